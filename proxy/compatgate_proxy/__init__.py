@@ -1,0 +1,1 @@
+"""All of Compatgate's I/O. Nothing in this package is public Python API."""

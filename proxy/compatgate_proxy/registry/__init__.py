@@ -1,0 +1,1 @@
+"""Talking to a Schema Registry, and standing in for one."""

@@ -1,0 +1,25 @@
+"""Exceptions mean that we could not judge. Everything we can judge is a finding."""
+
+
+class CompatgateError(Exception):
+    """The base of every error that the library raises."""
+
+
+class SchemaError(CompatgateError):
+    """A schema is not valid. `path` is the dotted field path, or empty."""
+
+    def __init__(self, reason: str, path: str = "") -> None:
+        super().__init__(reason, path)
+        self.reason = reason
+        self.path = path
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}" if self.path else self.reason
+
+
+class LimitError(SchemaError):
+    """A schema is larger or deeper than the limits allow."""
+
+
+class PolicyError(CompatgateError):
+    """A policy is not valid. The text names each line and key."""
