@@ -39,7 +39,8 @@ def list_types(call: Call) -> Json:
 
 def get_by_id(call: Call) -> Json:
     found = _by_id(call)
-    answer = found.content.wire()
+    # Confluent leaves the id out. Its Python client then caches the schema without one, and fails to produce with it.
+    answer = {"id": found.id} | found.content.wire()
     if found.number is not None:
         answer |= {"subject": str(found.subject), "version": found.number}
     if call.flag("fetchMaxId"):
