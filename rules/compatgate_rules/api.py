@@ -1,0 +1,111 @@
+"""The library's front door: the gate's verdict on schemas that the caller holds."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+from compatgate_rules import jsontext
+from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.errors import SchemaError
+from compatgate_rules.jsontext import Json
+from compatgate_rules.judge import judge, numbered
+from compatgate_rules.levels import LEVELS, Bump, Level
+from compatgate_rules.policy import Policy, settings_for
+from compatgate_rules.schema import AVRO, JSON, Schema
+from compatgate_rules.subjects import qualify
+from compatgate_rules.verdict import Verdict
+
+SchemaLike: TypeAlias = Schema | str | Mapping[str, Json] | list[Json] | bool
+_AVRO_TYPES = ("record", "error", "enum", "fixed", "map", "int", "long", "float", "double", "bytes")
+
+
+def check(
+    new: SchemaLike,
+    against: Iterable[SchemaLike] = (),
+    *,
+    policy: Policy | None = None,
+    subject: str = "",
+    compatibility: str | None = None,
+    type: str | None = None,
+) -> Verdict:
+    """Judge `new` as the gate would if the subject held `against`, oldest first.
+
+    `compatibility` stands for the registry's level, and the policy's is a floor under it. With neither, the level
+    is BACKWARD. `type` is AVRO or JSON; without it, the schemas are looked at.
+    """
+    if isinstance(against, str | Mapping | Schema):
+        raise TypeError("`against` takes a list of schemas, oldest first")
+    subject = qualify(subject)
+    settings = settings_for(policy or Policy(), subject)
+    *stored, schema = _as_schemas([*against, new], type)
+    unstated = Level() if settings.states_floor else LEVELS["BACKWARD"]
+    level = Level.of(compatibility) if compatibility else unstated
+    history = [Stored(each, index) for index, each in enumerate(stored, 1)]
+    case = Case(subject=subject, schema=schema, history=history, settings=settings, level=level)
+    return judge_unless_known(case, Translations())
+
+
+def judge_unless_known(case: Case, translations: Translations) -> Verdict:
+    """A registry answers a schema that it already holds without any check, so the gate does too."""
+    case, _ = numbered(case, translations)
+    content = content_of(case.schema)
+    for version in reversed(case.history):
+        if content_of(version.schema) == content:
+            return verdict_on_known(case, version.semver)
+    return judge(case, translations)
+
+
+def verdict_on_known(case: Case, version: str | None) -> Verdict:
+    return Verdict(
+        subject=case.subject,
+        decision="allow",
+        enforced=case.settings.enforced,
+        compatibility=str(case.level.union(case.settings.floor)),
+        compatible=True,
+        bump=str(Bump.NONE),
+        previous=case.history[-1].semver if case.history else None,
+        version=version,
+    )
+
+
+def content_of(schema: Schema) -> tuple[object, ...]:
+    return schema.type, normal_text(schema.text, schema.type), dict(schema.references), dict(schema.metadata)
+
+
+def normal_text(text: str, schema_type: str) -> str:
+    """The text without what registries ignore: white space, comments and the order of keys."""
+    try:
+        return json.dumps(jsontext.load(text, comments=schema_type == AVRO, strict=False), sort_keys=True)
+    except SchemaError:
+        return text
+
+
+def guess_type(text: str) -> str | None:
+    """None for a schema such as `{"type": "string"}`, which reads as either."""
+    try:
+        document = jsontext.load(text, comments=True, strict=False)
+    except SchemaError:
+        return None
+    while isinstance(document, dict):
+        kind = document.get("type")
+        if "$schema" not in document and (kind in _AVRO_TYPES or "logicalType" in document or "fields" in document):
+            return AVRO
+        if kind not in ("array", "string", "boolean", "null") or document.keys() - {"type", "items", "doc"}:
+            return JSON
+        if "items" not in document:
+            return AVRO if "doc" in document else JSON if kind == "array" else None
+        document = document["items"]
+    return JSON if isinstance(document, bool) else AVRO
+
+
+def _as_schemas(sources: list[SchemaLike], schema_type: str | None) -> list[Schema]:
+    if schema_type is not None and (schema_type := schema_type.upper()) not in (AVRO, JSON):
+        raise ValueError(f"{schema_type!r} is not a schema type; use AVRO or JSON")
+    schemas = [
+        each if isinstance(each, Schema) else Schema(each if isinstance(each, str) else json.dumps(each), "")
+        for each in sources
+    ]
+    types = [each.type or schema_type or guess_type(each.text) for each in schemas]
+    common = next(filter(None, reversed(types)), AVRO)
+    return [replace(each, type=own or common) for each, own in zip(schemas, types, strict=True)]

@@ -1,0 +1,1 @@
+"""What changed (old, new), and what cannot be read (reader, writer)."""

@@ -1,0 +1,1 @@
+"""A record that shows a conflict. Each is checked by execution, or left out."""

@@ -1,0 +1,71 @@
+"""A JSON document that the writer's schema accepts and the reader's refuses, both by jsonschema-rs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from compatgate_rules import catalog
+from compatgate_rules.compare.graph import Hop, Note
+from compatgate_rules.compare.inclusion import Inclusion
+from compatgate_rules.examples.example import Budget, Example
+from compatgate_rules.examples.json_values import STEPS, Values
+from compatgate_rules.jsontext import Json, clip, show
+from compatgate_rules.model import Array, Object, Type
+
+_Found = tuple[Json, tuple[str | int, ...]]
+"""A value, and where in it the conflict lies."""
+
+
+def json_example(inclusion: Inclusion, reader: Type, writer: Type, note: Note, hops: Sequence[Hop]) -> Example | None:
+    prover = inclusion.prover
+    values = Values(prover, Budget(STEPS))
+    for culprit in islice(_culprits(inclusion, values, note), 12):
+        for document, pointer in islice(_wrap(values, culprit, hops), 25):
+            refusals = prover.refusals(reader.source, document) if prover.accepts(writer.source, document) else []
+            # A union reports its failure further up than the value that causes it.
+            related = [each for each in refusals if each.path[: len(pointer)] == pointer[: len(each.path)]]
+            if related:
+                refusal = max(
+                    related, key=lambda each: (any(name in each.message for name in note.names), len(each.path))
+                )
+                error = clip(refusal.message, 160)
+                place = "/".join(map(str, refusal.path))
+                summary = f"{show(document, 120)} fails: {error}"
+                return Example(written=document, error=f"/{place}: {error}" if place else error, summary=summary)
+    return None
+
+
+def _culprits(inclusion: Inclusion, values: Values, note: Note) -> Iterator[Json]:
+    writer, reader = note.writer, note.reader
+    if writer is None:
+        yield None
+    elif reader is not None:
+        readers = reader.alternatives if isinstance(reader, Type) else (reader,)
+        yield from values.refused(writer, inclusion.written(readers, writer), readers, reader.source)
+    elif isinstance(writer, Object):
+        [name] = note.names
+        wanted = note.rule is catalog.FIELD_REFUSED
+        for each in islice(values.of(writer), 40):
+            if (name in each) == wanted:
+                yield each
+            elif wanted:
+                yield from ({**each, name: value} for value in values.first(writer.by_name[name].type))
+
+
+def _wrap(values: Values, value: Json, hops: Sequence[Hop]) -> Iterator[_Found]:
+    """Whole documents that hold `value` at the end of `hops`."""
+    if not hops:
+        yield value, ()
+        return
+    owner, key, pattern = hops[0]
+    for inner, pointer in islice(_wrap(values, value, hops[1:]), 5):
+        if isinstance(owner, Array):
+            assert isinstance(key, int)
+            before = values.padded(owner, [], key)
+            items = None if before is None else values.padded(owner, [*before, inner], owner.size.least)
+            if items is not None:
+                yield items, (key, *pointer)
+                yield from (([*items, *more], (key, *pointer)) for more in islice(values.of(owner), 4) if more)
+            continue
+        for name in [key] if key is not None else islice(values.names(owner, pattern), 3):
+            for base in islice(values.of(owner), 12 if owner.residue or owner.size.least else 1):
+                yield {**base, name: inner}, (name, *pointer)

@@ -1,0 +1,61 @@
+"""The version that a schema gets, and whether its producer declared enough."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from compatgate_rules import catalog
+from compatgate_rules.case import Case, Stored
+from compatgate_rules.catalog import Rule
+from compatgate_rules.jsontext import Json, canonical, show
+from compatgate_rules.levels import Bump
+from compatgate_rules.schema import Schema, Translation
+from compatgate_rules.versions import FIRST, SemVer, bumped, parse_declared
+
+
+class Objection(NamedTuple):
+    rule: Rule
+    message: str
+    fix: str
+
+
+def number(
+    case: Case, new: Translation | None, bump: Bump, read: Callable[[Stored], Translation | None], reasons: str
+) -> tuple[SemVer, Objection | None]:
+    """`reasons` names the changes that make the bump what it is."""
+    key = case.settings.version_property
+    top = SemVer.parse(case.highest) if case.highest else None
+    least = bumped(top, bump) if top else FIRST
+    if case.settings.declare == "never":
+        return least, None
+    fix = f'Set "{key}": "{least}" at the top level of the schema.'
+    declared = list(_declarations(case.schema, new, key))
+    if declared:
+        earlier = (list(_declarations(each.schema, read(each), key)) for each in reversed(case.history))
+        stale = {_spelling(value) for value in next(filter(None, earlier), [])}
+        declared = [value for value in declared if _spelling(value) not in stale]
+    versions = {parse_declared(value) for value in declared}
+    if None in versions or len(versions) > 1:
+        words = " and ".join(map(show, declared))
+        return least, Objection(catalog.VERSION_INVALID, f"{key} is {words}, not one MAJOR.MINOR.PATCH version.", fix)
+    if version := next(iter(versions), None):
+        if top is None or version >= least:
+            return version, None
+        message = f"{key} is {version}, but a {bump} change after {top} needs at least {least}{reasons}."
+        return least, Objection(catalog.VERSION_TOO_LOW, message, fix)
+    if not case.history or (case.settings.declare == "major" and bump is not Bump.MAJOR):
+        return least, None
+    if new is None or not new.can_declare:
+        rule = catalog.VERSION_ASSIGNED
+        return least, Objection(rule, f"This {bump} change is numbered {least}{reasons}. {rule.summary}", rule.fix)
+    message = f"This is a {bump} change{reasons}, and the policy asks you to declare it as {least}."
+    return least, Objection(catalog.VERSION_UNDECLARED, message, fix)
+
+
+def _declarations(schema: Schema, translation: Translation | None, key: str) -> Iterator[Json]:
+    for source in (translation.properties if translation else {}, schema.metadata):
+        if source.get(key) is not None:
+            yield source[key]
+
+
+def _spelling(value: Json) -> str:
+    return str(parse_declared(value) or canonical(value))

@@ -1,0 +1,6 @@
+"""The platform team's policy: its file, and what it says about one subject."""
+
+from compatgate_rules.policy.load import Policy, fingerprint, settings_for
+from compatgate_rules.policy.settings import Settings
+
+__all__ = ["Policy", "Settings", "fingerprint", "settings_for"]

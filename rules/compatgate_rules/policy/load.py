@@ -1,0 +1,140 @@
+"""Policy text into a policy, or an error that names each line and key."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import TypeAlias, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from compatgate_rules.errors import PolicyError
+from compatgate_rules.globs import matches_subject
+from compatgate_rules.jsontext import Json, clip
+from compatgate_rules.policy.file import PolicyFile, suggestion
+from compatgate_rules.policy.settings import Settings, resolve
+
+_Key: TypeAlias = tuple[str | int, ...]
+_MOST_VALUES = 500_000
+_ERRORS_SHOWN = 10
+_PLAIN_WORDS = {
+    "missing": "this key is required",
+    "model_type": "expected keys and values here",
+    "dict_type": "expected keys and values here",
+    "tuple_type": "expected a list here",
+    "string_type": "expected one value here",
+    "string_too_short": "this cannot be empty",
+    "int_parsing": "expected a whole number",
+    "literal_error": "this release reads only version 1",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """`Policy()` holds the built-in values."""
+
+    _file: PolicyFile = field(default_factory=PolicyFile)
+
+    @classmethod
+    def from_yaml(cls, text: str) -> "Policy":
+        reader = _Reader()
+        try:
+            return cls(PolicyFile.model_validate(reader.read(text)))
+        except ValidationError as error:
+            problems = sorted(reader.explain(each) for each in error.errors())
+            raise PolicyError("\n".join(f"line {n}: {words}" for n, words in problems[:_ERRORS_SHOWN])) from None
+
+
+def settings_for(policy: Policy, subject: str) -> Settings:
+    sections = [each for each in policy._file.subjects if matches_subject(each.match, subject)]
+    return resolve([policy._file.defaults, *sections])
+
+
+def fingerprint(policy: Policy) -> str:
+    return sha256(policy._file.model_dump_json().encode()).hexdigest()[:16]
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._lines: dict[_Key, int] = {}
+        self._values = 0
+
+    def read(self, text: str) -> Json:
+        try:
+            root = YAML(typ="safe", pure=True).compose(text.removeprefix("\ufeff"))
+            document = None if root is None else self._convert(root, ())
+        except MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            hint = "; quote a pattern that starts with *" if "alias" in str(error) else ""
+            hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else hint
+            raise PolicyError(f"line {line}: not valid YAML: {error.problem or error.context}{hint}") from None
+        except (YAMLError, ValueError, AssertionError, OverflowError) as error:
+            raise PolicyError(f"not valid YAML: {' '.join(str(error).split())}") from None
+        except RecursionError:
+            raise PolicyError("not valid YAML: it is nested too deeply, or contains itself") from None
+        if document is None:
+            # A file caught half-written must not lift every rule.
+            raise PolicyError('line 1: the policy is empty; the smallest one is "version: 1"')
+        return document
+
+    def _convert(self, node: Node, key: _Key) -> Json:
+        self._values += 1
+        if self._values > _MOST_VALUES:
+            raise PolicyError(f"its aliases expand to more than {_MOST_VALUES} values")
+        self._lines.setdefault(key, node.start_mark.line + 1)
+        if isinstance(node, SequenceNode):
+            return [self._convert(item, (*key, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, MappingNode):
+            return self._mapping(node, key)
+        return None if str(node.tag).endswith(":null") else node.value.encode(errors="replace").decode()
+
+    def _mapping(self, node: MappingNode, key: _Key) -> dict[str, Json]:
+        own: dict[str, Json] = {}
+        merged: dict[str, Json] = {}
+        for name_node, value_node in node.value:
+            name, line = name_node.value, name_node.start_mark.line + 1
+            if not isinstance(name, str):
+                raise PolicyError(f"line {line}: a key must be plain text")
+            name = name.encode(errors="replace").decode()
+            if name in own:
+                raise PolicyError(f"line {line}: {_dotted((*key, name))}: this key appears twice")
+            if name != "<<":
+                self._lines[(*key, name)] = line
+                own[name] = self._convert(value_node, (*key, name))
+                continue
+            for source in value_node.value if isinstance(value_node, SequenceNode) else [value_node]:
+                if not isinstance(source, MappingNode):
+                    raise PolicyError(f"line {line}: << takes keys and values")
+                merged = self._mapping(source, key) | merged
+        known = _keys_at(key)
+        # An empty section is no section, but a misspelt empty key is still a mistake.
+        return {name: value for name, value in (merged | own).items() if value is not None or name not in known}
+
+    def explain(self, error: ErrorDetails) -> tuple[int, str]:
+        key = tuple(part for part in error["loc"] if part != "[key]")
+        line = next(self._lines[key[:length]] for length in range(len(key), -1, -1) if key[:length] in self._lines)
+        if error["type"] == "extra_forbidden":
+            known = _keys_at(key[:-1])
+            words = "unknown key" + (suggestion(str(key[-1]), known) or f"; the keys here are {', '.join(known)}")
+        else:
+            words = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+        return line, f"{_dotted(key) or 'the policy'}: {clip(words, 300)}"
+
+
+def _keys_at(key: _Key) -> list[str]:
+    model: type[BaseModel] = PolicyFile
+    for part in key:
+        if isinstance(part, str):
+            annotation = model.model_fields[part].annotation if part in model.model_fields else None
+            types = [each for each in (annotation, *get_args(annotation)) if isinstance(each, type)]
+            inner = [each for each in types if issubclass(each, BaseModel)]
+            if not inner:
+                return []
+            model = inner[0]
+    return list(model.model_fields)
+
+
+def _dotted(key: _Key) -> str:
+    return clip("".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix("."), 200)

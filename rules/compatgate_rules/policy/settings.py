@@ -1,0 +1,116 @@
+"""What the policy says about one subject, with every matching section applied, later over earlier."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from compatgate_rules.catalog import Rule
+from compatgate_rules.levels import Action, Bump, Level
+from compatgate_rules.policy.file import Defaults, FieldActions, SubjectSection
+from compatgate_rules.versions import Pin
+
+_T = TypeVar("_T")
+_ACTIONS = {
+    "patch": Action.ALLOW,
+    "minor": Action.ALLOW,
+    "major": Action.ALLOW,
+    "incompatible": Action.REJECT,
+    "inherited": Action.REJECT,
+    "delete": Action.APPROVE,
+    "weaken": Action.APPROVE,
+    "unsupported": Action.WARN,
+}
+
+
+class Overrides(NamedTuple):
+    actions: Mapping[str, Action]
+    rules: Mapping[str, Action]
+
+
+class Consumer(NamedTuple):
+    id: str
+    owner: str | None
+    pin: Pin | None
+    reads: tuple[str, ...] | None
+    """None where nobody has said."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    enforced: bool
+    floor: Level
+    states_floor: bool
+    api_scale: bool
+    declare: str
+    declared_objects: bool
+    annotate_metadata: bool
+    version_property: str
+    meanings: tuple[str, ...]
+    owner: str | None
+    baseline: int
+    actions: Mapping[str, Action]
+    rules: Mapping[str, Action]
+    bumps: Mapping[str, Bump]
+    field_patterns: tuple[str, ...]
+    fields: tuple[Overrides, ...]
+    consumers: tuple[Consumer, ...]
+
+    def bump(self, rule: Rule) -> Bump:
+        return self.bumps.get(rule.id) or (rule.api_bump if self.api_scale else rule.bump) or Bump.NONE
+
+    def action(self, rule: Rule, kind: str | None = None, matched: Sequence[int] = ()) -> Action:
+        """The field's rule, else the field's action, else the subject's rule, else the subject's action.
+
+        `kind` is the key under `actions`, if the finding has one. `matched` indexes `fields`.
+        """
+        fields = [self.fields[index] for index in reversed(matched)]
+        for each in fields:
+            if rule.id in each.rules:
+                return each.rules[rule.id]
+        for each in fields:
+            if kind and kind in each.actions:
+                return max(each.actions[kind], min(rule.action, self.rules.get(rule.id, rule.action)))
+        if rule.id in self.rules:
+            return self.rules[rule.id]
+        return max(self.actions[kind], rule.action) if kind else rule.action
+
+
+def resolve(sections: Sequence[Defaults]) -> Settings:
+    def last(key: str, otherwise: _T) -> _T:
+        return next((value for each in reversed(sections) if (value := getattr(each, key)) is not None), otherwise)
+
+    fields = [field for each in sections for field in each.fields]
+    consumers = {
+        consumer.id: Consumer(
+            consumer.id, consumer.owner, Pin.of(consumer.pin) if consumer.pin else None, consumer.reads
+        )
+        for each in sections
+        if isinstance(each, SubjectSection)
+        for consumer in each.consumers
+    }
+    return Settings(
+        enforced=last("mode", "enforce") == "enforce",
+        floor=Level.of(last("compatibility", "NONE")),
+        states_floor=any(each.compatibility for each in sections),
+        api_scale=last("scale", "consumer") == "api",
+        declare=last("declare", "major"),
+        declared_objects=last("open_objects", "declared") == "declared",
+        annotate_metadata=last("annotate", "headers") == "metadata",
+        version_property=last("version_property", "x-semver"),
+        meanings=tuple(sorted({name for each in sections for name in each.meanings or ()})),
+        owner=last("owner", None),
+        baseline=last("baseline", 0),
+        actions=_ACTIONS | {kind: action for each in sections for kind, action in _actions(each.actions).items()},
+        rules={id: Action.of(word) for each in sections for id, word in each.rules.items()},
+        bumps={id: Bump.of(word) for each in sections for id, word in each.bumps.items()},
+        field_patterns=tuple(field.match for field in fields),
+        fields=tuple(
+            Overrides(_actions(field.actions), {id: Action.of(word) for id, word in field.rules.items()})
+            for field in fields
+        ),
+        consumers=tuple(consumers.values()),
+    )
+
+
+def _actions(section: FieldActions) -> dict[str, Action]:
+    return {kind: Action.of(word) for kind, word in section if word is not None}
