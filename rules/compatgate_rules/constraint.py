@@ -1,13 +1,15 @@
 """A JSON Schema as a graph in one vocabulary, that of 2020-12, with every `$ref` followed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from compatgate_rules.digest import Node, Outline, seal
 from compatgate_rules.jsontext import Json, canonical
 
 _INLINE_DEPTH = 30
+_RIVAL = "oneOf"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -66,10 +68,58 @@ FALSE = sealed(Constraint(one={"not": TRUE}))
 
 
 def all_of(*members: Constraint) -> Constraint:
-    kept = tuple(member for member in members if member is not TRUE)
+    kept = tuple(member for member in members if member.core.shape != TRUE.shape)
     if len(kept) <= 1:
         return sealed(kept[0].core) if kept else TRUE
     return sealed(Constraint(many={"allOf": kept}))
+
+
+def rival(option: Constraint) -> Constraint:
+    """The rule that a value does not also match this option of its `oneOf`."""
+    return sealed(Constraint(one={"not": option}, annotations={_RIVAL: True}))
+
+
+def rival_in(rest: Constraint) -> Constraint | None:
+    return rest.one["not"] if _RIVAL in rest.annotations else None
+
+
+class Implication(NamedTuple):
+    premise: Constraint
+    conclusion: Constraint
+
+
+def implication(rest: Constraint) -> Implication | None:
+    """One lone conditional or dependency, whichever way it is spelt."""
+
+    def present(*names: str) -> Constraint:
+        return sealed(Constraint(plain={"required": list(names)}))
+
+    keywords = {*rest.plain, *rest.one, *rest.many, *rest.named}
+    if keywords == {"if", "then"}:
+        return Implication(rest.one["if"].core, rest.one["then"])
+    if keywords == {"if", "else"}:
+        return Implication(sealed(Constraint(one={"not": rest.one["if"]})), rest.one["else"])
+    if keywords == {"dependentRequired"} and len(rest.plain["dependentRequired"]) == 1:
+        [(name, others)] = rest.plain["dependentRequired"].items()
+        return Implication(present(name), present(*others))
+    if keywords == {"dependentSchemas"} and len(rest.named["dependentSchemas"]) == 1:
+        [(name, schema)] = rest.named["dependentSchemas"].items()
+        return Implication(present(name), schema)
+    return None
+
+
+def post_order(roots: Iterable[Constraint], children: Callable[[Constraint], Iterable[Constraint]]) -> list[Constraint]:
+    """Each node after its children, except where a cycle leads back. No recursion, since chains may be long."""
+    order: list[Constraint] = []
+    seen: set[Constraint] = set()
+    trail: list[tuple[Constraint | None, Iterator[Constraint]]] = [(None, iter(roots))]
+    while trail:
+        if (child := next((each for each in trail[-1][1] if each not in seen), None)) is not None:
+            seen.add(child)
+            trail.append((child, iter(children(child))))
+        elif (done := trail.pop()[0]) is not None:
+            order.append(done)
+    return order
 
 
 def same_value(*roots: Constraint) -> list[Constraint]:
@@ -117,7 +167,7 @@ def render(root: Constraint) -> Json | None:
         return {
             **node.plain,
             **{key: use(child, depth) for key, child in node.one.items()},
-            **{key: [use(child, depth) for child in members] for key, members in node.many.items()},
+            **{key: [use(child, depth) for child in _distinct(key, members)] for key, members in node.many.items()},
             **{key: {name: use(each[name], depth) for name in sorted(each)} for key, each in node.named.items()},
         }
 
@@ -125,3 +175,7 @@ def render(root: Constraint) -> Json | None:
     for node in shared:
         definitions[node.shape.hex()] = body(node, 0)
     return {**document, "$defs": definitions} if definitions else document
+
+
+def _distinct(keyword: str, members: tuple[Constraint, ...]) -> Iterable[Constraint]:
+    return {each.core.shape: each for each in members}.values() if keyword in ("allOf", "anyOf") else members

@@ -1,18 +1,23 @@
 """Every question that we put to jsonschema-rs. Its canonical-form API is experimental, so it stays in here.
 
-Each answer is None where the library cannot tell. Nothing is ever fetched.
+Each answer is None where the library cannot tell, or might take too long. Nothing is ever fetched.
 """
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import jsonschema_rs as rs
 
 from compatgate_rules.constraint import Constraint, render, sealed
+from compatgate_rules.effort import Effort, effort_of, unfolded_size
 from compatgate_rules.jsontext import Json
 
 _FAILURES = (ValueError, rs.ReferencingError, rs.canonical.CanonicalizationError)
 STRING_FORMATS = frozenset(rs.known_formats(rs.Draft202012))
+_DEEPEST, _MOST_VISITS, _MOST_CASES, _LARGEST_UNFOLDED = 1000, 100_000, 600, 2000
+_ALLOWANCE, _PER_CASE = 500_000, 8
+"""For all proofs of one judgement, in steps of about one subschema."""
 
 
 class Refusal(NamedTuple):
@@ -26,41 +31,70 @@ class Prover:
     def __init__(self) -> None:
         self._validators: dict[bytes, rs.Validator | None] = {}
         self._canonical: dict[bytes, rs.CanonicalSchema | None] = {}
+        self._efforts: dict[bytes, Effort] = {}
+        self._covered: dict[bytes, bool | None] = {}
+        self._allowance = _ALLOWANCE
 
     def accepts(self, constraint: Constraint, value: Json) -> bool | None:
         validator = self._validator(constraint)
-        return None if validator is None else validator.is_valid(value)
+        try:
+            return None if validator is None else validator.is_valid(value)
+        except _FAILURES:
+            return None
 
     def refusals(self, constraint: Constraint, value: Json) -> list[Refusal]:
         validator = self._validator(constraint)
-        errors = () if validator is None else validator.iter_errors(value)
-        return sorted((Refusal(tuple(error.instance_path), error.message) for error in errors), key=repr)
+        try:
+            errors = () if validator is None else validator.iter_errors(value)
+            return sorted((Refusal(tuple(error.instance_path), error.message) for error in errors), key=repr)
+        except _FAILURES:
+            return []
 
     def covers(self, reader: Constraint, writer: Constraint) -> bool | None:
         """Whether `reader` accepts every value that `writer` does."""
-        outer, inner = self._canonicalize(reader), self._canonicalize(writer)
-        if outer is None or inner is None:
-            return None
-        try:
-            answer = outer.covers(inner)
-        except _FAILURES:
-            return None
-        return answer == rs.canonical.Containment.YES if isinstance(answer, rs.canonical.Containment) else None
+        key = sealed(reader).shape + sealed(writer).shape
+        if key not in self._covered:
+            self._covered[key] = None
+            if operands := self._operands(reader, writer):
+                with suppress(*_FAILURES):
+                    answer = operands[0].covers(operands[1])
+                    if isinstance(answer, rs.canonical.Containment):
+                        self._covered[key] = answer == rs.canonical.Containment.YES
+        return self._covered[key]
 
     def difference(self, writer: Constraint, reader: Constraint) -> Json | None:
         """A 2020-12 schema of the values that only `writer` accepts."""
-        outer, inner = self._canonicalize(writer), self._canonicalize(reader)
-        if outer is None or inner is None:
+        if operands := self._operands(reader, writer):
+            with suppress(*_FAILURES):
+                return operands[1].subtract(operands[0]).to_json_schema()
+        return None
+
+    def _operands(self, reader: Constraint, writer: Constraint) -> tuple[rs.CanonicalSchema, rs.CanonicalSchema] | None:
+        if self._allowance < 0:
             return None
-        try:
-            return outer.subtract(inner).to_json_schema()
-        except _FAILURES:
+        ours, theirs = self._effort(reader), self._effort(writer)
+        self._allowance -= len(ours.shapes) + len(theirs.shapes)
+        if any(each.loops or each.depth > _DEEPEST or each.cases > _MOST_CASES for each in (ours, theirs)):
             return None
+        size = min(unfolded_size(reader, theirs.shapes), unfolded_size(writer, ours.shapes))
+        if size > _LARGEST_UNFOLDED:
+            return None
+        self._allowance -= size * min(ours.depth, theirs.depth) // 8 + ours.cases * theirs.cases * _PER_CASE
+        outer, inner = self._canonicalize(reader), self._canonicalize(writer)
+        return None if outer is None or inner is None else (outer, inner)
+
+    def _effort(self, constraint: Constraint) -> Effort:
+        key = sealed(constraint).shape
+        if key not in self._efforts:
+            self._efforts[key] = effort_of(constraint)
+        return self._efforts[key]
 
     def _validator(self, constraint: Constraint) -> rs.Validator | None:
         key = sealed(constraint).shape
         if key not in self._validators:
-            self._validators[key] = None if (document := render(constraint)) is None else _compile(document)
+            effort = self._effort(constraint)
+            document = render(constraint) if effort.depth <= _DEEPEST and effort.visits <= _MOST_VISITS else None
+            self._validators[key] = None if document is None else _compile(document)
         return self._validators[key]
 
     def _canonicalize(self, constraint: Constraint) -> rs.CanonicalSchema | None:

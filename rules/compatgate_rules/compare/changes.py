@@ -1,32 +1,40 @@
 """What changed from an old type to a new one, whether or not anything breaks."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from compatgate_rules import catalog
+from compatgate_rules import catalog, regular
 from compatgate_rules.catalog import Rule
-from compatgate_rules.compare import dimensions
+from compatgate_rules.compare import dimensions, labels
 from compatgate_rules.compare.dimensions import stated
 from compatgate_rules.compare.graph import Link, Note, Pair, Walk, identity
 from compatgate_rules.compare.inclusion import Inclusion
-from compatgate_rules.compare.pairing import avro_branch, json_candidates, pair_fields, tags_differ
+from compatgate_rules.compare.labels import becomes
+from compatgate_rules.compare.pairing import (
+    is_impossible,
+    json_candidates,
+    pair_alternatives,
+    pair_fields,
+    suspected_renames,
+)
+from compatgate_rules.compare.reading_json import undeclared_types
+from compatgate_rules.constraint import FALSE, Constraint, all_of, implication, rival_in
 from compatgate_rules.describe import (
     describe,
     describe_constraint,
     describe_field,
+    describe_premise,
     describe_type,
     describe_values,
     listing,
 )
-from compatgate_rules.jsontext import clip, show
+from compatgate_rules.jsontext import show
 from compatgate_rules.model import (
     About,
     Alternative,
     Array,
     Field,
     Integer,
-    Name,
     Number,
     Object,
     Pairs,
@@ -40,7 +48,6 @@ from compatgate_rules.model import (
 
 _Meanings = tuple[Pairs, Pairs]
 _UNSTATED: _Meanings = ((), ())
-_DEPRECATIONS = ("deprecated", "x-deprecated")
 
 
 class Changes(Walk):
@@ -65,12 +72,18 @@ class Changes(Walk):
         pair.notes += self._about(old.about, new.about)
         if is_any(old) != is_any(new) or (self._inclusion and is_never(old) != is_never(new)):
             rule = catalog.CONSTRAINT_LOOSENED if is_any(new) or is_never(old) else catalog.CONSTRAINT_TIGHTENED
-            pair.notes.append(Note(rule, _becomes(describe_type(old), describe_type(new)), below=old))
+            pair.notes.append(Note(rule, becomes(describe_type(old), describe_type(new)), below=old))
+            if not is_never(old) and not is_never(new):
+                restatements = dimensions.restatements(stated(inherited[0], old), stated(inherited[1], new))
+                pair.notes += [Note(rule, becomes(before, after)) for rule, before, after in restatements]
             return
         if old.nullable != new.nullable:
             rule = catalog.NULL_ALLOWED if new.nullable else catalog.NULL_REMOVED
-            pair.notes.append(Note(rule, _becomes(describe_type(old), describe_type(new))))
-        pairs, removed, added = self._pair_alternatives(old.alternatives, new.alternatives)
+            pair.notes.append(Note(rule, becomes(describe_type(old), describe_type(new))))
+        pairs, removed, added = pair_alternatives(old.alternatives, new.alternatives, is_json=bool(self._inclusion))
+        if self._inclusion:  # two alternatives of one kind may have been merged into one, or the reverse
+            removed = [each for each in removed if not self._covered(each, new.alternatives)]
+            added = [each for each in added if not self._covered(each, old.alternatives)]
         if removed:
             gone = Type(alternatives=tuple(removed))
             pair.notes.append(Note(catalog.BRANCH_REMOVED, f"{describe_type(gone)} is no longer allowed", below=gone))
@@ -87,54 +100,31 @@ class Changes(Walk):
                 is_object = isinstance(before, Object) and bool(before.fields or before.name)
                 key = (identity(before), identity(after), meanings)
                 pair.links.append(Link(self.pair(key, fill, is_object=is_object)))
-        pair.notes += [Note(rule, _becomes(before, after)) for rule, before, after in restated]
-
-    def _pair_alternatives(
-        self, old: Sequence[Alternative], new: Sequence[Alternative]
-    ) -> tuple[list[tuple[Alternative, Alternative]], list[Alternative], list[Alternative]]:
-        if len(old) == len(new) == 1:
-            return [(old[0], new[0])], [], []
-        pairs: list[tuple[Alternative, Alternative]] = []
-        removed, added = list(old), list(new)
-        finders: list[Callable[[Alternative], Alternative | None]] = [
-            lambda one: next((each for each in added if each.shape == one.shape), None)
-        ]
-        if self._inclusion:
-            finders.append(lambda one: next((e for e in json_candidates(added, one) if not tags_differ(e, one)), None))
-        else:
-            finders.append(lambda one: next((each for each in added if _avro_key(each) == _avro_key(one)), None))
-            finders.append(lambda one: avro_branch(added, one))
-            finders.append(lambda one: next((each for each in added if avro_branch([one], each)), None))
-        for find in finders:
-            for before in list(removed):
-                if after := find(before):
-                    pairs.append((before, after))
-                    removed.remove(before)
-                    added.remove(after)
-        if self._inclusion:  # two alternatives of one kind may have been merged into one, or the reverse
-            removed = [each for each in removed if not self._covered(each, new)]
-            added = [each for each in added if not self._covered(each, old)]
-        return pairs, removed, added
+        pair.notes += [Note(rule, becomes(before, after)) for rule, before, after in restated]
 
     def _covered(self, one: Alternative, others: Sequence[Alternative]) -> bool:
         assert self._inclusion
         candidates = () if isinstance(one, Object | Array) else json_candidates(others, one)
-        return any(self._inclusion.prover.covers(each.source, one.source) for each in candidates)
+        covers = self._inclusion.prover.covers
+        is_covered = any(_retyping(one, each) is None and covers(each.source, one.source) for each in candidates)
+        return is_covered or is_impossible(one) or bool(physical(one).residue and covers(FALSE, one.source))
 
     def _alternatives(self, old: Alternative, new: Alternative, meanings: _Meanings, pair: Pair) -> None:
         before, after = physical(old), physical(new)
         rule = _retyping(old, new)
         if rule:
-            pair.notes.append(Note(rule, _becomes(describe(old), describe(new)), below=Type(alternatives=(old,))))
+            pair.notes.append(Note(rule, becomes(describe(old), describe(new)), below=Type(alternatives=(old,))))
         if rule and rule.mirror in (rule.id, catalog.TYPE_CHANGED.id):
             return  # another type altogether: its dimensions do not compare
         pair.notes += self._about(before.about, after.about)
         if before.name and after.name:
-            pair.notes += _naming(before.name, after.name)
+            pair.notes += labels.naming(before.name, after.name)
         pair.notes += self._constraints(before, after)
+        if self._inclusion and (before.values is None or after.values is None):
+            self._residue(pair, self._inclusion, before, after)
         if isinstance(before, String) and isinstance(after, String):
             fallbacks = [None if each.fallback is None else show(each.fallback) for each in (before, after)]
-            pair.notes += _default("fallback", *fallbacks)
+            pair.notes += labels.default("fallback", *fallbacks)
         shared = set(before.order()) & set(after.order())
         if [each for each in before.order() if each in shared] != [each for each in after.order() if each in shared]:
             pair.notes.append(Note(catalog.ORDER_CHANGED, f"the members of {describe(new)} are in another order"))
@@ -158,15 +148,45 @@ class Changes(Walk):
             found = [gap[:2] for gap in dimensions.gaps(reader, writer)]
             if reader.values is not None:
                 found.append((f"any {describe(writer)}", describe(reader)))
-            is_scalar = not isinstance(reader, Object | Array)
-            if found and is_scalar and self._inclusion and reader.formats == writer.formats:
-                found *= not self._inclusion.proves(reader.source, [reader], writer)
-            held = {each.shape for each in writer.residue}
-            for rest in reader.residue:
-                if rest.shape not in held and self._inclusion and not self._inclusion.proves(rest, [reader], writer):
-                    found.append(("no such rule", describe_constraint(rest)))
+            # The prover knows nothing of formats on numbers.
+            is_provable = isinstance(reader, String) or reader.formats == writer.formats
+            if found and is_provable and self._inclusion:
+                found *= not self._inclusion.proves(_own_dimensions(reader), [reader], writer)
             for words in found:
-                yield Note(rule, _becomes(*(words if reader is new else words[::-1])))
+                yield Note(rule, becomes(*(words if reader is new else words[::-1])))
+
+    def _residue(self, pair: Pair, inclusion: Inclusion, old: Physical, new: Physical) -> None:
+        compared: set[bytes] = set()
+        for reader, writer in ((new, old), (old, new)):
+            held = {each.shape for each in writer.residue}
+            has_overlap = False
+            for rest in (each for each in reader.residue if each.shape not in held):
+                option, rule = rival_in(rest), implication(rest)
+                if option and (has_overlap or inclusion.stays_clear_of(writer, option)):
+                    continue
+                is_kept = rule and inclusion.conditions.conclusions(writer, rule.premise)
+                if not is_kept and inclusion.proves(rest, [reader], writer):
+                    continue
+                if rule and _is_open_to_cases(old) and (is_kept or (reader is new and _declares_some(old))):
+                    if rule.premise.shape not in compared:
+                        compared.add(rule.premise.shape)
+                        self._case(pair, inclusion, rule.premise, old, new)
+                elif is_kept and inclusion.proves(rest, [reader], writer):
+                    continue
+                elif reader is new:
+                    pair.notes.append(Note(catalog.CONSTRAINT_TIGHTENED, f"it now needs {describe_constraint(rest)}"))
+                else:
+                    words = f"it no longer needs {describe_constraint(rest)}"
+                    pair.notes.append(Note(catalog.CONSTRAINT_LOOSENED, words))
+                has_overlap = has_overlap or option is not None
+
+    def _case(self, pair: Pair, inclusion: Inclusion, premise: Constraint, old: Physical, new: Physical) -> None:
+        """What changed under one condition. The old object stands round both, so that its own changes stay out."""
+        conditions = inclusion.conditions
+        before, after = (conditions.where(old, premise, conditions.conclusions(each, premise)) for each in (old, new))
+        if not all(map(is_impossible, before.alternatives)):
+            target = self.pair((before, after, _UNSTATED), partial(self._types, before, after, _UNSTATED))
+            pair.links.append(Link(target, when=describe_premise(premise)))
 
     def _extras(self, pair: Pair, old: Object, new: Object, meanings: _Meanings) -> None:
         if is_never(old.extras) != is_never(new.extras):
@@ -177,8 +197,14 @@ class Changes(Walk):
         else:
             self._link(pair, old.extras, new.extras, meanings)
         before, after = dict(old.keyed), dict(new.keyed)
-        for pattern in sorted(before.keys() | after.keys()):
-            self._link(pair, before.get(pattern, old.extras), after.get(pattern, new.extras))
+        for pattern in sorted(before.keys() & after.keys()):
+            self._link(pair, before[pattern], after[pattern])
+        for pattern in sorted(after.keys() - before.keys()):
+            for _, kind in undeclared_types(old, new, pattern):
+                self._link(pair, kind, after[pattern])
+        for pattern in sorted(before.keys() - after.keys()):
+            if not regular.implies([pattern], *after):
+                self._link(pair, before[pattern], new.extras)
 
     def _fields(self, pair: Pair, old: Object, new: Object) -> None:
         pairs, removed, added = pair_fields(old, new)
@@ -189,9 +215,16 @@ class Changes(Walk):
                 meanings = (before.about.meaning, after.about.meaning)
                 self._link(pair, before.type, after.type, meanings, before.name, after.name)
         for name in sorted(set(keys[0]) ^ set(keys[1])):
-            words = _becomes(*(f"the key ({listing(each, ', ')})" if each else "no key" for each in keys))
+            words = becomes(*(f"the key ({listing(each, ', ')})" if each else "no key" for each in keys))
             pair.notes.append(Note(catalog.KEY_CHANGED, words, names=(name,)))
-        for before, after in _suspected_renames(removed, added):
+        # A name that only `required` mentions was allowed all along.
+        for rule, fields, verb in (
+            (catalog.FIELD_MADE_OPTIONAL, removed, "no longer"),
+            (catalog.FIELD_MADE_REQUIRED, added, "now"),
+        ):
+            pair.notes += [Note(rule, f"it is {verb} required", names=(f.name,)) for f in fields if not f.declared]
+        removed, added = ([each for each in side if each.declared] for side in (removed, added))
+        for before, after in suspected_renames(removed, added):
             removed.remove(before)
             added.remove(after)
             words = f"{show(before.name)} is removed and {show(after.name)} is added, both {describe_type(after.type)}"
@@ -206,41 +239,44 @@ class Changes(Walk):
     def _field(self, old: Field, new: Field) -> Iterator[Note]:
         names = tuple(dict.fromkeys((old.name, new.name)))
         if old.name != new.name:
-            yield Note(catalog.FIELD_RENAMED, _becomes(show(old.name), show(new.name)), names=names, below=old.type)
+            yield Note(catalog.FIELD_RENAMED, becomes(show(old.name), show(new.name)), names=names, below=old.type)
         notes = [
             *self._about(old.about, new.about),
-            *_aliases({*old.aliases} - {new.name}, {*new.aliases} - {old.name}),
-            *_default("default", old.default, new.default),
+            *labels.aliases({*old.aliases} - {new.name}, {*new.aliases} - {old.name}),
+            *labels.default("default", old.default, new.default),
         ]
         if self._inclusion and old.required != new.required:
             rule = catalog.FIELD_MADE_REQUIRED if new.required else catalog.FIELD_MADE_OPTIONAL
-            notes.append(Note(rule, _becomes(describe_field(old), describe_field(new))))
+            notes.append(Note(rule, becomes(describe_field(old), describe_field(new))))
         if old.id != new.id:
             rule = catalog.METADATA_CHANGED if None in (old.id, new.id) else catalog.FIELD_ID_CHANGED
-            notes.append(Note(rule, _becomes(*(f"id {show(each.id)}" for each in (old, new)))))
+            notes.append(Note(rule, becomes(*(f"id {show(each.id)}" for each in (old, new)))))
         if old.key and new.key and (old.type.shape, old.required) != (new.type.shape, new.required):
-            notes.append(Note(catalog.KEY_CHANGED, _becomes(f"key field {describe_field(old)}", describe_field(new))))
+            notes.append(Note(catalog.KEY_CHANGED, becomes(f"key field {describe_field(old)}", describe_field(new))))
         yield from (Note(note.rule, note.text, names=names) for note in notes)
 
     def _about(self, old: About, new: About) -> Iterator[Note]:
-        if (old.doc, old.title) != (new.doc, new.title):
-            yield Note(catalog.DOCUMENTATION_CHANGED, "the documentation changed")
-        keys = sorted({key for key, _ in set(old.properties) ^ set(new.properties)} - {self._ignored})
-        was, now = (any(key in _DEPRECATIONS and value != "false" for key, value in s.properties) for s in (old, new))
-        if now and not was:
-            yield Note(catalog.FIELD_DEPRECATED, "it is now deprecated")
-            keys = [key for key in keys if key not in _DEPRECATIONS]
-        if keys:
-            yield Note(catalog.METADATA_CHANGED, f"{listing(map(show, keys), ', ')} changed")
+        return labels.about(old, new, self._ignored)
 
 
-def _becomes(old: str, new: str) -> str:
-    return f"{old} becomes {new}"
+def _is_open_to_cases(alternative: Physical) -> bool:
+    return isinstance(alternative, Object) and alternative.values is None
 
 
-def _avro_key(alternative: Alternative) -> tuple[str, str]:
-    name = physical(alternative).name
-    return alternative.encoding, name.full if name else ""
+def _declares_some(alternative: Physical) -> bool:
+    return isinstance(alternative, Object) and alternative.declares_some
+
+
+def _own_dimensions(alternative: Physical) -> Constraint:
+    """Its constraint without its parts and residue, whose changes are reported in their own places."""
+    if alternative.values is not None:
+        return alternative.source
+    rest = {each.shape for each in alternative.residue}
+    members = (each for each in alternative.source.many.get("allOf", ()) if each.shape not in rest)
+    plain = ({key: value for key, value in each.plain.items() if key != "required"} for each in members)
+    return (
+        all_of(*(Constraint(plain=each) for each in plain if each)) if alternative.source.many else alternative.source
+    )
 
 
 def _retyping(old: Alternative, new: Alternative) -> Rule | None:
@@ -266,41 +302,3 @@ def _retyping(old: Alternative, new: Alternative) -> Rule | None:
     if dimensions.overflows(before, after):
         return catalog.DECIMAL_WIDENED if is_decimal else catalog.TYPE_WIDENED
     return None
-
-
-def _naming(old: Name, new: Name) -> Iterator[Note]:
-    if old.short != new.short:
-        yield Note(catalog.TYPE_RENAMED, _becomes(show(old.full), show(new.full)))
-    elif old.namespace != new.namespace:
-        yield Note(catalog.NAMESPACE_CHANGED, _becomes(show(old.full), show(new.full)))
-    yield from _aliases({*old.aliases} - {new.full}, {*new.aliases} - {old.full})
-
-
-def _aliases(old: set[str], new: set[str]) -> Iterator[Note]:
-    for rule, names, verb in ((catalog.ALIAS_REMOVED, old - new, "removed"), (catalog.ALIAS_ADDED, new - old, "added")):
-        if names:
-            yield Note(rule, f"alias {listing(map(show, sorted(names)), ', ')} {verb}")
-
-
-def _default(what: str, old: str | None = None, new: str | None = None) -> Iterator[Note]:
-    if old != new:
-        rule = (
-            catalog.DEFAULT_ADDED
-            if old is None
-            else catalog.DEFAULT_REMOVED
-            if new is None
-            else catalog.DEFAULT_CHANGED
-        )
-        yield Note(
-            rule, _becomes(*(f"no {what}" if each is None else f"{what} {clip(each, 60)}" for each in (old, new)))
-        )
-
-
-def _suspected_renames(removed: list[Field], added: list[Field]) -> list[tuple[Field, Field]]:
-    """Pairs that are the only removal and the only addition of their logical signature."""
-    groups: defaultdict[object, tuple[list[Field], list[Field]]] = defaultdict(lambda: ([], []))
-    for side, fields in enumerate((removed, added)):
-        for field in fields:
-            groups[field.type.shape, field.about.meaning, field.required][side].append(field)
-    pairs = [(olds[0], news[0]) for olds, news in groups.values() if len(olds) == len(news) == 1]
-    return [(old, new) for old, new in pairs if old.id is None or new.id is None]  # two ids are two fields

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from compatgate_rules import catalog
+from compatgate_rules import catalog, regular
 from compatgate_rules.catalog import Rule
 from compatgate_rules.describe import describe, describe_number, listing
 from compatgate_rules.formats.options import LABEL
@@ -102,7 +102,7 @@ def gaps(reader: Physical, writer: Physical) -> Iterator[Gap]:
             if reader.encoding != "fixed":
                 yield from _span(reader.length, writer.length, "characters")
             for pattern in reader.patterns:
-                if pattern not in writer.patterns:
+                if pattern not in writer.patterns and not regular.implies(writer.patterns, pattern):
                     yield Gap(_named("pattern", writer.patterns), f"pattern {show(pattern)}")
         case Integer() | Number(), Integer() | Number():
             if isinstance(reader, Integer) and isinstance(writer, Number):

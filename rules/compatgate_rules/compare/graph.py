@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from compatgate_rules.catalog import Rule
@@ -51,6 +51,8 @@ class Link(NamedTuple):
     """Items, map values and union branches add nothing to a path."""
     hop: Hop | None = None
     excused: bool = False
+    when: str = ""
+    """The condition, in words, under which all that lies below applies."""
 
 
 @dataclass(slots=True, eq=False)
@@ -100,6 +102,7 @@ class Visit(NamedTuple):
     priors: frozenset[tuple[Pair, bool]]
     excused: bool
     via: "tuple[Visit, Link] | None"
+    when: str = ""
 
     def route(self) -> list[Link]:
         links, visit = [], self
@@ -130,6 +133,7 @@ def sight(root: Pair, matcher: PathMatcher, prior: Pair | None = None) -> Iterat
     priors = _with_unnamed([(prior, prior.excused)] if prior else [])
     queue = deque([Visit(root, (), matcher.root, None, priors, root.excused, None)])
     paths: dict[Hashable, list[tuple[str, ...]]] = {}
+    conditional: dict[tuple[Note, str], Note] = {}
     while queue:
         visit = queue.popleft()
         pair = visit.pair
@@ -143,6 +147,8 @@ def sight(root: Pair, matcher: PathMatcher, prior: Pair | None = None) -> Iterat
             if visit.excused and note.provable:
                 continue
             inherited = (note.rule, note.names, note.identity) in known
+            if visit.when:
+                note = conditional.setdefault((note, visit.when), _only_when(note, visit.when))
             if not note.names:
                 yield Sighting(note, ".".join(visit.path), visit.place, inherited, visit)
             for name in note.names:
@@ -160,7 +166,9 @@ def sight(root: Pair, matcher: PathMatcher, prior: Pair | None = None) -> Iterat
                 raise LimitError(f"matching its paths takes more than {_MOST_PAIRS} steps")
             if len(earlier) < _PATHS_SHOWN and not any(path[: len(each)] == each for each in earlier):
                 earlier.append(path)
-                queue.append(Visit(link.target, path, place, site, priors, excused, (visit, link)))
+                queue.append(
+                    Visit(link.target, path, place, site, priors, excused, (visit, link), link.when or visit.when)
+                )
 
 
 def places_below(kind: Type, path: str, place: Place, matcher: PathMatcher) -> Iterator[tuple[str, Place]]:
@@ -186,6 +194,12 @@ def children(kind: Type) -> Iterator[tuple[str | None, Type]]:
             yield from ((None, child) for child in (each.extras, *(child for _, child in each.keyed)))
         elif isinstance(each, Array):
             yield from ((None, child) for child in (*each.prefix, each.items))
+
+
+def _only_when(note: Note, when: str) -> Note:
+    if note.expected:
+        return replace(note, expected=f"{note.expected} when {when}")
+    return replace(note, text=f"{note.text} when {when}")
 
 
 def _follow(link: Link, excused: bool) -> tuple[Pair, bool]:

@@ -1,18 +1,22 @@
-"""Whether a JSON constraint holds for every value of a writer's alternative, where dimensions cannot tell."""
+"""Whether a JSON constraint holds for every value of a writer's alternative, where dimensions cannot tell.
 
+This is also where `open_objects: declared` is defined, as the properties that a writer is taken not to send.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
-from compatgate_rules.constraint import FALSE, TRUE, Constraint, all_of, sealed
+from compatgate_rules.compare.conditions import Conditions
+from compatgate_rules.constraint import FALSE, TRUE, Constraint, all_of, rival_in, same_value, sealed
 from compatgate_rules.examples.json_values import counterexample
-from compatgate_rules.model import Alternative, Array, Object, Type, is_any
+from compatgate_rules.formats.json_branches import required_by, tags_of
+from compatgate_rules.formats.json_keywords import names_in
+from compatgate_rules.model import Alternative, Array, Field, Object, Type, is_any, physical
 from compatgate_rules.prover import Prover
 
 _ASSUMED_DEPTH = 8
-
-
-def leaves_undeclared(writer: Object, name: str) -> bool:
-    """Under `open_objects: declared`: whether we take it that the writer never sends this property."""
-    return writer.declares_some and name not in writer.mentions and all(map(is_any, writer.types_for(name)))
+_MOST_RESIDUE = 6
 
 
 class Inclusion:
@@ -20,21 +24,68 @@ class Inclusion:
         self.prover = prover
         self.declared = declared
         self._assumed: dict[tuple[tuple[Alternative, ...], ...], Constraint] = {}
+        self._rival_names: dict[Object, tuple[frozenset[str], bool]] = {}
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions()
 
     def proves(self, wanted: Constraint, readers: Sequence[Alternative], writer: Alternative) -> bool:
-        return self.prover.covers(wanted, self.written(readers, writer)) is True
+        return self._covers(wanted, readers, writer) is True
 
     def decide(self, wanted: Constraint, readers: Sequence[Alternative], writer: Alternative) -> bool | None:
         """Like `proves`, but False only for a reason. None if there is neither proof nor counterexample."""
-        written = self.written(readers, writer)
-        answer = self.prover.covers(wanted, written)
-        if answer is None and counterexample(self.prover, writer, written, readers, wanted):
+        answer = self._covers(wanted, readers, writer)
+        if answer is None and counterexample(self.prover, writer, self.written(readers, writer), readers, wanted):
             return False
         return answer
 
     def written(self, readers: Sequence[Alternative], writer: Alternative) -> Constraint:
         """What the writer sends, as far as the policy lets us assume."""
-        return all_of(writer.source, self._assume(tuple(readers), (writer,), 0)) if self.declared else writer.source
+        return all_of(writer.source, self._assumption(readers, writer))
+
+    def omits(self, writer: Object, name: str) -> bool:
+        """Whether we take it that the writer never sends this property, given that a reader declares it."""
+        if not self.declared or not _leaves_open(writer, name):
+            return False
+        names, can_do_without = self._of_rivals(writer)
+        return can_do_without or name not in names
+
+    def stays_clear_of(self, writer: Alternative, rival: Constraint) -> bool:
+        """Whether an option of the reader's `oneOf` requires a property that we take the writer not to send."""
+        if not self.declared or not isinstance(writer, Object):
+            return False
+        tags = tags_of(rival)
+        is_another_event = any(not values & writer.tags[name] for name, values in tags.items() if name in writer.tags)
+        names, _ = self._of_rivals(writer)
+        return any(self.omits(writer, name) and (is_another_event or name in names) for name in required_by(rival))
+
+    def _covers(self, wanted: Constraint, readers: Sequence[Alternative], writer: Alternative) -> bool | None:
+        residue = physical(writer).residue
+        answer = self.prover.covers(wanted, self.written(readers, writer))
+        if answer is not None or len(residue) <= _MOST_RESIDUE:
+            return answer
+        # What holds for a writer with fewer rules holds for this one. The changed rules are the likeliest to matter.
+        held = {each.shape for reader in readers for each in physical(reader).residue}
+        kept = sorted(residue, key=lambda each: (each.shape in held, each.shape))[:_MOST_RESIDUE]
+        return self.prover.covers(wanted, _with_residue(writer, *kept, self._assumption(readers, writer))) or None
+
+    def _of_rivals(self, writer: Object) -> tuple[frozenset[str], bool]:
+        """The names that only other options of the writer's `oneOf` speak of, and whether it has values without."""
+        if writer not in self._rival_names:
+            rules = [each for each in writer.residue if rival_in(each)]
+            names = {name for node in same_value(*rules) for name in names_in(node)}
+            own = frozenset(name for name in names if _leaves_open(writer, name))
+            close = [each for each in rules if own.isdisjoint(required_by(each.one["not"]))][:_MOST_RESIDUE]
+            is_void = own and close and self.prover.covers(FALSE, _with_residue(writer, *close, _without(own)))
+            self._rival_names[writer] = own, not is_void
+        return self._rival_names[writer]
+
+    def _assumption(self, readers: Sequence[Alternative], writer: Alternative) -> Constraint:
+        if not self.declared or not isinstance(writer, Object | Array):
+            return TRUE
+        names, can_do_without = self._of_rivals(writer) if isinstance(writer, Object) else (frozenset(), False)
+        return all_of(self._assume(tuple(readers), (writer,), 0), _without(names) if can_do_without else TRUE)
 
     def _assume(self, readers: tuple[Alternative, ...], writers: tuple[Alternative, ...], depth: int) -> Constraint:
         """Forbid the optional properties that only the readers declare, here and further down."""
@@ -49,18 +100,19 @@ class Inclusion:
         def below(reading: Sequence[Type], writing: Sequence[Type]) -> Constraint:
             if any(map(is_any, writing)) or {each.shape for each in reading} == {each.shape for each in writing}:
                 return TRUE
-            sides = (tuple(option for each in side for option in each.alternatives) for side in (reading, writing))
-            return self._assume(next(sides), next(sides), depth + 1)
+            sides = (dict.fromkeys(one for each in side for one in each.alternatives) for side in (reading, writing))
+            return self._assume(tuple(next(sides)), tuple(next(sides)), depth + 1)
 
         objects = [each for each in writers if isinstance(each, Object)]
-        wanted = [field for each in readers if isinstance(each, Object) for field in each.fields]
+        wanted: defaultdict[str, list[Field]] = defaultdict(list)
+        for field in (field for each in readers if objects and isinstance(each, Object) for field in each.fields):
+            wanted[field.name].append(field)
         properties: dict[str, Constraint] = {}
-        for name in sorted({field.name for field in wanted}) if objects else ():
-            fields = [field for field in wanted if field.name == name]
+        for name, fields in sorted(wanted.items()):
             if any(name in each.by_name for each in objects):
                 sent = [kind for each in objects for kind in each.types_for(name)]
                 properties[name] = below([field.type for field in fields], sent)
-            elif all(leaves_undeclared(each, name) for each in objects) and not any(each.required for each in fields):
+            elif all(self.omits(each, name) for each in objects) and not any(each.required for each in fields):
                 properties[name] = FALSE
         properties = {name: each for name, each in properties.items() if each is not TRUE}
         read, sent = (
@@ -72,3 +124,17 @@ class Inclusion:
             return TRUE
         one = {} if items is TRUE else {"items": items}
         return sealed(Constraint(one=one, named={"properties": properties} if properties else {}))
+
+
+def _leaves_open(writer: Object, name: str) -> bool:
+    is_unmentioned = name not in writer.by_name and name not in writer.mentions
+    return writer.declares_some and is_unmentioned and all(map(is_any, writer.types_for(name)))
+
+
+def _without(names: frozenset[str]) -> Constraint:
+    return sealed(Constraint(named={"properties": dict.fromkeys(sorted(names), FALSE)})) if names else TRUE
+
+
+def _with_residue(writer: Alternative, *residue: Constraint) -> Constraint:
+    own = {each.shape for each in physical(writer).residue}
+    return all_of(*(each for each in writer.source.many.get("allOf", ()) if each.shape not in own), *residue)

@@ -1,9 +1,10 @@
 """Which alternative, and which field, on one side corresponds to which on the other."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 from compatgate_rules.compare.dimensions import PROMOTIONS
-from compatgate_rules.model import Alternative, Field, Object, physical
+from compatgate_rules.model import Alternative, Field, Object, is_never, physical
 
 
 def avro_branch(readers: Sequence[Alternative], writer: Alternative) -> Alternative | None:
@@ -21,15 +22,50 @@ def avro_branch(readers: Sequence[Alternative], writer: Alternative) -> Alternat
     )
 
 
+def pair_alternatives(
+    old: Sequence[Alternative], new: Sequence[Alternative], *, is_json: bool
+) -> tuple[list[tuple[Alternative, Alternative]], list[Alternative], list[Alternative]]:
+    """The alternatives that are one, those removed, and those added."""
+    if len(old) == len(new) == 1:
+        return [(old[0], new[0])], [], []
+    pairs: list[tuple[Alternative, Alternative]] = []
+    removed, added = dict.fromkeys(old), dict.fromkeys(new)
+
+    def take(before: Alternative, after: Alternative | None) -> None:
+        if after is not None and before in removed and after in added:
+            pairs.append((before, after))
+            del removed[before], added[after]
+
+    twins: defaultdict[bytes, list[Alternative]] = defaultdict(list)
+    for each in new:
+        twins[each.shape].append(each)
+    for each in old:
+        take(each, next((twin for twin in twins[each.shape] if twin in added), None))
+    if is_json:
+        possible = [(a, b) for a in removed for b in added if _family(a) == _family(b) and not tags_differ(a, b)]
+        for before, after in sorted(possible, key=lambda both: likeness(*both), reverse=True):
+            take(before, after)
+    finders: list[Callable[[Alternative], Alternative | None]] = [
+        lambda one: next((each for each in added if _avro_key(each) == _avro_key(one)), None),
+        lambda one: avro_branch(list(added), one),
+        lambda one: next((each for each in added if avro_branch([one], each)), None),
+    ]
+    for find in () if is_json else finders:
+        for before in list(removed):
+            take(before, find(before))
+    return pairs, list(removed), list(added)
+
+
 def avro_sources(reader: Field, writer: Object) -> list[Field]:
     """The writer's fields that a reader's field answers to."""
     return [writer.by_name[name] for name in (reader.name, *reader.aliases) if name in writer.by_name]
 
 
 def json_candidates(others: Sequence[Alternative], one: Alternative) -> list[Alternative]:
-    """The alternatives of the same JSON type, the most alike first."""
+    """The alternatives of the same JSON type, the most alike first. A tag narrows them down, unless none has it."""
     found = [each for each in others if _family(each) == _family(one)]
     if len(found) > 1:
+        found = [each for each in found if excluding_tag(each, one) is None] or found
         found.sort(key=lambda each: likeness(each, one), reverse=True)
     return found
 
@@ -59,6 +95,23 @@ def tags_differ(one: Alternative, other: Alternative) -> bool:
     return any(name in other.tags and not values & other.tags[name] for name, values in one.tags.items())
 
 
+def excluding_tag(one: Alternative, other: Alternative) -> str | None:
+    """The property whose listed values prove that two objects have no value in common."""
+    if isinstance(one, Object) and isinstance(other, Object):
+        for name, values in one.tags.items():
+            is_apart = name in other.tags and values.isdisjoint(other.tags[name])
+            if is_apart:
+                fields = (one.by_name[name], other.by_name[name])
+                if any(each.required for each in fields) and not all(each.type.nullable for each in fields):
+                    return name
+    return None
+
+
+def is_impossible(alternative: Alternative) -> bool:
+    """Whether it is an object that requires a property for which it allows no value."""
+    return isinstance(alternative, Object) and any(f.required and is_never(f.type) for f in alternative.fields)
+
+
 def pair_fields(old: Object, new: Object) -> tuple[list[tuple[Field, Field]], list[Field], list[Field]]:
     """The fields that are one (by stable id, then name, then alias), those removed, and those added."""
     olds, news = dict(old.by_name), dict(new.by_name)
@@ -81,6 +134,21 @@ def pair_fields(old: Object, new: Object) -> tuple[list[tuple[Field, Field]], li
         for alias in field.aliases:
             take(field.name, alias)
     return pairs, list(olds.values()), list(news.values())
+
+
+def suspected_renames(removed: list[Field], added: list[Field]) -> list[tuple[Field, Field]]:
+    """Pairs that are the only removal and the only addition of their logical signature."""
+    groups: defaultdict[object, tuple[list[Field], list[Field]]] = defaultdict(lambda: ([], []))
+    for side, fields in enumerate((removed, added)):
+        for field in fields:
+            groups[field.type.shape, field.about.meaning, field.required][side].append(field)
+    pairs = [(olds[0], news[0]) for olds, news in groups.values() if len(olds) == len(news) == 1]
+    return [(old, new) for old, new in pairs if old.id is None or new.id is None]  # two ids are two fields
+
+
+def _avro_key(alternative: Alternative) -> tuple[str, str]:
+    name = physical(alternative).name
+    return alternative.encoding, name.full if name else ""
 
 
 def _family(alternative: Alternative) -> str:

@@ -8,16 +8,18 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
-from compatgate_rules import catalog
+from compatgate_rules import catalog, regular
 from compatgate_rules.compare import dimensions
-from compatgate_rules.compare.graph import Hop, Link, Pair
-from compatgate_rules.compare.inclusion import Inclusion, leaves_undeclared
-from compatgate_rules.compare.pairing import json_candidates, tags_differ
+from compatgate_rules.compare.graph import Hop, Link, Note, Pair
+from compatgate_rules.compare.inclusion import Inclusion
+from compatgate_rules.compare.pairing import excluding_tag, is_impossible, json_candidates, tags_differ
 from compatgate_rules.compare.reading import Meanings, Reading
-from compatgate_rules.constraint import FALSE
-from compatgate_rules.describe import describe, describe_constraint, describe_type, describe_values
-from compatgate_rules.model import Alternative, Array, Object, Span, String, Type, is_any, is_never, physical
+from compatgate_rules.constraint import FALSE, Constraint, Implication, implication, rival_in, sealed
+from compatgate_rules.describe import describe, describe_constraint, describe_premise, describe_type, describe_values
+from compatgate_rules.jsontext import show
+from compatgate_rules.model import Alternative, Array, Object, Physical, Span, String, Type, is_any, is_never, physical
 
 
 @dataclass(slots=True)
@@ -61,30 +63,38 @@ class JsonReading(Reading):
         if pair.excused and appeal.resting_on not in self._broken:
             return True
         appeal.resting_on = next((other for other in appeal.others if other not in self._broken), None)
+        del pair.links[1:]
         if appeal.resting_on is None:
             return appeal.proof()
+        pair.links.append(Link(appeal.resting_on))  # the values fit there, but may mean something else
         self._dependents[appeal.resting_on].append(pair)
         return True
 
     def needs_reader(self, writer: Alternative) -> bool:
-        return _is_plain(writer) or self._inclusion.prover.covers(FALSE, writer.source) is not True
+        return _is_plain(writer) or not (is_impossible(writer) or self._inclusion.proves(FALSE, (), writer))
 
     def choose(self, pair: Pair, reader: Type, writer: Alternative, meanings: Meanings) -> Alternative | None:
         twin = next((each for each in reader.alternatives if each.shape == writer.shape), None)
         if twin and meanings[0] == meanings[1]:
             return twin
         candidates = json_candidates(reader.alternatives, writer)
-        if not candidates:
+        if not candidates or is_impossible(writer):
             return None
         best, *others = candidates
         if physical(writer).values is not None:
             self._listed_values(pair, reader, writer, candidates)
             pair.links.append(Link(self.alternatives(best, writer, meanings), excused=True))
             return best
+        if others and (tag := excluding_tag(best, writer)) and isinstance(writer, Object):
+            return self._unknown_tag(pair, reader, writer, tag, candidates)
 
         def prove() -> bool:
-            is_exact = not others and isinstance(writer, Object | Array) and _is_plain(best) and _is_plain(writer)
-            return not is_exact and self._inclusion.proves(reader.source, candidates, writer)
+            if not others and _is_plain(best) and _is_plain(writer):
+                return False
+            wanted = sealed(Constraint(many={"anyOf": tuple(each.source for each in candidates)}))
+            # A union's own spelling is often the easier one, where its alternatives repeat what they share.
+            spellings = (wanted, reader.source) if others else (best.source,)
+            return any(self._inclusion.proves(each, candidates, writer) for each in spellings)
 
         def fill(slot: Pair) -> None:
             slot.links.append(Link(self.alternatives(best, writer, meanings)))
@@ -93,6 +103,15 @@ class JsonReading(Reading):
 
         pair.links.append(Link(self.pair((reader, writer, meanings), fill)))
         return best
+
+    def _unknown_tag(self, pair: Pair, reader: Type, writer: Object, tag: str, readers: list[Alternative]) -> Object:
+        """No branch takes this kind of event, and how it differs from the nearest one is of no interest."""
+        if self.needs_reader(writer):
+            known = {value for each in readers if isinstance(each, Object) for value in each.tags.get(tag, ())}
+            words = (describe_values(sorted(writer.tags[tag])), f"one of {describe_values(sorted(known))}")
+            note = self.note(catalog.VALUE_REFUSED, readers[0], writer, words, provable=True)
+            pair.notes.append(replace(note, names=(tag,), reader=reader, identity=writer.shape))
+        return writer
 
     def _listed_values(self, pair: Pair, reader: Type, writer: Alternative, candidates: list[Alternative]) -> None:
         listed = {value for each in candidates for value in physical(each).values or ()}
@@ -104,7 +123,7 @@ class JsonReading(Reading):
             pair.notes.append(replace(note, reader=reader))
 
     def compare(self, reader: Alternative, writer: Alternative, meanings: Meanings, pair: Pair) -> None:
-        if self.compare_meaning(pair, reader, writer):
+        if self.compare_meaning(pair, reader, writer) and dimensions.clash(reader, writer):
             return
         plain_reader, plain_writer = physical(reader), physical(writer)
         is_listed = plain_writer.values is not None
@@ -120,18 +139,40 @@ class JsonReading(Reading):
             pair.notes.append(self.note(rule, reader, writer, (gap.written, gap.expected), provable=gap.provable))
         if is_listed:
             return
-        held = {each.shape for each in plain_writer.residue}
-        for rest in plain_reader.residue:
-            if rest.shape not in held and (answer := self._inclusion.decide(rest, [reader], writer)) is not True:
-                rule = catalog.UNDECIDED if answer is None else catalog.CONSTRAINT_UNMET
-                words = (f"{describe(writer)} without that rule", describe_constraint(rest))
-                note = self.note(rule, reader, writer, words, provable=True)
-                pair.notes.append(replace(note, identity=note.identity + rest.shape))
+        self._residue(pair, plain_reader, plain_writer)
         if isinstance(reader, Object) and isinstance(writer, Object):
             self._fields(pair, reader, writer)
             self._extras(pair, reader, writer, meanings)
         elif isinstance(reader, Array) and isinstance(writer, Array):
             self._items(pair, reader, writer, meanings)
+
+    def _residue(self, pair: Pair, reader: Physical, writer: Physical) -> None:
+        held = {each.shape for each in writer.residue}
+        for rest in (each for each in reader.residue if each.shape not in held):
+            option, rule = rival_in(rest), implication(rest)
+            is_kept = rule and self._inclusion.conditions.conclusions(writer, rule.premise)
+            if rule and isinstance(writer, Object) and (writer.declares_some or is_kept):
+                slot = self.pair((rest, writer), partial(self._conditional, rest, rule, reader, writer))
+                pair.links.append(Link(slot, when=describe_premise(rule.premise)))
+            elif option and self._inclusion.stays_clear_of(writer, option):
+                continue
+            elif (answer := self._inclusion.decide(rest, [reader], writer)) is not True:
+                pair.notes.append(self._unmet(rest, reader, writer, is_certain=answer is False))
+                if option:  # one overlap says enough, and a wide oneOf has very many
+                    return
+
+    def _conditional(self, rest: Constraint, rule: Implication, reader: Physical, writer: Object, slot: Pair) -> None:
+        conditions = self._inclusion.conditions
+        written = conditions.where(writer, rule.premise, conditions.conclusions(writer, rule.premise))
+        self.link(slot, conditions.type_of(rule.conclusion), written)
+        self._appeals[slot] = _Appeal(iter(()), partial(self._inclusion.proves, rest, [reader], writer))
+
+    def _unmet(self, rest: Constraint, reader: Physical, writer: Physical, *, is_certain: bool) -> Note:
+        written = "that may match more than one branch" if rival_in(rest) else "without that rule"
+        words = (f"{describe(writer)} {written}", describe_constraint(rest))
+        rule = catalog.CONSTRAINT_UNMET if is_certain else catalog.UNDECIDED
+        note = self.note(rule, reader, writer, words, provable=True)
+        return replace(note, identity=note.identity + rest.shape)
 
     def _fields(self, pair: Pair, reader: Object, writer: Object) -> None:
         changed = (reader.by_shape[shape] for shape in reader.by_shape.keys() - writer.by_shape.keys())
@@ -141,7 +182,7 @@ class JsonReading(Reading):
                 pair.notes.append(self.field_note(catalog.FIELD_MISSING, field.name, field, source, writer))
             if source:
                 self.link_fields(pair, field, source, writer)
-            elif not field.required and not (self._inclusion.declared and leaves_undeclared(writer, field.name)):
+            elif not field.required and not self._inclusion.omits(writer, field.name):
                 self.link(
                     pair, field.type, writer.types_for(field.name)[0], name=field.name, hop=Hop(writer, field.name)
                 )
@@ -154,17 +195,10 @@ class JsonReading(Reading):
                     self.link(pair, kind, source.type, name=name, hop=Hop(writer, name))
 
     def _extras(self, pair: Pair, reader: Object, writer: Object, meanings: Meanings) -> None:
-        read, written = dict(reader.keyed), dict(writer.keyed)
         for pattern, kind in (*reader.keyed, (None, reader.extras)):
-            sources: list[tuple[str | None, Type]]
-            if pattern in written:
-                sources = [(pattern, written[pattern])]
-            else:  # such a name may fall under any of the writer's patterns, or under none
-                sources = [(other, each) for other, each in writer.keyed if pattern is not None or other not in read]
-                sources.append((pattern, writer.extras))
-            for other, source in sources if not is_any(kind) else ():
+            for other, source in () if is_any(kind) else undeclared_types(writer, reader, pattern):
                 if is_never(kind) and not is_never(source):
-                    words = ("properties that it does not declare", "none")
+                    words = (f"properties that match {show(other)}" if other else "undeclared properties", "none")
                     pair.notes.append(self.note(catalog.FIELD_REFUSED, reader, writer, words, provable=True))
                     break
                 self.link(pair, kind, source, meanings, hop=Hop(writer, pattern=other))
@@ -177,11 +211,24 @@ class JsonReading(Reading):
                 self.link(pair, reader.at(index), writer.at(index), meanings, hop=Hop(writer, index))
 
 
+def undeclared_types(writer: Object, reader: Object, pattern: str | None) -> list[tuple[str | None, Type]]:
+    """What the writer may send under the names that fall to this pattern of the reader, or else to its extras."""
+    if pattern is None:
+        read = [each for each, _ in reader.keyed]
+        left = [(own, kind) for own, kind in writer.keyed if own not in read and not regular.implies([own], *read)]
+        return [*left, (None, writer.extras)]
+    for own, kind in sorted(writer.keyed, key=lambda each: each[0] != pattern):
+        if own == pattern or regular.implies([pattern], own):
+            return [(pattern, kind)]
+    overlapping = [(own, kind) for own, kind in writer.keyed if not regular.exclude_each_other(own, pattern)]
+    is_covered = regular.implies([pattern], *(own for own, _ in overlapping))
+    return [*overlapping, *[(pattern, writer.extras)] * (not is_covered)]
+
+
 def _is_plain(alternative: Alternative) -> bool:
     """Whether it is a bare object or array, for which the comparison of parts is exact."""
     if alternative.residue or alternative.values is not None:
         return False
     if isinstance(alternative, Object):
-        is_empty = any(field.required and is_never(field.type) for field in alternative.fields)
-        return alternative.size == Span() and not alternative.keyed and not is_empty
+        return alternative.size == Span() and not alternative.keyed and not is_impossible(alternative)
     return isinstance(alternative, Array) and alternative.size == Span() and not alternative.unique

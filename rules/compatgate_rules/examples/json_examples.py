@@ -11,11 +11,14 @@ from compatgate_rules.examples.json_values import STEPS, Values
 from compatgate_rules.jsontext import Json, clip, show
 from compatgate_rules.model import Array, Object, Type
 
+_DEEPEST = 60
 _Found = tuple[Json, tuple[str | int, ...]]
 """A value, and where in it the conflict lies."""
 
 
 def json_example(inclusion: Inclusion, reader: Type, writer: Type, note: Note, hops: Sequence[Hop]) -> Example | None:
+    if len(hops) > _DEEPEST:
+        return None
     prover = inclusion.prover
     values = Values(prover, Budget(STEPS))
     for culprit in islice(_culprits(inclusion, values, note), 12):

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, islice
 
-from compatgate_rules.constraint import FALSE, Constraint
+from compatgate_rules import regular
+from compatgate_rules.constraint import FALSE, Constraint, same_value
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.examples.example import Budget, NoExample
 from compatgate_rules.examples.patterns import strings_matching
 from compatgate_rules.formats import translate
+from compatgate_rules.formats.json_keywords import names_in
 from compatgate_rules.jsontext import Json, canonical
 from compatgate_rules.model import (
     Alternative,
@@ -71,7 +73,11 @@ class Values:
     def refused(
         self, writer: Alternative, written: Constraint, readers: Sequence[Alternative], wanted: Constraint
     ) -> Iterator[Json]:
-        for value in chain(islice(self.of(writer, readers), 150), self._of_difference(written, wanted)):
+        guesses = chain(islice(self.of(writer, readers), 150), self._of_difference(written, wanted))
+        if (values := physical(writer).values) is not None:
+            known = {value for each in readers for value in physical(each).values or ()}
+            guesses = chain(json.loads(value) for value in sorted(values, key=known.__contains__))
+        for value in guesses:
             if self._prover.accepts(wanted, value) is False and self._prover.accepts(written, value):
                 yield value
 
@@ -191,7 +197,11 @@ class Values:
         changed = [f.name for each in readers for f in each.fields if f.shape not in owner.by_shape]
         patterns = [pattern for each in (owner, *readers) for pattern, _ in each.keyed]
         unlisted = [name for pattern in (None, *patterns) for name in islice(self.names(owner, pattern), 2)]
-        mentioned = [name for each in (owner, *readers) for name in each.mentions]
+        for each in readers:
+            read = tuple(pattern for pattern, _ in each.keyed)
+            unlisted += filter(None, (regular.search((own,), read).found for own, _ in owner.keyed if read))
+        rules = same_value(*(rest for each in (*readers, owner) for rest in each.residue))
+        mentioned = [name for node in rules for name in names_in(node)]
         names = list(dict.fromkeys([*changed, *mentioned, *unlisted, *owner.by_name]))
         for name in names:
             near = [kind for each in readers for kind in each.types_for(name)]
@@ -208,6 +218,9 @@ def _strings(text: String, readers: Sequence[String]) -> Iterator[str]:
     lengths = [text.length.least, *(each.length.most + 1 for each in readers if each.length.most is not None)]
     lengths = [length for length in (*lengths, text.length.most) if length is not None and length <= _LONGEST_TEXT]
     yield from (FORMAT_SAMPLES[name] for name in text.formats if name in FORMAT_SAMPLES)
+    for wanted in (pattern for each in readers for pattern in each.patterns if text.patterns):
+        if (found := regular.search(text.patterns, (wanted,)).found) is not None:
+            yield found
     for pattern in text.patterns:
         yield from strings_matching(pattern, lengths)
     yield from ("a", "b", "not valid", "", "0", "\\", "[")
@@ -222,14 +235,13 @@ def _numbers(number: Integer | Number, readers: Sequence[Integer | Number]) -> I
     steps = [number.step] if number.step else [Fraction(1)]
     if isinstance(number, Number) and not number.step:
         steps += [Fraction(1, 2), Fraction(1, 1000)]
-    guesses = [
-        (edge // step + offset) * step
-        for edge in (Fraction(0), *edges)
-        for step in steps
-        for offset in (1, 0, -1, 2, 3)
-    ]
-    guesses += [*edges, *((one + other) / 2 for one in edges for other in edges)]
-    guesses += [Fraction(index) * steps[0] for index in range(4, 40)]
+    origins = (Fraction(0), *edges)
+    guesses = chain(
+        ((edge // step + offset) * step for edge in origins for step in steps for offset in (1, 0, -1, 2, 3)),
+        edges,
+        ((one + other) / 2 for one in edges for other in edges),
+        (index * steps[0] for index in range(4, 40)),
+    )
     for guess in guesses:
         if guess.denominator == 1:
             yield guess.numerator

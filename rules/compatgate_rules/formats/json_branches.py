@@ -5,7 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from compatgate_rules import prover
-from compatgate_rules.constraint import FALSE, TRUE, Constraint, same_value, sealed
+from compatgate_rules.constraint import FALSE, TRUE, Constraint, post_order, same_value, sealed
 from compatgate_rules.formats.json_drafts import KINDS
 from compatgate_rules.formats.options import Options
 from compatgate_rules.jsontext import canonical
@@ -38,13 +38,15 @@ class Brancher:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._branches: dict[Constraint, list[Branch]] = {}
-        self._open: set[Constraint] = set()
         self._summaries: dict[Constraint, _Summary] = {}
 
     def of_all(self, nodes: Sequence[Constraint]) -> list[Branch]:
+        for node in post_order(nodes, lambda each: () if each in self._branches else _combined(each)):
+            if node not in self._branches:
+                self._branches[node] = list(dict.fromkeys(self._expand(node)))
         branches = [Branch()]
         for node in nodes:
-            branches = self._times(branches, self._of(node), node)
+            branches = self._times(branches, self._branches[node], node)
         return branches
 
     def overlapping(self, branch: Branch, kind: str) -> list[Constraint]:
@@ -58,17 +60,14 @@ class Brancher:
         return [rival for rival in branch.rivals if not _disjoint(own, self._summaries[rival], kind)]
 
     def _of(self, node: Constraint) -> list[Branch]:
-        if node.shape == FALSE.shape:
-            return []
-        if node in self._open or node.unknown:
-            return [Branch(whole=(node,))]
-        if node not in self._branches:
-            self._open.add(node)
-            self._branches[node] = self._expand(node)
-            self._open.remove(node)
-        return self._branches[node]
+        """Members are expanded first, so one that is not has a `$ref` loop through it."""
+        return self._branches[node] if node in self._branches else [Branch(whole=(node,))]
 
     def _expand(self, node: Constraint) -> list[Branch]:
+        if node.shape == FALSE.shape:
+            return []
+        if node.unknown:
+            return [Branch(whole=(node,))]
         says_something = node.plain or node.one or node.named or node.annotations or "prefixItems" in node.many
         branches = [Branch((node,) if says_something else ())]
         for member in node.many.get("allOf", ()):
@@ -100,9 +99,22 @@ class Brancher:
 def unconditional(*roots: Constraint) -> list[Constraint]:
     """`roots` and everything that `allOf` and `$ref` add to them, outermost first."""
     found = list(dict.fromkeys(roots))
+    seen = set(found)
     for node in found:
-        found += [member for member in dict.fromkeys(node.many.get("allOf", ())) if member not in found]
+        for member in node.many.get("allOf", ()):
+            if member not in seen:
+                seen.add(member)
+                found.append(member)
     return found
+
+
+def required_by(node: Constraint) -> list[str]:
+    return [name for each in unconditional(node) for name in each.plain.get("required", ())]
+
+
+def tags_of(node: Constraint) -> Mapping[str, frozenset[str]]:
+    """The properties that `node` limits to listed values."""
+    return _summarise(unconditional(node)).tags
 
 
 def kinds_of(nodes: Sequence[Constraint]) -> frozenset[str]:
@@ -125,6 +137,10 @@ def property_schemas(node: Constraint, name: str) -> list[Constraint]:
     if name in node.named.get("properties", {}):
         return [node.named["properties"][name], *found]
     return found or [node.one.get("additionalProperties", TRUE)]
+
+
+def _combined(node: Constraint) -> list[Constraint]:
+    return [member for keyword in ("allOf", "anyOf", "oneOf") for member in node.many.get(keyword, ())]
 
 
 def _unevaluated(node: Constraint, keyword: str, branch: Branch) -> Branch:

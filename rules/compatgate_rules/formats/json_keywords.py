@@ -27,6 +27,10 @@ from compatgate_rules.model import (
 from compatgate_rules.prover import STRING_FORMATS
 
 _SEMANTIC = ("title", "connect.name", "connect.type", "connect.parameters", "x-key")
+_BEYOND = frozenset(
+    {"not", "if", "then", "else", "contains", "minContains", "maxContains", "propertyNames", "dependentRequired"}
+    | {"dependentSchemas", "unevaluatedItems", "unevaluatedProperties", "allOf", "anyOf", "oneOf"}
+)
 
 
 def all_values(nodes: Sequence[Constraint], keyword: str) -> list[Json]:
@@ -54,12 +58,12 @@ def limits_more_than_values(node: Constraint) -> bool:
 
 
 def own_keywords(node: Constraint) -> Constraint:
-    """`node` without the keywords that branching has already accounted for."""
-    one = {key: each for key, each in node.one.items() if not key.startswith("unevaluated")}
-    many = {key: members for key, members in node.many.items() if key == "prefixItems"}
-    if len(one) == len(node.one) and len(many) == len(node.many):
+    """`node` without the keywords that branching and the residue account for."""
+    groups: tuple[Mapping[str, Json], ...] = (node.plain, node.one, node.many, node.named)
+    if all(_BEYOND.isdisjoint(group) for group in groups):
         return node
-    return sealed(Constraint(plain=node.plain, one=one, many=many, named=node.named))
+    plain, one, many, named = ({key: group[key] for key in group if key not in _BEYOND} for group in groups)
+    return sealed(Constraint(plain=plain, one=one, many=many, named=named))
 
 
 def beyond_dimensions(node: Constraint, kind: str) -> Iterator[Constraint]:

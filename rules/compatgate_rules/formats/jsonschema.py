@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compatgate_rules.constraint import FALSE, TRUE, Constraint, all_of, same_value, sealed
+from compatgate_rules.constraint import FALSE, TRUE, Constraint, all_of, rival, rival_in, same_value, sealed
 from compatgate_rules.digest import seal, tie
 from compatgate_rules.formats import json_keywords as keywords
 from compatgate_rules.formats.json_branches import (
@@ -47,7 +47,7 @@ def read_json_schema(schema: Schema, options: Options) -> Translation:
     members = constraint.named.get("properties", {}).values()
     by_connect = any("connect.index" in node.annotations for node in members)
     return Translation(
-        root=_Builder(options).build(constraint),
+        root=Builder(options).build(constraint),
         properties=constraint.annotations,
         can_declare=isinstance(document, dict) and not by_connect,
         slips=tuple(dict.fromkeys(slips)),
@@ -55,19 +55,23 @@ def read_json_schema(schema: Schema, options: Options) -> Translation:
     )
 
 
-class _Builder:
-    def __init__(self, options: Options) -> None:
+class Builder:
+    def __init__(self, options: Options, *, bare: bool = False) -> None:
+        """`bare` types say only which values are valid: they have no stated meanings and no logical types."""
         self._options = options
+        self._bare = bare
+        self._rivals: dict[Constraint, Constraint] = {}
         self._brancher = Brancher(options)
         self._prover = Prover()
         self._types: dict[tuple[Constraint, ...], Type] = {}
         self._queue: list[tuple[Type, tuple[Constraint, ...]]] = []
         self._alternatives: dict[tuple[Branch, About], list[Alternative]] = {}
 
-    def build(self, constraint: Constraint) -> Type:
-        root = self._type([constraint])
+    def build(self, *members: Constraint) -> Type:
+        root = self._type(members)
         for kind, nodes in self._queue:
             self._fill(kind, nodes)
+        self._queue.clear()
         seal(root)
         return root
 
@@ -93,8 +97,9 @@ class _Builder:
             return
         found: list[Alternative] = []
         nullable = False
+        common = set(sure)
         for branch in self._brancher.of_all(nodes):
-            about = self._about([node for node in branch.nodes if node not in sure])
+            about = self._about([node for node in branch.nodes if node not in common])
             # The same definition gives the same alternatives wherever it is used, so it is reported once.
             shared = branch._replace(nodes=tuple(node for node in branch.nodes if keywords.shapes_values(node)))
             if (shared, about) not in self._alternatives:
@@ -107,6 +112,8 @@ class _Builder:
         merged = keywords.annotations_of(nodes)
         custom = [key for key in merged if key not in _UNLISTED]
         about = self._options.about(merged, custom, merged.get("description"), merged.get("title"))
+        if self._bare:
+            return about._replace(meaning=())
         if about.meaning:  # an outer statement must not hide a change to an inner one
             stated = {pair for node in nodes for pair in self._options.stated(node.annotations)}
             return about._replace(meaning=tuple(sorted(stated)))
@@ -133,14 +140,14 @@ class _Builder:
             else:
                 made = self._infinite(branch, kind, residue, source)
             if made is not None:
-                meaning = tuple(sorted({*about.meaning, *self._conditional_meanings(branch)}))
+                meaning = tuple(sorted({*about.meaning, *(() if self._bare else self._conditional_meanings(branch))}))
                 tie(
                     made,
                     about=about._replace(
                         meaning=meaning, title=keywords.title_of(branch.nodes) if kind == "object" else ""
                     ),
                 )
-                yield keywords.with_logical_type(made, branch.nodes)
+                yield made if self._bare else keywords.with_logical_type(made, branch.nodes)
 
     def _finite(
         self, branch: Branch, kind: str, values: frozenset[str] | None, residue: list[Constraint], source: Constraint
@@ -148,7 +155,8 @@ class _Builder:
         """The listed values of this kind that the other keywords let through."""
         wanted = (kind, "integer") if kind == "number" else (kind,)
         texts = ["false", "true"] if values is None else sorted(values)
-        loaded = {text: value for text in texts if _PYTHON_KINDS.get(type(value := json.loads(text))) in wanted}
+        parsed = zip(texts, json.loads(f"[{','.join(texts)}]"), strict=True)
+        loaded = {text: value for text, value in parsed if _PYTHON_KINDS.get(type(value)) in wanted}
         unknown = False
         if loaded and (residue or any(keywords.limits_more_than_values(node) for node in branch.nodes)):
             answers = {text: self._prover.accepts(source, value) for text, value in loaded.items()}
@@ -226,7 +234,8 @@ class _Builder:
             rest.append(extras)
             for pattern, schemas in keyed.items():
                 schemas.append(its.get(pattern, TRUE if its else extras))
-        mentioned = {name for node in same_value(*residue) for name in keywords.names_in(node)}
+        rules = (each for each in residue if not rival_in(each))
+        mentioned = {name for node in same_value(*rules) for name in keywords.names_in(node)}
         return Object(
             encoding="object",
             fields=tuple(fields),
@@ -238,8 +247,10 @@ class _Builder:
 
     def _residue(self, branch: Branch, kind: str) -> list[Constraint]:
         found = [*branch.whole, *(each for node in branch.nodes for each in keywords.beyond_dimensions(node, kind))]
-        if rivals := self._brancher.overlapping(branch, kind):
-            found.append(Constraint(one={"not": Constraint(many={"anyOf": tuple(rivals)})}))
+        for option in self._brancher.overlapping(branch, kind):
+            if option not in self._rivals:
+                self._rivals[option] = rival(option)
+            found.append(self._rivals[option])
         return list({sealed(each).shape: each for each in found}.values())
 
     def _conditional_meanings(self, branch: Branch) -> Pairs:
