@@ -15,7 +15,7 @@ DECISIONS: dict[Action, Decision] = {
     Action.REJECT: "reject",
 }
 _FINDINGS_TOLD = 5
-_HEADLINES = {
+HEADLINES = {
     Action.ALLOW: "admits",
     Action.WARN: "admits, with warnings,",
     Action.APPROVE: "holds for approval",
@@ -82,7 +82,7 @@ class Verdict:
         action = action_of(self)
         subject = f" for {show(self.subject, 200)}" if self.subject else ""
         latest = f", latest version {self.previous}" if self.previous else ""
-        lines = [f"Compatgate {_HEADLINES[action]} this schema{subject} ({self.compatibility}{latest})."]
+        lines = [f"Compatgate {HEADLINES[action]} this schema{subject} ({self.compatibility}{latest})."]
         least = Action.APPROVE if action >= Action.APPROVE else Action.WARN
         # Under FULL one edit is two conflicts, and saying it twice would crowd out the next.
         told: dict[tuple[str, str], Finding] = {}

@@ -1,0 +1,3 @@
+from compatgate_proxy.cli import main
+
+main(prog_name="compatgate")

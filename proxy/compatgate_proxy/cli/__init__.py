@@ -1,0 +1,26 @@
+"""The `compatgate` command."""
+
+from importlib import import_module
+
+import click
+
+_COMMANDS = ("serve", "check", "rules", "approvals", "tokens")
+
+
+class _Commands(click.Group):
+    """Each command is a module, imported when used: `check` in a pre-commit hook should not load the server."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="compatgate")
+def main() -> None:
+    """A gate in front of a Kafka Schema Registry."""

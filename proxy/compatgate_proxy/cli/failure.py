@@ -1,0 +1,12 @@
+"""How a command says that it could not do its job."""
+
+import click
+
+from compatgate_rules.verdict import printable
+
+
+class Failure(click.ClickException):
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__("\n".join(map(printable, message.split("\n"))))

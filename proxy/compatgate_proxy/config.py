@@ -1,0 +1,153 @@
+"""The server's settings. Each field is a `serve` option and an environment variable, `COMPATGATE_…`."""
+
+import ssl
+from base64 import b64encode
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from yarl import URL
+
+from compatgate_proxy.errors import StartError
+from compatgate_rules.schema import Limits
+
+_LIMITS = Limits()
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+
+def _address(value: object) -> object:
+    host, colon, port = str(value).rpartition(":")
+    if not colon or not port.isdecimal() or int(port) > 65535:
+        raise ValueError("expected HOST:PORT, such as 127.0.0.1:8081")
+    return Address(host.strip("[]") or "0.0.0.0", int(port))
+
+
+def _registry_url(value: str) -> str:
+    url = URL(value)
+    if url.scheme not in ("http", "https") or not url.host or url.query_string or "," in value:
+        raise ValueError("expected one URL, such as http://registry:8081")
+    if url.user or url.password:
+        raise ValueError(
+            "leave credentials out: callers' own are passed on, and the gate's go in COMPATGATE_UPSTREAM_AUTH"
+        )
+    return value.rstrip("/")
+
+
+def _writes(value: object) -> object:
+    entries = value.split(",") if isinstance(value, str) else value
+    found = [str(each).split() for each in entries] if isinstance(entries, list | tuple) else []
+    if any(len(each) != 2 or not each[1].startswith("/") for each in found):
+        raise ValueError('expected a method and a path pattern, such as "POST /dek-registry/*"')
+    return tuple(f"{method.upper()} {path}" for method, path in found)
+
+
+_Address = Annotated[Address, NoDecode, BeforeValidator(_address)]
+_Seconds = Annotated[float, Field(gt=0, le=10**9)]
+_Count = Annotated[int, Field(gt=0)]
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="COMPATGATE_", env_ignore_empty=True, frozen=True)
+
+    upstream: Annotated[str, AfterValidator(_registry_url)] | None = Field(
+        None, description="The registry's URL, with any base path. Without it the embedded registry is used."
+    )
+    policy: Path | None = Field(None, description="The policy file. It is read again when it changes.")
+    observe: bool = Field(False, description="Record every decision and refuse nothing, whatever the policy's mode.")
+    data_dir: Path = Field(
+        Path("compatgate-data"), description="Where the SQLite ledger, embedded registry and first admin token go."
+    )
+    database: SecretStr | None = Field(
+        None, description="The ledger: sqlite:///FILE or postgresql://…. By default, ledger.db in the data folder."
+    )
+    listen: _Address = Field("127.0.0.1:8081", description="The registry port.")  # type: ignore[assignment]
+    admin_listen: _Address = Field("127.0.0.1:9081", description="The admin port.")  # type: ignore[assignment]
+
+    allow_write: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_writes)] = Field(
+        (), description='A write unknown to the gate that may pass, as "POST /dek-registry/*". Repeatable.'
+    )
+    approval_seconds: _Seconds = Field(604_800, description="How long an approval lasts, from the first request.")
+    rejection_cache_seconds: float = Field(5, ge=0, description="How long a rejection is repeated without a check.")
+    id_cache_seconds: float = Field(60, ge=0, description="How long a schema read by id is cached. 0 turns it off.")
+    upstream_timeout: _Seconds = Field(10, description="Seconds to wait for the registry.")
+    lag_seconds: _Seconds = Field(
+        30, description="For how long a version that the registry does not show counts as lag, not as deleted."
+    )
+    sweep_seconds: float = Field(
+        300, ge=0, description="How often to look for versions that went round the gate. 0 turns it off."
+    )
+
+    max_body_bytes: _Count = Field(8 * 1024 * 1024, description="The largest request body.")
+    max_depth: Annotated[int, Field(gt=0, le=400)] = Field(
+        _LIMITS.max_depth, description="The deepest nesting of a schema's JSON."
+    )
+    max_fields: _Count = Field(_LIMITS.max_fields, description="The most fields in a schema and its references.")
+    max_references: _Count = Field(500, description="The most references of a schema, direct and indirect.")
+    check_timeout: _Seconds = Field(20, description="Seconds that one check may take.")
+    check_memory_mb: Annotated[int, Field(ge=256)] = Field(2048, description="Address space of one check worker.")
+    workers: _Count = Field(2, description="The most checks that run at once, each in a process.")
+    max_requests: _Count = Field(2000, description="Requests in flight beyond which the gate answers 503.")
+
+    tls_cert: Path | None = Field(None, description="Serve the registry port over TLS with this PEM certificate.")
+    tls_key: Path | None = Field(None, description="Its key, unless that is in the same file.")
+    tls_client_ca: Path | None = Field(None, description="Require client certificates signed by this CA.")
+    admin_tls_cert: Path | None = Field(None, description="Serve the admin port over TLS with this PEM certificate.")
+    admin_tls_key: Path | None = Field(None, description="Its key, unless that is in the same file.")
+    admin_tls_client_ca: Path | None = Field(None, description="Require client certificates signed by this CA.")
+    upstream_ca: Path | None = Field(None, description="Trust this CA, not the system's, for the registry.")
+    upstream_cert: Path | None = Field(None, description="Present this PEM certificate to the registry.")
+    upstream_key: Path | None = Field(None, description="Its key, unless that is in the same file.")
+
+    admin_token: SecretStr | None = Field(None, description="A token with the admin role.")
+    upstream_auth: SecretStr | None = Field(
+        None, description="Read-only credentials for background work: USER:PASSWORD, or an Authorization value."
+    )
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.max_depth, self.max_fields)
+
+    @property
+    def upstream_authorization(self) -> dict[str, str]:
+        return authorization(self.upstream_auth.get_secret_value() if self.upstream_auth else None)
+
+
+def authorization(credentials: str | None) -> dict[str, str]:
+    """The header for `USER:PASSWORD`, or for a value that already names its scheme."""
+    if not credentials or not (value := credentials.strip()):
+        return {}
+    if not value.lower().startswith(("basic ", "bearer ")):
+        value = f"Basic {b64encode(value.encode()).decode()}" if ":" in value else f"Bearer {value}"
+    return {"Authorization": value}
+
+
+def server_tls(option: str, cert: Path | None, key: Path | None, client_ca: Path | None) -> ssl.SSLContext | None:
+    if cert is None:
+        if key or client_ca:
+            raise StartError(f"--{option}-key and --{option}-client-ca need --{option}-cert")
+        return None
+    context = _tls(ssl.Purpose.CLIENT_AUTH, cert, key, client_ca)
+    context.verify_mode = ssl.CERT_REQUIRED if client_ca else ssl.CERT_NONE
+    return context
+
+
+def client_tls(cert: Path | None, key: Path | None, ca: Path | None) -> ssl.SSLContext:
+    if key and not cert:
+        raise StartError(f"the key {key} needs its certificate")
+    return _tls(ssl.Purpose.SERVER_AUTH, cert, key, ca)
+
+
+def _tls(purpose: ssl.Purpose, cert: Path | None, key: Path | None, ca: Path | None) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(purpose, cafile=ca)
+        if cert:
+            context.load_cert_chain(cert, key, password="")  # without one, OpenSSL would prompt
+    except OSError as error:
+        files = ", ".join(str(each) for each in (cert, key, ca) if each)
+        raise StartError(f"cannot load the TLS files {files}: {error.strerror or error}") from None
+    return context

@@ -1,0 +1,1 @@
+"""The registry port: classify each request, then forward, judge or refuse it."""

@@ -1,0 +1,238 @@
+"""Brings the ledger in step with the registry: after crashes, time-outs, deletes, and writes that went round us."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from compatgate_proxy.errors import Unavailable
+from compatgate_proxy.gate import jobs
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.gate.survey import Survey, survey
+from compatgate_proxy.ledger import Transaction, approvals, decisions, versions
+from compatgate_proxy.ledger.decisions import Decision, Outcome
+from compatgate_proxy.ledger.versions import Book, Row, State
+from compatgate_proxy.registry.history import Entry
+from compatgate_proxy.registry.reader import Reader, Version
+from compatgate_rules import Schema, Verdict
+from compatgate_rules.case import Case, Stored
+from compatgate_rules.versions import highest
+
+_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)
+
+
+class Standing(NamedTuple):
+    """A subject on which ledger and registry agree."""
+
+    survey: Survey
+    book: Book
+    rows: Mapping[int, Row]
+    """By the registry's number, for each live version."""
+
+    def case(self, services: Services, schema: Schema) -> Case:
+        history = [
+            Stored(
+                each.schema, each.version.number, row.semver if (row := self.rows.get(each.version.number)) else None
+            )
+            for each in self.survey.entries
+        ]
+        return Case(
+            subject=self.survey.subject,
+            schema=schema,
+            history=history,
+            settings=services.policy.for_subject(self.survey.subject),
+            level=self.survey.level,
+            highest=highest(self.book.highest, *(row.semver for row in self.rows.values())),
+            baseline=max((number for number, row in self.rows.items() if row.is_baseline), default=0),
+        )
+
+
+class AlreadyCommitted(Exception):
+    """The registry has acknowledged this very request, though the node that we read does not show it yet."""
+
+    def __init__(self, schema_id: int) -> None:
+        self.schema_id = schema_id
+
+
+@dataclass(slots=True)
+class _Differences:
+    rows: dict[int, Row] = field(default_factory=dict)
+    committed: list[tuple[Row, Version]] = field(default_factory=list)
+    abandoned: list[Row] = field(default_factory=list)
+    vanished: list[Row] = field(default_factory=list)
+    unknown: list[Entry] = field(default_factory=list)
+    unsettled: list[Row] = field(default_factory=list)
+
+
+async def settle(
+    services: Services, reader: Reader, subject: str, *, request: str | None = None, patient: bool = True
+) -> Standing:
+    """Call with the subject locked. `request` is the digest of the registration that is waiting, if any."""
+    for attempt, pause in enumerate((*_PAUSES, None) if patient else (None,)):
+        async with services.ledger.read() as tx:
+            book = await versions.book(tx, subject)
+        seen = await survey(services, reader, subject, afresh=attempt > 0)
+        found = await _compare(services, reader, book, seen, request)
+        if found.unknown and book.rows and attempt == 0:  # rule out our own cache before blaming anyone
+            seen = await survey(services, reader, subject, afresh=True)
+            found = await _compare(services, reader, book, seen, request)
+        if seen.subject != subject:
+            raise Unavailable("the subject has just become an alias")
+        if not found.unsettled:
+            return await _write(services, book, seen, found)
+        for row in found.unsettled:
+            if request and row.request == request and row.schema_id is not None and row.state != State.DELETED:
+                raise AlreadyCommitted(row.schema_id)
+        if pause:
+            await asyncio.sleep(pause)
+    raise Unavailable("the registry does not show this subject's last change yet")
+
+
+async def preview(services: Services, reader: Reader, seen: Survey) -> Standing:
+    """What `settle` would come to, without a lock and without writing."""
+    async with services.ledger.read() as tx:
+        book = await versions.book(tx, seen.subject)
+    found = await _compare(services, reader, book, seen, None)
+    numbered = await _number(services, book, seen, found)
+    return Standing(seen, book, found.rows | {row.number: row for row, _ in numbered})
+
+
+async def confirm(services: Services, tx: Transaction, row: Row, version: Version) -> None:
+    """The intent in `row` is now `version`."""
+    values = {"number": version.number, "digest": version.digest, "schema_id": version.id}
+    if await versions.change(tx, row, state=State.LIVE, unsettled_until=services.lag_deadline(), **values):
+        await acknowledge(tx, row, version.id, version.number)
+
+
+async def acknowledge(tx: Transaction, row: Row, schema_id: int, number: int | None) -> None:
+    await decisions.conclude(tx, row.decision_id, Outcome.COMMITTED, registry_version=number, schema_id=schema_id)
+    await approvals.spend(tx, row.approval_id)
+    await approvals.void_open(tx, row.subject)
+
+
+async def _compare(services: Services, reader: Reader, book: Book, seen: Survey, request: str | None) -> _Differences:
+    found, now = _Differences(), time.time()
+    # The newest row wins, and a live one before any other.
+    settled = sorted((row for row in book.rows if row.state != State.PENDING), key=lambda row: row.state == State.LIVE)
+    by_content = {(row.number, row.digest): row for row in settled}
+    for entry in seen.entries:
+        row = by_content.get((entry.version.number, entry.version.digest))
+        if row and row.state != State.DELETED:
+            found.rows[row.number] = row
+        else:
+            found.unknown.append(entry)
+    for row in (row for row in book.rows if row.state == State.PENDING):
+        if result := await _outcome_of(services, row, found.unknown):
+            found.unknown.remove(result)
+            found.committed.append((row, result.version))
+            found.rows[result.version.number] = row
+        elif _may_still_commit(services, row, request, now):
+            found.unsettled.append(row)
+        else:
+            (found.abandoned if row.schema_id is None else found.vanished).append(row)
+    deleted = (by_content.get((each.version.number, each.version.digest)) for each in found.unknown)
+    found.unsettled += [row for row in deleted if row and row.unsettled_until > now]
+    gone = [row for row in book.rows if row.state == State.LIVE and found.rows.get(row.number) is not row]
+    found.vanished += gone
+    if recent := [row for row in gone if row.unsettled_until > now]:
+        # A follower that knows of this number, or of a later one, is not lagging behind it.
+        last = max(await reader.numbers(seen.subject, deleted=True), default=0)
+        listed = {each.version.number for each in seen.entries}
+        is_stale = bool(set(await reader.numbers(seen.subject)) - listed)
+        found.unsettled += [row for row in recent if row.number > last or is_stale]
+    return found
+
+
+async def _outcome_of(services: Services, intent: Row, unknown: Sequence[Entry]) -> Entry | None:
+    later = [each for each in unknown if each.version.number >= intent.number]
+    if intent.schema_id is not None or not later:
+        return next((each for each in later if each.version.id == intent.schema_id), None)
+    meanings = services.policy.for_subject(intent.subject).meanings
+    fingerprints = await services.workers.run(jobs.fingerprints, [each.schema for each in later], meanings)
+    return next((each for each, own in zip(later, fingerprints, strict=True) if own == intent.digest), None)
+
+
+def _may_still_commit(services: Services, intent: Row, request: str | None, now: float) -> bool:
+    if intent.schema_id is None and intent.request == request:
+        return False  # the same request again: if the first arrives late, the registry makes one version of the two
+    if services.upstream.is_embedded and intent.created_at < services.started_at:
+        return False  # the registry stopped when we did
+    return intent.unsettled_until > now
+
+
+async def _number(services: Services, book: Book, seen: Survey, found: _Differences) -> list[tuple[Row, Verdict]]:
+    """Rows for the versions that the ledger does not know. Those that went round the gate get a full verdict."""
+    rows, numbered = dict(found.rows), []
+    old = [
+        each
+        for each in found.unknown
+        if not book.rows and (book.predating is None or each.version.number <= book.predating)
+    ]
+    for origin, entries in (("history", old), ("bypass", found.unknown[len(old) :])):
+        if not entries:
+            continue
+        upto = seen._replace(
+            entries=[each for each in seen.entries if each.version.number <= entries[-1].version.number]
+        )
+        case = Standing(upto, book, rows).case(services, entries[-1].schema)
+        verdicts = dict(await services.workers.run(jobs.numbers, case, origin == "bypass"))
+        for version, _ in entries:
+            verdict = verdicts[version.number]
+            rows[version.number] = Row(
+                subject=book.subject,
+                state=State.LIVE,
+                origin=origin,
+                number=version.number,
+                digest=version.digest,
+                schema_id=version.id,
+                semver=verdict.version,
+                bump=verdict.bump,
+            )
+            numbered.append((rows[version.number], verdict))
+    return numbered
+
+
+async def _write(services: Services, book: Book, seen: Survey, found: _Differences) -> Standing:
+    returned = [row for row in found.rows.values() if row.state == State.MISSING]
+    if not (found.committed or found.abandoned or found.vanished or found.unknown or returned):
+        return Standing(seen, book, found.rows)
+    numbered = await _number(services, book, seen, found)
+    noticed: list[tuple[Decision, int]] = []
+    async with services.ledger.write() as tx:
+        await versions.advance(tx, book)
+        for row, version in found.committed:
+            await confirm(services, tx, row, version)
+        for row in found.abandoned:
+            await versions.withdraw(tx, row)
+            await decisions.conclude(tx, row.decision_id, Outcome.FAILED)
+        for rows, state in ((found.vanished, State.MISSING), (returned, State.LIVE)):
+            for row in rows:
+                await versions.change(tx, row, state=state)
+        for row, verdict in numbered:
+            if row.origin == "bypass":
+                decision = _after_the_fact(services, row, verdict)
+                noticed.append((decision, await decisions.record(tx, decision)))
+                row = replace(row, decision_id=noticed[-1][1])
+            await versions.add(tx, row)
+        if noticed or found.vanished:
+            await approvals.void_open(tx, book.subject)
+        book = await versions.book(tx, book.subject)
+    for decision, id in noticed:
+        services.recorder.announce(decision, id)
+    return Standing(seen, book, {row.number: row for row in book.rows if row.state == State.LIVE})
+
+
+def _after_the_fact(services: Services, row: Row, verdict: Verdict) -> Decision:
+    return Decision(
+        subject=row.subject,
+        kind="bypass",
+        decision=verdict.decision,
+        enforced=False,
+        outcome=Outcome.COMMITTED,
+        message=f"Version {row.number} reached the registry without passing the gate. {verdict.message}",
+        owner=services.policy.for_subject(row.subject).owner,
+        registry_version=row.number,
+        schema_id=row.schema_id,
+        verdict=replace(verdict, enforced=False),
+    )

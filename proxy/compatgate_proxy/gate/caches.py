@@ -1,0 +1,81 @@
+"""Answers that may be given again for a short while, and only to the same credential."""
+
+import asyncio
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from cachetools import TTLCache
+
+from compatgate_proxy.errors import Refusal
+from compatgate_proxy.gate.call import Call
+from compatgate_proxy.ledger.decisions import Decision
+from compatgate_proxy.registry.client import Reply
+
+_ID_CACHE_BYTES = 32 * 2**20
+_REJECTION_CACHE_BYTES = 16 * 2**20
+
+
+class SchemasById:
+    """Every consumer asks for the same few ids as it starts. Concurrent misses make one call to the registry."""
+
+    def __init__(self, seconds: float) -> None:
+        self._is_on = seconds > 0
+        self._kept: TTLCache[Hashable, Reply] = TTLCache(_ID_CACHE_BYTES, seconds, getsizeof=_reply_size)
+        self._under_way: dict[Hashable, asyncio.Future[Reply]] = {}
+
+    def forget(self) -> None:
+        self._kept.clear()
+        self._under_way = {}
+
+    async def get(self, call: Call) -> Reply:
+        if not self._is_on or (call.query and "fetchMaxId" in call.request.query):
+            return await call.forward_as_sent()
+        headers = call.request.headers
+        key = (call.credential, call.path, call.query, headers.get("Accept"), headers.get("Accept-Encoding"))
+        if reply := self._kept.get(key):
+            return reply
+        if "If-None-Match" in headers or "If-Modified-Since" in headers or "Range" in headers:
+            return await call.forward_as_sent()  # an answer that others could not use
+        if key not in self._under_way:
+            self._under_way[key] = asyncio.ensure_future(self._fetch(call, key, self._under_way))
+        return await asyncio.shield(self._under_way[key])
+
+    async def _fetch(self, call: Call, key: Hashable, under_way: dict[Hashable, asyncio.Future[Reply]]) -> Reply:
+        try:
+            reply = await call.forward_as_sent()
+        finally:
+            del under_way[key]
+        is_schema = reply.status == 200 and "html" not in reply.headers.get("Content-Type", "")
+        if is_schema and under_way is self._under_way and _reply_size(reply) < _ID_CACHE_BYTES // 8:
+            self._kept[key] = reply
+        return reply
+
+
+class Rejection(NamedTuple):
+    refusal: Refusal
+    decision: Decision
+
+
+class Rejections:
+    """The Python client sends a rejected schema again with every message."""
+
+    def __init__(self, seconds: float) -> None:
+        self._kept: TTLCache[Hashable, Rejection] = TTLCache(_REJECTION_CACHE_BYTES, seconds, getsizeof=_rejection_size)
+
+    def get(self, key: Hashable) -> Rejection | None:
+        return self._kept.get(key)
+
+    def keep(self, key: Hashable, refusal: Refusal, decision: Decision) -> None:
+        # A copy, since a raised exception holds its frames and all that they refer to.
+        rejection = Rejection(refusal.copy(), decision)
+        if _rejection_size(rejection) <= _REJECTION_CACHE_BYTES:
+            self._kept[key] = rejection
+
+
+def _reply_size(reply: Reply) -> int:
+    return len(reply.body) + 2000
+
+
+def _rejection_size(rejection: Rejection) -> int:
+    verdict = rejection.decision.verdict
+    return 4000 + 600 * (len(verdict.changes) + len(verdict.findings) if verdict else 0)

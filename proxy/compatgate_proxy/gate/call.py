@@ -1,0 +1,165 @@
+"""One request on the registry port: who sent it, its body, and which of its headers go on."""
+
+import asyncio
+import binascii
+from base64 import b64decode, urlsafe_b64decode
+from collections.abc import AsyncIterator
+from functools import cached_property
+from hashlib import sha256
+
+import orjson
+from aiohttp import web
+from multidict import CIMultiDict
+
+from compatgate_proxy.errors import Refusal
+from compatgate_proxy.gate.routes import without_base
+from compatgate_proxy.registry.client import Reply, Upstream
+from compatgate_proxy.registry.reader import MEDIA_TYPE, Reader
+from compatgate_proxy.webserver import json_response
+from compatgate_rules.verdict import printable
+
+_HOP_BY_HOP = (
+    *("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "TE", "Trailer"),
+    *("Transfer-Encoding", "Upgrade", "Content-Length"),
+)
+# Some servers and front ends let these replace the method or the path that we judged.
+_OVERRIDES = ("X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override", "X-Original-URL", "X-Rewrite-URL")
+_NOT_FORWARDED = frozenset(name.lower() for name in (*_HOP_BY_HOP, *_OVERRIDES, "Host", "Expect"))
+_ABOUT_THE_MESSAGE = frozenset(
+    {"accept", "accept-charset", "accept-encoding", "content-type", "content-encoding", "content-md5", "range"}
+    | {"if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"}
+)
+# Any other header might be a credential or choose a tenant, so caches keep its values apart.
+_NOT_A_CREDENTIAL = _ABOUT_THE_MESSAGE | {"user-agent", "x-request-id", "traceparent", "tracestate", "b3"}
+_MEDIA_TYPES = (MEDIA_TYPE, "application/vnd.schemaregistry+json", "application/json")
+_BODY_SECONDS = 60
+
+
+class Call:
+    def __init__(self, request: web.BaseRequest, upstream: Upstream) -> None:
+        self.request = request
+        self.method = request.method
+        self.upstream = upstream
+        self.path = without_base(request.rel_url.raw_path, upstream.base_path)
+        self.query = f"?{query}" if (query := request.rel_url.raw_query_string) else ""
+        self.headers = [item for item in request.headers.items() if item[0].lower() not in _NOT_FORWARDED]
+        self.body = b""
+        self.is_forwarded = False
+        self._body_started = False
+
+    async def read_body(self, limit: int) -> None:
+        if self._body_started or not self.request.body_exists:
+            return
+        if (self.request.content_length or 0) <= limit:
+            self._invite_body()
+            chunks, size = [], 0
+            try:
+                async with asyncio.timeout(_BODY_SECONDS):
+                    while size <= limit and (chunk := await self.request.content.readany()):
+                        chunks.append(chunk)
+                        size += len(chunk)
+            except (web.RequestPayloadError, OSError):
+                raise BrokenBody(400, 400, "The request body ended early or did not arrive in time.") from None
+            self.body = b"".join(chunks)
+            if size <= limit:
+                return
+        raise Refusal(413, 413, f"The request body is larger than {limit} bytes (limit max-body-bytes).")
+
+    async def forward_as_sent(self) -> Reply:
+        """For reads, and for observe mode, where even a body that is too large to judge goes through."""
+        self.is_forwarded = True
+        is_whole = self.request.content.at_eof()
+        body = self.body or None if is_whole else self._rest_of_body()
+        return await self.upstream.send(self.method, self.path + self.query, CIMultiDict(self.headers), body)
+
+    async def forward(self, target: str, body: bytes | None = None) -> Reply:
+        """A judged write: our path, and a body that can only be read as UTF-8 JSON."""
+        self.is_forwarded = True
+        headers = CIMultiDict(item for item in self.headers if item[0].lower() not in _ABOUT_THE_MESSAGE)
+        headers["Accept"] = self.request.headers.get("Accept", MEDIA_TYPE)
+        if body is not None:
+            sent = self.request.content_type
+            headers["Content-Type"] = sent if sent in _MEDIA_TYPES else MEDIA_TYPE
+        return await self.upstream.send(self.method, target, headers, body)
+
+    def flag(self, name: str) -> bool:
+        return self.request.query.get(name, "").strip().lower() == "true"
+
+    def answer(self, body: object, headers: dict[str, str] | None = None) -> web.Response:
+        return json_response(body, 200, headers, self.media_type)
+
+    def relay(self, reply: Reply) -> web.Response:
+        # A load balancer's error page would make some clients fail on parsing, and not retry.
+        if reply.status >= 500 and "json" not in reply.headers.get("Content-Type", ""):
+            raise self.upstream.unusable(reply)
+        headers = reply.headers.copy()
+        for name in _HOP_BY_HOP[:-1] if self.method == "HEAD" else _HOP_BY_HOP:
+            headers.popall(name, None)
+        return web.Response(status=reply.status, headers=headers, body=reply.body)
+
+    @property
+    def media_type(self) -> str:
+        accept = self.request.headers.get("Accept", "")
+        return next((each for each in _MEDIA_TYPES if each in accept), MEDIA_TYPE)
+
+    @cached_property
+    def credential(self) -> bytes:
+        named = [item for item in self.headers if item[0].lower() not in _NOT_A_CREDENTIAL]
+        return sha256(repr((named, self._certificate_name)).encode()).digest()
+
+    @cached_property
+    def reader(self) -> Reader:
+        headers = CIMultiDict(item for item in self.headers if item[0].lower() not in _ABOUT_THE_MESSAGE)
+        return Reader(self.upstream, headers, self.credential)
+
+    @cached_property
+    def principals(self) -> tuple[str, ...]:
+        """Who is calling, by client certificate and by `Authorization`. Never a secret."""
+        names = (self._certificate_name, _principal(self.request.headers.get("Authorization", "")))
+        return tuple(dict.fromkeys(printable(name[:200]) for name in names if name))
+
+    @property
+    def principal(self) -> str | None:
+        return self.principals[0] if self.principals else None
+
+    @cached_property
+    def _certificate_name(self) -> str | None:
+        certificate = self.request.get_extra_info("peercert")
+        if not certificate:
+            return None
+        common = (value for part in certificate["subject"] for key, value in part if key == "commonName")
+        return next(common, None) or next((value for _, value in certificate.get("subjectAltName", ())), None)
+
+    def _invite_body(self) -> None:
+        expects = self.request.headers.get("Expect", "").lower() == "100-continue"
+        if expects and not self._body_started and self.request.transport:
+            self.request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        self._body_started = True
+
+    async def _rest_of_body(self) -> AsyncIterator[bytes]:
+        self._invite_body()
+        yield self.body
+        async for chunk in self.request.content.iter_any():
+            yield chunk
+
+
+class BrokenBody(Refusal):
+    """Only part of the request arrived, so not even observe mode can forward it."""
+
+
+def _principal(authorization: str) -> str | None:
+    scheme, _, secret = authorization.strip().partition(" ")
+    if not scheme:
+        return None
+    try:
+        if scheme.lower() == "basic":
+            user, _, password = b64decode(secret).decode().partition(":")
+            if user and password:  # without a password, the name is the secret
+                return user
+        elif secret.count(".") == 2:
+            claims = orjson.loads(urlsafe_b64decode(secret.split(".")[1] + "=="))
+            if isinstance(claims, dict) and isinstance(claims.get("sub"), str):
+                return str(claims["sub"])
+    except (binascii.Error, ValueError):
+        pass
+    return f"token-{sha256((secret or scheme).strip().encode(errors='replace')).hexdigest()[:12]}"

@@ -1,0 +1,102 @@
+"""What a registration would come to, without making it: `/compatibility/…` and `/compatgate/v1/…/check`."""
+
+from dataclasses import replace
+
+from aiohttp import web
+
+from compatgate_proxy.errors import Refusal
+from compatgate_proxy.gate.bodies import Registration, registration
+from compatgate_proxy.gate.bookkeeping import preview
+from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.known import Known
+from compatgate_proxy.gate.proposal import judge, propose, resolved
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.gate.survey import Survey, resolve, survey
+from compatgate_proxy.ledger import approvals
+from compatgate_proxy.registry.reader import subject_path
+from compatgate_rules import Schema, Verdict
+from compatgate_rules.api import verdict_on_known
+from compatgate_rules.jsontext import show
+from compatgate_rules.levels import Action
+from compatgate_rules.verdict import DECISIONS, action_of
+
+
+async def check(services: Services, call: Call, subject: str) -> web.Response:
+    body = registration(call)
+    proposal = await propose(services, call, subject, body)
+    if isinstance(proposal, Known):
+        standing = await preview(services, call.reader, await survey(services, call.reader, subject))
+        row = standing.rows.get(proposal.version.number)
+        verdict = verdict_on_known(standing.case(services, Schema(body.text)), row.semver if row else None)
+    else:
+        verdict = (await judge(services, call, proposal, await preview(services, call.reader, proposal.survey))).verdict
+    return call.answer(verdict.to_dict())
+
+
+async def compatibility(services: Services, call: Call, subject: str, version: str | None) -> web.Response:
+    if not services.upstream.is_embedded:
+        is_enforced = services.policy.enforces_anything
+        if not is_enforced or not services.policy.for_subject((await resolve(call.reader, subject))[0]).enforced:
+            return call.relay(await call.forward_as_sent())
+    body = registration(call)
+    if version in (None, "latest"):
+        objections = await _to_registration(services, call, subject, body)
+    else:
+        objections = await _to_one_version(services, call, await survey(services, call.reader, subject), body, version)
+    verbose = {"messages": objections} if call.flag("verbose") else {}
+    return call.answer({"is_compatible": not objections, **verbose})
+
+
+async def _to_registration(services: Services, call: Call, subject: str, body: Registration) -> list[str]:
+    proposal = await propose(services, call, subject, body)
+    if isinstance(proposal, Known):
+        return []
+    verdict, _, request = await judge(services, call, proposal, await preview(services, call.reader, proposal.survey))
+    is_admitted = verdict.admitted
+    if action_of(verdict) is Action.APPROVE:
+        async with services.ledger.read() as tx:
+            approval = await approvals.find(tx, request)
+        is_admitted = approval is not None and approval.status is approvals.Status.APPROVED
+    if not is_admitted:
+        return [verdict.message]
+    # Only the route without a version applies a transitive level, and not every registry has it.
+    return await _of_registry(call, proposal.survey, body, "", "/latest") if proposal.survey.entries else []
+
+
+async def _to_one_version(
+    services: Services, call: Call, seen: Survey, body: Registration, version: str | None
+) -> list[str]:
+    """Only compatibility is asked here: a version number means nothing against any but the latest."""
+    entries = [each for each in seen.entries if str(each.version.number) == version]
+    if not entries:
+        raise Refusal(404, 40402 if seen.entries else 40401, f"Version {version} of {show(seen.subject)} not found.")
+    standing = await preview(services, call.reader, seen)
+    proposal = await resolved(services, call, seen, body)
+    verdict = (await judge(services, call, proposal, standing._replace(survey=seen._replace(entries=entries)))).verdict
+    conflicts = _conflicts_only(verdict)
+    return await _of_registry(call, seen, body, f"/{version}") if conflicts.admitted else [conflicts.message]
+
+
+def _conflicts_only(verdict: Verdict) -> Verdict:
+    verdict = replace(verdict, findings=tuple(each for each in verdict.findings if each.direction))
+    return replace(verdict, decision=DECISIONS[action_of(verdict)])
+
+
+async def _of_registry(call: Call, seen: Survey, body: Registration, *suffixes: str) -> list[str]:
+    if call.upstream.is_embedded:
+        return []
+    query = "?verbose=true" + "&normalize=true" * call.flag("normalize")
+    for suffix in suffixes:
+        reply = await call.reader.send(
+            "POST", f"/compatibility{subject_path(seen.subject)}/versions{suffix}{query}", body.raw
+        )
+        if reply.status not in (404, 405):
+            break
+    answer = reply.json()
+    if 400 <= reply.status < 500:
+        raise Refusal(reply.status, *reply.error())
+    if reply.status != 200 or not isinstance(answer, dict) or not isinstance(answer.get("is_compatible"), bool):
+        raise call.upstream.unusable(reply)
+    if answer["is_compatible"]:
+        return []
+    return ["The registry's own compatibility check refuses this schema.", *map(str, answer.get("messages") or ())]

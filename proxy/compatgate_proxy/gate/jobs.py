@@ -1,0 +1,83 @@
+"""What runs in a check worker. Run as a program, this is the worker: pickled jobs in, pickled results out."""
+
+import os
+import pickle
+import resource
+import signal
+import struct
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from hashlib import sha256
+
+from compatgate_rules import Schema, SchemaError, Verdict
+from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.formats import is_supported
+from compatgate_rules.judge import judge, replay
+from compatgate_rules.schema import Limits, Translation
+
+LENGTH = struct.Struct("!Q")
+_NICENESS = 4  # reads on the gate come first
+
+
+def verdict(translations: Translations, case: Case) -> tuple[Verdict, str]:
+    """With the schema's fingerprint."""
+    found = judge(case, translations)
+    is_read = is_supported(case.schema.type)
+    new = translations.of(case.schema, case.settings.meanings, strict=True) if is_read else None
+    return found, _fingerprint(case.schema, new)
+
+
+def unjudged(translations: Translations, case: Case) -> tuple[Verdict, str]:
+    """Only the number, for a schema that is not valid."""
+    number = case.history[-1].number + 1 if case.history else 1
+    *_, (_, found) = replay(replace(case, history=[*case.history, Stored(case.schema, number)]), translations)
+    [fingerprint] = fingerprints(translations, [case.schema], case.settings.meanings)
+    return replace(found, decision="unjudged", compatible=None, changes=(), findings=()), fingerprint
+
+
+def numbers(translations: Translations, case: Case, transitive: bool) -> list[tuple[int, Verdict]]:
+    return [(each.number, found) for each, found in replay(case, translations, transitive=transitive)]
+
+
+def fingerprints(translations: Translations, schemas: Sequence[Schema], meanings: tuple[str, ...]) -> list[str]:
+    """They survive a registry's rewriting of the text into its canonical form."""
+    return [
+        _fingerprint(each, translations.of_stored(each, meanings) if is_supported(each.type) else None)
+        for each in schemas
+    ]
+
+
+def _fingerprint(schema: Schema, translation: Translation | SchemaError | None) -> str:
+    if isinstance(translation, Translation):
+        return translation.root.whole.hex()
+    return sha256("".join(schema.text.split()).encode()).hexdigest()
+
+
+def work(limits: Limits, megabytes: int) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a signal to the whole group must leave the gate time to drain
+        signal.signal(stop, signal.SIG_IGN)
+    os.nice(_NICENESS)
+    with suppress(ValueError, OSError):  # macOS, or a lower limit is already set
+        resource.setrlimit(resource.RLIMIT_AS, (megabytes * 2**20, megabytes * 2**20))
+    translations = Translations(limits)
+    source, sink = sys.stdin.buffer, sys.stdout.buffer
+    while header := source.read(LENGTH.size):
+        job, arguments = pickle.loads(source.read(LENGTH.unpack(header)[0]))
+        try:
+            result = pickle.dumps(("done", job(translations, *arguments)))
+        except SchemaError as error:
+            result = pickle.dumps(("invalid", str(error)))
+        except MemoryError:
+            return
+        except Exception:
+            result = pickle.dumps(("failed", traceback.format_exc()))
+        sink.write(LENGTH.pack(len(result)) + result)
+        sink.flush()
+
+
+if __name__ == "__main__":
+    depth, fields, memory = map(int, sys.argv[1:])
+    work(Limits(depth, fields), memory)

@@ -1,0 +1,84 @@
+"""Whether a subject already holds a schema. This needs no ledger, lock or check: restarted producers depend on it."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from aiohttp import web
+
+from compatgate_proxy.errors import Invalid, Unavailable
+from compatgate_proxy.gate import jobs, stamps
+from compatgate_proxy.gate.bodies import Registration, registration
+from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.gate.survey import Survey, survey
+from compatgate_proxy.registry.client import Reply
+from compatgate_proxy.registry.history import Entry, References
+from compatgate_proxy.registry.reader import Version
+from compatgate_rules import Schema
+
+
+class Known(NamedTuple):
+    version: Version
+    reply: Reply
+
+    def as_registered(self, call: Call) -> web.Response:
+        """Registries from 8.0 on answer a registration with the whole version. Older clients refuse unknown keys."""
+        found = self.reply.json()
+        whole = {key: value for key, value in found.items() if key not in ("subject", "ts", "deleted")}
+        return call.answer(whole if "guid" in found else {"id": self.version.id})
+
+
+async def by_lookup(call: Call, subject: str, body: Registration, sent: bytes | None = None) -> Known | None:
+    if body.edits_tags or (body.version is not None and body.id is None):
+        return None  # the registry makes a new version even of the same text
+    query = "?normalize=true" if call.query and call.flag("normalize") else ""
+    found = await call.reader.look_up(subject, sent or body.raw, query)
+    if found is None or not found[0].is_of(subject):
+        return None
+    is_other_import = body.id is not None and (body.id, body.version or found[0].number) != (
+        found[0].id,
+        found[0].number,
+    )
+    return None if is_other_import else Known(*found)
+
+
+async def behind_stamp(services: Services, call: Call, seen: Survey, body: Registration) -> Known | None:
+    """Find the bare schema among stamped versions, and let the registry confirm it with the stored metadata."""
+    wanted = None if body.metadata is None else stamps.unstamped(body.metadata)
+    stamped = [
+        each
+        for each in reversed(seen.entries)
+        if stamps.is_stamped(each.version.metadata) and wanted in (None, stamps.unstamped(each.version.metadata))
+    ]
+    for version, _ in await _alike(services, call, seen.subject, body, stamped):
+        sent = body.rewritten(metadata=version.metadata, ruleSet=body.document.get("ruleSet") or version.rule_set)
+        if known := await by_lookup(call, seen.subject, body, sent):
+            return known
+    return None
+
+
+async def look_up(services: Services, call: Call, subject: str) -> web.Response:
+    """`POST /subjects/{subject}`: the registry's answer, unless only a stamp keeps it from finding the schema."""
+    reply = await call.forward_as_sent()
+    if reply.status == 404 and reply.error()[0] != 40401:
+        with suppress(Invalid):
+            body = registration(call)
+            if known := await behind_stamp(services, call, await survey(services, call.reader, subject), body):
+                return call.relay(known.reply)
+    return call.relay(reply)
+
+
+async def _alike(services: Services, call: Call, subject: str, body: Registration, entries: list[Entry]) -> list[Entry]:
+    """Narrows the candidates, which only saves calls."""
+    if not entries:
+        return []
+    if same := [each for each in entries if each.version.text == body.text]:
+        return same
+    resolver = References(call.reader, subject, services.config.max_references, strict=False)
+    schema = Schema(body.text, body.type, references=await resolver.texts(await resolver.pinned(body.references)))
+    meanings = services.policy.for_subject(subject).meanings
+    try:
+        own, *others = await services.workers.run(jobs.fingerprints, [schema, *(e.schema for e in entries)], meanings)
+    except Unavailable:
+        return entries
+    return [each for each, other in zip(entries, others, strict=True) if other == own]

@@ -1,0 +1,80 @@
+"""From the policy's action to what happens to a write: it passes, waits for an approval, or is rejected."""
+
+import json
+from dataclasses import replace
+from hashlib import sha256
+from typing import NamedTuple
+
+from compatgate_proxy.errors import Refusal
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.ledger import Transaction, approvals, decisions
+from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.decisions import Decision, Outcome
+from compatgate_proxy.log import timestamp
+from compatgate_rules.levels import Action
+from compatgate_rules.verdict import printable
+
+
+class Passage(NamedTuple):
+    decision: Decision
+    """As recorded."""
+    id: int
+
+    @property
+    def is_open(self) -> bool:
+        return self.decision.outcome is Outcome.PENDING
+
+    @property
+    def headers(self) -> dict[str, str]:
+        verdict = self.decision.verdict
+        headers = {
+            "Compatgate-Decision": self.decision.decision,
+            "Compatgate-Version": verdict and verdict.version,
+            "Compatgate-Bump": verdict and verdict.bump,
+            "Compatgate-Approval": self.decision.approval_id,
+        }
+        return {name: value for name, value in headers.items() if isinstance(value, str)}
+
+    def refusal(self) -> Refusal:
+        return Refusal(409, 409, self.decision.message, self.headers)
+
+
+def digest_of(*parts: object) -> str:
+    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+async def decide(
+    services: Services, tx: Transaction, action: Action, decision: Decision, request: approvals.Request
+) -> Passage:
+    """Record `decision`, with what the approvals say about it. Its outcome is `PENDING` if it may be forwarded."""
+    if decision.enforced and action is Action.APPROVE:
+        decision = _under(await approvals.ask(tx, request, services.config.approval_seconds), decision)
+    elif decision.enforced and action is Action.REJECT:
+        decision = replace(decision, outcome=Outcome.STOPPED)
+    if decision.outcome is Outcome.STOPPED:
+        same = (request.subject, request.request, request.binding, decision.decision, decision.approval_id)
+        decision = replace(decision, fold=digest_of(*same, decision.principal))
+    return Passage(decision, await decisions.record(tx, decision))
+
+
+def _under(approval: Approval, decision: Decision) -> Decision:
+    is_judged = decision.decision != "unjudged"
+    if approval.status is Status.APPROVED:
+        word, outcome = "allow", Outcome.PENDING
+        note = f"Approved by {approval.decided_by}: {approval.reason}"
+    elif approval.status is Status.DENIED:
+        word, outcome = "reject", Outcome.STOPPED
+        note = f"Approval {approval.id} was denied by {approval.decided_by}: {approval.reason}"
+    else:
+        word, outcome = "hold", Outcome.STOPPED
+        note = (
+            f"To go ahead as it is, ask an approver to run `compatgate approvals approve {approval.id}` before "
+            f"{timestamp(approval.expires_at)[:16]}Z, then send the same request again."
+        )
+    return replace(
+        decision,
+        decision=word if is_judged else decision.decision,
+        outcome=outcome,
+        approval_id=approval.id,
+        message=f"{decision.message}\n{printable(note)}",
+    )

@@ -1,0 +1,102 @@
+"""A schema proposed for a subject, and the verdict on it. Registrations and dry runs share this."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from compatgate_proxy.errors import Forbidden, Invalid, Refusal, Unavailable
+from compatgate_proxy.gate import jobs, known
+from compatgate_proxy.gate.bodies import Registration
+from compatgate_proxy.gate.bookkeeping import Standing
+from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.passage import digest_of
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.gate.survey import Survey, survey
+from compatgate_proxy.ledger import approvals
+from compatgate_proxy.registry.history import References
+from compatgate_proxy.registry.reader import Reference, properties_of
+from compatgate_rules import Schema, Verdict
+from compatgate_rules.case import Case
+
+
+class Proposal(NamedTuple):
+    survey: Survey
+    body: Registration
+    schema: Schema
+    references: tuple[Reference, ...]
+    """Pinned."""
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.body.digest, dict(self.schema.references))
+
+
+class Judged(NamedTuple):
+    verdict: Verdict
+    fingerprint: str
+    request: approvals.Request
+
+
+async def propose(services: Services, call: Call, subject: str, body: Registration) -> Proposal | known.Known:
+    try:
+        found = await known.by_lookup(call, subject, body)
+    except Unavailable:
+        if body.references:  # Confluent answers 500 to a lookup with a missing reference
+            await References(call.reader, subject, services.config.max_references, strict=True).pinned(body.references)
+        raise
+    if found:
+        return found
+    seen = await survey(services, call.reader, subject)
+    if seen.subject != subject:
+        found = await known.by_lookup(call, seen.subject, body)
+    return found or await known.behind_stamp(services, call, seen, body) or await resolved(services, call, seen, body)
+
+
+async def resolved(services: Services, call: Call, seen: Survey, body: Registration) -> Proposal:
+    resolver = References(call.reader, seen.subject, services.config.max_references, strict=True)
+    references = await resolver.pinned(body.references)
+    texts = await resolver.texts(references)
+    schema = Schema(body.text, body.type, references=texts, metadata=properties_of(body.metadata))
+    return Proposal(seen, body, schema, references)
+
+
+async def judge(services: Services, call: Call, proposal: Proposal, standing: Standing) -> Judged:
+    case = standing.case(services, proposal.schema)
+    latest = standing.survey.entries[-1].version if standing.survey.entries else None
+    body = proposal.body
+    if latest and body.id is not None and body.version is not None and 0 < body.version <= latest.number:
+        reason = f"an import as version {body.version} would replace or precede stored versions. Import in order."
+        raise Forbidden(reason)
+    with services.metrics.check_duration.time():
+        verdict, fingerprint = await services.workers.run(jobs.verdict, case)
+    return _judged(call, proposal, standing, case, verdict, fingerprint)
+
+
+async def judge_as_stored(
+    services: Services, call: Call, proposal: Proposal, standing: Standing, refusal: Refusal
+) -> Judged:
+    """Observe mode forwards an invalid schema. If the registry takes it, it needs a number like any stored one."""
+    if not isinstance(refusal, Invalid):
+        raise refusal
+    case = standing.case(services, proposal.schema)
+    verdict, fingerprint = await services.workers.run(jobs.unjudged, case)
+    judged = _judged(call, proposal, standing, case, verdict, fingerprint)
+    return judged._replace(request=replace(judged.request, message=refusal.message))
+
+
+def _judged(
+    call: Call, proposal: Proposal, standing: Standing, case: Case, verdict: Verdict, fingerprint: str
+) -> Judged:
+    latest = standing.survey.entries[-1].version if standing.survey.entries else None
+    findings = [(each.rule, each.path, each.action, each.against, each.direction) for each in verdict.findings]
+    request = approvals.Request(
+        subject=case.subject,
+        kind="register",
+        request=proposal.digest,
+        binding=digest_of(latest and (latest.number, latest.digest), verdict.version, findings),
+        principals=call.principals,
+        owner=case.settings.owner,
+        against=latest.number if latest else None,
+        message=verdict.message,
+        verdict=verdict,
+    )
+    return Judged(verdict, fingerprint, request)

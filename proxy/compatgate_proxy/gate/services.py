@@ -1,0 +1,45 @@
+"""What the handlers of the registry port work with."""
+
+import time
+from dataclasses import dataclass, field
+
+from compatgate_proxy.config import Config
+from compatgate_proxy.gate.caches import Rejections, SchemasById
+from compatgate_proxy.gate.recorder import Recorder
+from compatgate_proxy.gate.workers import Workers
+from compatgate_proxy.ledger import Ledger
+from compatgate_proxy.live_policy import LivePolicy
+from compatgate_proxy.metrics import Metrics
+from compatgate_proxy.registry.client import Upstream
+from compatgate_proxy.registry.history import Histories
+
+
+@dataclass(slots=True)
+class Services:
+    config: Config
+    policy: LivePolicy
+    ledger: Ledger
+    upstream: Upstream
+    metrics: Metrics
+    workers: Workers = field(init=False)
+    recorder: Recorder = field(init=False)
+    histories: Histories = field(init=False)
+    rejections: Rejections = field(init=False)
+    schemas_by_id: SchemasById = field(init=False)
+    started_at: float = field(default_factory=time.time)
+
+    def __post_init__(self) -> None:
+        self.workers = Workers(self.config, self.metrics)
+        self.recorder = Recorder(self.ledger, self.metrics)
+        self.histories = Histories(self.config.max_references)
+        self.rejections = Rejections(self.config.rejection_cache_seconds)
+        self.schemas_by_id = SchemasById(self.config.id_cache_seconds)
+
+    def lag_deadline(self) -> float:
+        """Until when the registry may still show the state before a write that it has acknowledged."""
+        return 0 if self.upstream.is_embedded else time.time() + self.config.lag_seconds
+
+    def forget_schemas(self) -> None:
+        """After a delete or an import, which can free or rebind numbers and ids."""
+        self.histories.forget()
+        self.schemas_by_id.forget()

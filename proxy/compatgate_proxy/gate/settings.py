@@ -1,0 +1,192 @@
+"""Changes to the registry's settings. Those that would let more through follow `actions.weaken`; all are recorded."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+from urllib.parse import quote
+
+from aiohttp import web
+
+from compatgate_proxy.errors import Ambiguous, Forbidden, Refusal
+from compatgate_proxy.gate.bodies import json_object
+from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.guarded import EVERY_SUBJECT, Write, carry_out
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.registry.history import each_of
+from compatgate_proxy.registry.reader import SERVER_DEFAULT, Reader, config_path
+from compatgate_rules import subjects
+from compatgate_rules.describe import listing
+from compatgate_rules.jsontext import Json, show
+from compatgate_rules.levels import LEVELS, Action, Level
+
+_LEVEL_KEYS = ("compatibility", "compatibilityLevel")
+_ALL_CONTEXTS = ":.__GLOBAL:"
+_BATCH = 200
+
+
+class _Loss(NamedTuple):
+    subject: str
+    before: Level
+    after: Level
+
+
+async def configure(services: Services, call: Call, scope: str | None) -> web.Response:
+    raw, body = json_object(call, (*_LEVEL_KEYS, "alias")) if call.method == "PUT" else (None, None)
+    name = scope or EVERY_SUBJECT
+    settings = services.policy.for_subject(name)
+    async with services.ledger.lock(name):
+        level = await _level_after(call.reader, scope, body)
+        losses = await _losses(services, call.reader, scope, level) if level is not None else []
+        alias = body.get("alias") if body else None
+        touched = [services.policy.for_subject(each.subject) for each in losses] + [settings] * bool(alias)
+        # Where some subjects are enforced and others observed, the enforced ones decide.
+        touched = [each for each in touched if each.enforced] or touched
+        write = Write(
+            subject=name,
+            kind="config",
+            target=config_path(scope),
+            body=raw,
+            what=f"this change to the configuration of {_words(scope)}: {show(body, 300) if raw else 'its removal'}",
+            why=_why(losses, alias, scope, level),
+            action=max((each.actions["weaken"] for each in touched), default=Action.ALLOW),
+            enforced=(touched[0] if touched else settings).enforced,
+            owner=settings.owner,
+            request=body,
+            state=sorted({(str(each.before), str(each.after)) for each in losses}),
+        )
+        return await carry_out(services, call, write)
+
+
+async def set_mode(services: Services, call: Call, scope: str | None) -> web.Response:
+    raw, body = json_object(call, ("mode",)) if call.method == "PUT" else (None, None)
+    target = "/mode" + (f"/{quote(scope, safe='')}" if scope else "") + call.query
+    what = f"this change to the mode of {_words(scope)}: {show(body, 300) if raw else 'its removal'}"
+    try:
+        return await _passes(services, call, scope, "mode", target, raw, what)
+    finally:
+        services.forget_schemas()  # entering IMPORT purges soft-deleted versions
+
+
+async def delete_context(services: Services, call: Call, scope: str) -> web.Response:
+    target = f"/contexts/{quote(scope.strip(':'), safe='')}"
+    return await _passes(services, call, scope, "write", target, None, f"the deletion of {_words(scope)}")
+
+
+async def other_write(services: Services, call: Call, path: str) -> web.Response:
+    asked = f"{call.method} {path}"
+    if not any(fnmatchcase(asked, pattern) for pattern in services.config.allow_write):
+        if "/subjects/" in path or "/config" in path:
+            raise Forbidden(f"{show(asked, 200)} is not a route that it knows. A base path belongs in its --upstream.")
+        raise Forbidden(
+            f"it does not know what {show(asked, 200)} would write. Its operator can list it in --allow-write."
+        )
+    if ".." in path.replace("\\", "/").split("/"):
+        raise Ambiguous("its path holds a .. segment.")
+    return await _passes(services, call, None, "write", call.path + call.query, call.body or None, show(asked, 200))
+
+
+async def _passes(
+    services: Services, call: Call, scope: str | None, kind: str, target: str, body: bytes | None, what: str
+) -> web.Response:
+    name = scope or EVERY_SUBJECT
+    settings = services.policy.for_subject(name)
+    write = Write(
+        subject=name, kind=kind, target=target, body=body, what=what, enforced=settings.enforced, owner=settings.owner
+    )
+    return await carry_out(services, call, write)
+
+
+async def _level_after(reader: Reader, scope: str | None, body: Mapping[str, Json] | None) -> Level | None:
+    """The level that the scope will have, or None if the request leaves it alone."""
+    if body is None:
+        context, name = subjects.split(scope or "")
+        parents = [f":{context}:"] if name and context != subjects.DEFAULT_CONTEXT else []
+        for parent in (*parents, None) if scope else ():
+            if record := await reader.record(parent):
+                return record.level
+        return SERVER_DEFAULT
+    stated = {_level(body[key]) for key in _LEVEL_KEYS if key in body}
+    if len(stated) > 1:
+        raise Refusal(422, 42203, '"compatibility" and "compatibilityLevel" differ. Send only "compatibility".')
+    if "compatibility" in body:
+        return stated.pop()
+    # A new record without a level does not inherit one: it falls back on the server's default.
+    unstated = None if await reader.record(scope) else SERVER_DEFAULT
+    if stated and unstated:
+        return Level(*map(min, zip(stated.pop(), unstated, strict=True)))  # only some registries read that key
+    return stated.pop() if stated else unstated
+
+
+def _level(value: Json) -> Level:
+    if value is None:
+        return SERVER_DEFAULT
+    if not isinstance(value, str) or value.upper() not in LEVELS:
+        raise Refusal(422, 42203, f"Invalid compatibility level {show(value)}. Use one of {', '.join(LEVELS)}.")
+    return LEVELS[value.upper()]
+
+
+async def _losses(services: Services, reader: Reader, scope: str | None, level: Level) -> list[_Loss]:
+    """Subjects with versions whose effective level would drop: all of them, or enough to know the strictest action."""
+    context, name = subjects.split(scope or "")
+
+    async def loss(subject: str) -> _Loss | None:
+        floor = services.policy.for_subject(subject).floor
+        after = level.union(floor)
+        if after == LEVELS["FULL_TRANSITIVE"]:
+            return None
+        before = (await reader.configuration(subject)).level.union(floor)
+        if after.includes(before) or not await (_has_versions if name else inherits)(reader, subject):
+            return None
+        return _Loss(subject, before, after)
+
+    async def inherits(reader: Reader, subject: str) -> bool:
+        own_context = f":{subjects.split(subject)[0]}:"
+        nearer = [subject] if own_context in (scope, ":.:") else [subject, own_context]
+        return not any([await reader.record(each) for each in nearer])
+
+    if scope and name:
+        return list(filter(None, [await loss(scope)]))
+    own = await reader.record(scope)
+    if own and level.includes(own.level):
+        return []
+    members = [
+        each for each in await reader.subjects() if scope in (None, _ALL_CONTEXTS) or subjects.split(each)[0] == context
+    ]
+    members.sort(
+        key=lambda each: ((s := services.policy.for_subject(each)).enforced, s.actions["weaken"]), reverse=True
+    )
+    for start in range(0, len(members), _BATCH):
+        batch = await each_of(members[start : start + _BATCH], loss)
+        if found := [each for each in batch if each]:
+            return found
+    return []
+
+
+async def _has_versions(reader: Reader, subject: str) -> bool:
+    if (await reader.configuration(subject)).alias:
+        return True  # the alias hides its own versions from us
+    if not await reader.numbers(subject):
+        return False
+    latest = await reader.version(subject, "latest")
+    if latest and not latest.is_of(subject):
+        raise Ambiguous(f"the registry takes {show(subject)} to mean {show(latest.subject)}. Use that name.")
+    return True
+
+
+def _words(scope: str | None) -> str:
+    if scope is None:
+        return "the whole registry"
+    return show(scope, 200) if subjects.split(scope)[1] else f"the context {show(scope)}"
+
+
+def _why(losses: list[_Loss], alias: Json, scope: str | None, level: Level | None) -> str:
+    sentences = ["An alias sends this name's clients to another subject's history (actions.weaken)."] if alias else []
+    if losses:
+        drops = listing((f"{show(each.subject)} from {each.before} to {each.after}" for each in losses), ", ", 3)
+        sentences.append(f"It would lower the compatibility level of {drops} (actions.weaken).")
+        if level == LEVELS["BACKWARD"] and losses[0].subject == scope:
+            sentences.append(
+                "KafkaJS sends this by itself after a first registration, which did succeed: pass "
+                f"{{ compatibility: COMPATIBILITY.{losses[0].before} }} as the options of registry.register()."
+            )
+    return " ".join(sentences)

@@ -1,0 +1,116 @@
+"""Background work, with the gate's own read-only credentials: probes, unsettled intents, and the sweep."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from compatgate_proxy import log
+from compatgate_proxy.errors import Refusal
+from compatgate_proxy.gate.bookkeeping import settle
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.ledger import approvals, versions
+from compatgate_proxy.ledger.versions import State
+from compatgate_proxy.registry.reader import Reader
+
+_TICK_SECONDS = 2
+
+
+async def every(seconds: float, name: str, work: Callable[[], Awaitable[None]]) -> None:
+    """Logs a failure once, not at each round."""
+    last = None
+    while True:
+        try:
+            await work()
+            last = None
+        except Refusal as refusal:
+            if refusal.message != last:
+                log.warning(f"{name} failed", error=refusal.message)
+            last = refusal.message
+        except Exception:
+            log.failure(f"{name} failed")
+        await asyncio.sleep(min(seconds, 30) if last else seconds)
+
+
+class Watch:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._reader = Reader(services.upstream, services.config.upstream_authorization, b"the gate")
+        self.upstream_is_up = False
+        self.ledger_is_up = False
+
+    def tasks(self) -> list[Awaitable[None]]:
+        sweep_seconds = 0 if self._services.upstream.is_embedded else self._services.config.sweep_seconds
+        return [
+            every(_TICK_SECONDS, "probing the registry", self.probe_upstream),
+            every(_TICK_SECONDS, "probing the ledger", self.probe_ledger),
+            every(_TICK_SECONDS, "settling intents", self._settle_intents),
+            *([every(sweep_seconds, "the sweep", self._sweep)] if sweep_seconds else []),
+        ]
+
+    async def probe_upstream(self) -> None:
+        is_up = False
+        try:
+            # A refusal of our credentials still shows that it is there.
+            reply = await self._services.upstream.send("GET", "/config", self._services.config.upstream_authorization)
+            if reply.status >= 500:
+                raise self._services.upstream.unusable(reply)
+            is_up = True
+        finally:
+            self.upstream_is_up = is_up
+            self._services.metrics.upstream_up.set(is_up)
+
+    async def probe_ledger(self) -> None:
+        is_up = False
+        try:
+            async with self._services.ledger.read() as tx:
+                self._services.metrics.approvals_waiting.set(await approvals.waiting(tx))
+            is_up = True
+        finally:
+            self.ledger_is_up = is_up
+            self._services.metrics.ledger_up.set(is_up)
+
+    async def _settle_intents(self) -> None:
+        async with self._services.ledger.read() as tx:
+            pending = await versions.subjects_with_intents(tx)
+        await self._for_each(pending, self._settle)
+
+    async def _sweep(self) -> None:
+        await self._for_each(await self._reader.subjects(), self._inspect)
+        async with self._services.ledger.write() as tx:
+            await versions.note_census(tx)
+
+    async def _for_each(self, subjects: list[str], work: Callable[[str], Awaitable[None]]) -> None:
+        """One subject that cannot be read must not hide the others."""
+        failure = None
+        for subject in subjects:
+            try:
+                await work(subject)
+            except Refusal as refusal:
+                if not (self.upstream_is_up and self.ledger_is_up):
+                    raise
+                failure = refusal
+        if failure:
+            raise failure
+
+    async def _inspect(self, subject: str) -> None:
+        services = self._services
+        if (await self._reader.configuration(subject)).alias:
+            return
+        numbers = await self._reader.numbers(subject)
+        async with services.ledger.read() as tx:
+            book = await versions.book(tx, subject)
+        if book.predating is None:
+            # It is numbered when it next changes, under the policy of that day.
+            async with services.ledger.lock(subject), services.ledger.write() as tx:
+                await versions.note_predating(tx, subject, max(numbers, default=0))
+            return
+        live = {row.number: row for row in book.rows if row.state == State.LIVE}
+        is_as_known = numbers == sorted(live) if book.rows else max(numbers, default=0) <= book.predating
+        if is_as_known and live:
+            latest = await self._reader.version(subject, numbers[-1])
+            is_as_known = latest is not None and latest.digest == live[numbers[-1]].digest
+        if not is_as_known:
+            await self._settle(subject)
+
+    async def _settle(self, subject: str) -> None:
+        async with self._services.ledger.lock(subject):
+            await settle(self._services, self._reader, subject, patient=False)

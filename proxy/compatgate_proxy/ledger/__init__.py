@@ -1,0 +1,5 @@
+"""What the gate remembers: version numbers, decisions, approvals and tokens. It stores no schemas."""
+
+from compatgate_proxy.ledger.database import Ledger, Transaction
+
+__all__ = ["Ledger", "Transaction"]

@@ -1,0 +1,104 @@
+"""What the gate decided about each write, and what came of it."""
+
+import json
+import time
+from dataclasses import dataclass, fields
+from enum import StrEnum
+
+from sqlalchemy import RowMapping, insert, select, update
+
+from compatgate_proxy.ledger.database import Transaction
+from compatgate_proxy.ledger.tables import decisions
+from compatgate_proxy.log import timestamp
+from compatgate_rules import Verdict
+from compatgate_rules.jsontext import Json
+
+_FOLD_SECONDS = 3600
+
+
+class Outcome(StrEnum):
+    PENDING = "pending"
+    """Forwarded. Whether the registry committed it is not known yet."""
+    COMMITTED = "committed"
+    UNCHANGED = "unchanged"
+    """The registry turned out to hold it already."""
+    STOPPED = "stopped"
+    """Not forwarded."""
+    REGISTRY_REFUSED = "registry_refused"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    subject: str
+    kind: str
+    """`register`, `bypass`, `delete`, `config`, `mode` or `write`."""
+    decision: str
+    enforced: bool
+    outcome: Outcome
+    message: str
+    principal: str | None = None
+    owner: str | None = None
+    approval_id: str | None = None
+    registry_version: int | None = None
+    schema_id: int | None = None
+    verdict: Verdict | None = None
+    fold: str | None = None
+    """Repeats with an equal key share a row."""
+
+
+async def record(tx: Transaction, decision: Decision) -> int:
+    now = time.time()
+    if decision.fold:
+        recent = (decisions.c.fold == decision.fold) & (decisions.c.last_at > now - _FOLD_SECONDS)
+        repeat = update(decisions).where(recent).values(last_at=now, repeats=decisions.c.repeats + 1)
+        if (id := await tx.scalar(repeat.returning(decisions.c.id))) is not None:
+            return int(id)
+    values = {each.name: getattr(decision, each.name) for each in fields(decision)}
+    values |= {"at": now, "last_at": now, "repeats": 1, "message": storable(decision.message)}
+    values["verdict"] = decision.verdict and json.dumps(decision.verdict.to_dict())
+    return int((await tx.execute(insert(decisions).values(values).returning(decisions.c.id))).scalar_one())
+
+
+async def conclude(
+    tx: Transaction,
+    id: int | None,
+    outcome: Outcome,
+    *,
+    registry_version: int | None = None,
+    schema_id: int | None = None,
+    message: str | None = None,
+) -> None:
+    known = {"registry_version": registry_version, "schema_id": schema_id, "message": message and storable(message)}
+    values = {key: value for key, value in known.items() if value is not None}
+    await tx.execute(update(decisions).where(decisions.c.id == id).values(outcome=outcome, **values))
+
+
+async def get(tx: Transaction, id: int) -> dict[str, Json] | None:
+    row = (await tx.execute(select(decisions).where(decisions.c.id == id))).mappings().first()
+    return _public(row) if row else None
+
+
+async def page(tx: Transaction, limit: int, before: int | None, **equal: str | None) -> list[dict[str, Json]]:
+    """Newest first."""
+    query = select(decisions).order_by(decisions.c.id.desc()).limit(limit)
+    query = query.where(*(decisions.c[key] == value for key, value in equal.items() if value is not None))
+    if before is not None:
+        query = query.where(decisions.c.id < before)
+    return [_public(row) for row in (await tx.execute(query)).mappings()]
+
+
+def storable(text: str) -> str:
+    """PostgreSQL stores neither NUL nor half a surrogate pair."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+def _public(row: RowMapping) -> dict[str, Json]:
+    hidden = ("at", "last_at", "repeats", "fold", "verdict")
+    return {
+        **json.loads(row["verdict"] or "{}"),
+        **{key: value for key, value in row.items() if key not in hidden},
+        "at": timestamp(row["at"]),
+        "last_at": timestamp(row["last_at"]),
+        "count": row["repeats"],
+    }

@@ -1,0 +1,96 @@
+"""The first format."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text, UniqueConstraint
+
+revision = "1"
+down_revision = None
+
+_Id = BigInteger().with_variant(Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "subjects",
+        Column("name", Text, primary_key=True),
+        Column("predating", BigInteger, nullable=False),
+        Column("revision", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "versions",
+        Column("id", _Id, primary_key=True),
+        Column("subject", Text, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("origin", Text, nullable=False),
+        Column("number", BigInteger, nullable=False),
+        Column("digest", Text, nullable=False),
+        Column("schema_id", BigInteger),
+        Column("semver", Text),
+        Column("bump", Text, nullable=False),
+        Column("is_baseline", Boolean, nullable=False),
+        Column("request", Text),
+        Column("decision_id", BigInteger),
+        Column("approval_id", Text),
+        Column("created_at", Double, nullable=False),
+        Column("unsettled_until", Double, nullable=False),
+        UniqueConstraint("subject", "semver", name="versions_once"),
+    )
+    op.create_index("versions_by_state", "versions", ["state"])
+    op.create_table(
+        "decisions",
+        Column("id", _Id, primary_key=True),
+        Column("at", Double, nullable=False),
+        Column("last_at", Double, nullable=False),
+        Column("repeats", BigInteger, nullable=False),
+        Column("fold", Text),
+        Column("subject", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("decision", Text, nullable=False),
+        Column("enforced", Boolean, nullable=False),
+        Column("outcome", Text, nullable=False),
+        Column("principal", Text),
+        Column("owner", Text),
+        Column("approval_id", Text),
+        Column("registry_version", BigInteger),
+        Column("schema_id", BigInteger),
+        Column("message", Text, nullable=False),
+        Column("verdict", Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("decisions_by_subject", "decisions", ["subject", "id"])
+    op.create_index("decisions_by_fold", "decisions", ["fold"])
+    op.create_index("decisions_by_time", "decisions", ["last_at"])
+    op.create_table(
+        "approvals",
+        Column("id", Text, primary_key=True),
+        Column("subject", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("request", Text, nullable=False),
+        Column("binding", Text, nullable=False),
+        Column("status", Text, nullable=False),
+        Column("requested_by", Text, nullable=False),
+        Column("owner", Text),
+        Column("against", BigInteger),
+        Column("message", Text, nullable=False),
+        Column("verdict", Text),
+        Column("created_at", Double, nullable=False),
+        Column("expires_at", Double, nullable=False),
+        Column("decided_by", Text),
+        Column("decided_at", Double),
+        Column("reason", Text),
+    )
+    op.create_index("approvals_by_subject", "approvals", ["subject", "status"])
+    op.create_index("approvals_by_status", "approvals", ["status", "created_at"])
+    op.create_table(
+        "tokens",
+        Column("name", Text, primary_key=True),
+        Column("hash", Text, nullable=False, unique=True),
+        Column("role", Text, nullable=False),
+        Column("principals", Text, nullable=False),
+        Column("created_at", Double, nullable=False),
+    )
+    op.create_table(
+        "facts",
+        Column("name", Text, primary_key=True),
+        Column("value", Text, nullable=False),
+    )

@@ -1,0 +1,128 @@
+"""The semantic version of each registry version. A number, once issued, never changes and is never given again."""
+
+import time
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+
+from sqlalchemy import delete, insert, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from compatgate_proxy.errors import Unavailable
+from compatgate_proxy.ledger.database import Transaction
+from compatgate_proxy.ledger.tables import facts, subjects, versions
+from compatgate_rules.versions import highest
+
+_CENSUS = "census"
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    """Forwarded, and not yet seen in the registry."""
+    LIVE = "live"
+    DELETED = "deleted"
+    """Through the gate."""
+    MISSING = "missing"
+    """Gone from the registry without the gate's knowledge. It is live again if it comes back."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    id: int = 0
+    subject: str
+    state: str
+    origin: str
+    """`gate`, `history` (it predates the gate) or `bypass`."""
+    number: int
+    """The registry's. While pending, the least that it can be."""
+    digest: str
+    """Of the stored content. While pending, the fingerprint of what was sent."""
+    schema_id: int | None = None
+    semver: str | None
+    bump: str
+    is_baseline: bool = False
+    request: str | None = None
+    decision_id: int | None = None
+    approval_id: str | None = None
+    created_at: float = field(default_factory=time.time)
+    unsettled_until: float = 0
+    """Until then, a registry that disagrees with this row is taken to lag."""
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    """All that the ledger holds of one subject's versions, at one moment."""
+
+    subject: str
+    rows: tuple[Row, ...]
+    revision: int | None
+    """None for a subject that the gate has never seen."""
+    predating: int | None
+    """The versions up to this number were there before the gate. None if all of them may have been."""
+
+    @property
+    def highest(self) -> str | None:
+        return highest(*(row.semver for row in self.rows if row.state != State.PENDING or row.schema_id is not None))
+
+
+async def book(tx: Transaction, subject: str) -> Book:
+    head = (await tx.execute(select(subjects).where(subjects.c.name == subject))).first()
+    rows = await tx.execute(select(versions).where(versions.c.subject == subject).order_by(versions.c.id))
+    found = tuple(Row(**row) for row in rows.mappings())
+    if head:
+        return Book(subject, found, head.revision, head.predating)
+    return Book(subject, found, None, 0 if await has_census(tx) else None)
+
+
+async def advance(tx: Transaction, seen: Book, predating: int = 0) -> None:
+    """Fail unless the subject is as `seen`. This keeps two replicas apart even if one has lost its lock."""
+    if seen.revision is None:
+        changed = await _add_subject(tx, seen.subject, predating)
+    else:
+        unchanged = (subjects.c.name == seen.subject) & (subjects.c.revision == seen.revision)
+        changed = (await tx.execute(update(subjects).where(unchanged).values(revision=seen.revision + 1))).rowcount
+    if not changed:
+        raise Unavailable("another replica changed this subject at the same time")
+
+
+async def add(tx: Transaction, row: Row) -> int:
+    values = {key: value for key, value in asdict(row).items() if key != "id"}
+    return int((await tx.execute(insert(versions).values(values).returning(versions.c.id))).scalar_one())
+
+
+async def change(tx: Transaction, row: Row, **values: object) -> bool:
+    """False if the row has left the state that `row` shows."""
+    same = (versions.c.id == row.id) & (versions.c.state == row.state)
+    return bool((await tx.execute(update(versions).where(same).values(values))).rowcount)
+
+
+async def withdraw(tx: Transaction, row: Row) -> bool:
+    """Drop an intent that came to nothing. Its number was never issued."""
+    pending = (versions.c.id == row.id) & (versions.c.state == State.PENDING)
+    return bool((await tx.execute(delete(versions).where(pending))).rowcount)
+
+
+async def subjects_with_intents(tx: Transaction) -> list[str]:
+    return list(await tx.scalars(select(versions.c.subject).where(versions.c.state == State.PENDING).distinct()))
+
+
+async def note_predating(tx: Transaction, subject: str, number: int) -> None:
+    await _add_subject(tx, subject, number)
+
+
+async def has_census(tx: Transaction) -> bool:
+    """Whether a sweep has seen every subject, so that a new one cannot predate the gate."""
+    return await tx.scalar(select(facts.c.name).where(facts.c.name == _CENSUS)) is not None
+
+
+async def note_census(tx: Transaction) -> None:
+    statement = _insert(tx)(facts).values(name=_CENSUS, value=str(time.time()))
+    await tx.execute(statement.on_conflict_do_nothing())
+
+
+async def _add_subject(tx: Transaction, subject: str, predating: int) -> int:
+    statement = _insert(tx)(subjects).values(name=subject, predating=predating, revision=1)
+    return len((await tx.execute(statement.on_conflict_do_nothing().returning(subjects.c.name))).all())
+
+
+def _insert(tx: Transaction) -> type[postgresql.Insert] | type[sqlite.Insert]:
+    return postgresql.Insert if tx.dialect.name == "postgresql" else sqlite.Insert

@@ -1,0 +1,60 @@
+"""The shared cases and real schema histories, through a running gate."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.gate import Gate
+from tests.support.schemas import shared
+
+
+def test_every_labelled_case_is_right_and_rejections_carry_examples(tmp_path):
+    files = [shared("cases", name) for name in ("bumps.jsonl", "compatibility.jsonl")]
+    files += [shared("corpus", "pairs", f"{name}.jsonl") for name in ("apache-avro", "confluent-json", "jsoncompat")]
+    with Gate(tmp_path, "--policy", shared("cases", "scoring-policy.yaml")) as gate:
+        command = [sys.executable, "-B", shared("tools", "score.py"), gate.url, *files]
+        scored = subprocess.run(command, capture_output=True, text=True, timeout=600)
+        rejections = gate.admin.get("/api/v1/decisions?decision=reject&limit=1000")["items"]
+
+    assert scored.returncode == 0, scored.stdout + scored.stderr
+    proven = sum(any("example" in finding for finding in each["findings"]) for each in rejections)
+    print(scored.stdout, f"{proven} of {len(rejections)} rejections carry a checked example", sep="")
+    assert proven >= 0.95 * len(rejections) > 0
+
+
+@pytest.mark.integration
+def test_real_histories_register_in_observe_mode_and_survive_a_restart(tmp_path):
+    files = sorted(shared("corpus", "histories").glob("*.jsonl"))
+    histories = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    with Gate(tmp_path, "--observe") as gate:
+        answers = [
+            (
+                history["subject"],
+                version["schema"],
+                gate.register(history["subject"], version["schema"], schemaType=history["type"]),
+            )
+            for history in histories
+            for version in history["versions"]
+        ]
+        numbers = {history["subject"]: gate.numbers(history["subject"]) for history in histories}
+        decisions = gate.admin.get("/api/v1/decisions?limit=1000")["items"]
+
+        gate.restart()
+
+        assert Counter(answer.status for _, _, answer in answers) == {200: 589}
+        for subject, schema, answer in answers:
+            stored = gate.get(f"/subjects/{quote(subject, safe='')}/versions/{answer.json['version']}")
+            assert (stored["id"], json.loads(stored["schema"])) == (answer.json["id"], schema)
+        assert {subject: gate.numbers(subject) for subject in numbers} == numbers
+
+    counts = Counter(each["decision"] for each in decisions)
+    rules = Counter(
+        rule for each in decisions for rule in {item["rule"] for item in each["changes"] + each["findings"]}
+    )
+    print(counts, Counter(each["bump"] for each in decisions if each["decision"] != "unjudged"), rules.most_common(10))
+    # Six versions are invalid Avro and six repeat an earlier one; one is both.
+    assert (counts.total() - counts["unjudged"], counts["unjudged"]) == (578, 5)

@@ -1,0 +1,104 @@
+"""References between subjects, in both formats."""
+
+import json
+
+import pytest
+
+from tests.support.gate import fresh
+
+
+def avro(name, **fields):
+    return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
+
+
+def json_schema(_, **fields):
+    kinds = {"int": {"type": "integer"}, "string": {"type": "string"}}
+    properties = {key: kinds.get(kind) or {"$ref": kind} for key, kind in fields.items()}
+    return {"type": "object", "properties": properties, "required": list(fields)}
+
+
+@pytest.fixture(params=[("AVRO", avro), ("JSON", json_schema)], ids=["avro", "json"])
+def put(request, gate):
+    """`put("Order", {"Place": 1}, to="Place")` registers a record that refers to version 1 of Place's subject."""
+    schema_type, make = request.param
+    prefix = fresh("free")
+
+    def register(name, references=None, **fields):
+        listed = [{"name": key, "subject": f"{prefix}.{key}", "version": n} for key, n in (references or {}).items()]
+        schema = make(name, **fields) | {"x-semver": f"{len(gate.versions(f'{prefix}.{name}')) + 1}.0.0"}
+        return gate.register(f"{prefix}.{name}", schema, schemaType=schema_type, references=listed)
+
+    register.prefix = prefix
+    gate.set_level(f"{prefix}.Place", "NONE")
+    gate.set_level(f"{prefix}.Stop", "NONE")
+    assert register("Place", zip="int").status == 200
+    return register
+
+
+def test_break_arrives_through_a_nested_reference(put):
+    put("Stop", {"Place": 1}, at="Place")
+    assert put("Order", {"Stop": 1}, to="Stop").status == 200
+    put("Place", zip="string")
+    put("Stop", {"Place": 2}, at="Place")
+
+    answer = put("Order", {"Stop": 2}, to="Stop")
+
+    assert answer.status == 409
+    assert "to.at.zip" in answer.message
+
+
+def test_diamond(put):
+    put("Pickup", {"Place": 1}, at="Place")
+    put("Drop", {"Place": 1}, at="Place")
+
+    assert put("Order", {"Pickup": 1, "Drop": 1}, start="Pickup", end="Drop").status == 200
+
+
+def test_diamond_that_ends_in_two_versions_is_refused(put):
+    put("Stop", {"Place": 1}, at="Place")
+    put("Place", zip="string")
+
+    answer = put("Order", {"Stop": 1, "Place": 2}, to="Stop", home="Place")
+
+    assert answer.error == (422, 42201)
+    assert "version 1" in answer.message
+    assert "version 2" in answer.message
+
+
+@pytest.mark.parametrize("references", [{"Place": 7}, {"Nowhere": 1}, {}])
+def test_missing_reference_is_named(put, references):
+    name = next(iter(references), "Place")
+
+    answer = put("Order", references, to=name)
+
+    assert answer.error == (422, 42201)
+    assert name in answer.message
+
+
+def test_new_schema_cannot_refer_to_a_soft_deleted_version(put, gate):
+    gate.send("DELETE", f"/subjects/{put.prefix}.Place/versions/1")
+
+    assert "soft-deleted" in put("Order", {"Place": 1}, to="Place").message
+
+
+def test_latest_is_pinned_to_what_was_judged(put, gate):
+    assert put("Order", {"Place": -1}, to="Place").status == 200
+
+    assert gate.get(f"/subjects/{put.prefix}.Order/versions/1")["references"][0]["version"] == 1
+
+
+def test_stored_version_may_refer_to_a_soft_deleted_one(proxy, upstream):
+    place = upstream.direct.load(fresh(), avro("Place", zip="int"))
+    references = [{"name": "Place", "subject": place, "version": 1}]
+    subject = upstream.direct.load(fresh(), avro("Order", to="Place"), references=references)
+
+    async def soft_deleted(seen, proceed):
+        is_hidden = seen.path.startswith(f"/subjects/{place}/") and "deleted=true" not in seen.path
+        return await (proceed("/subjects/none/versions/1") if is_hidden else proceed())
+
+    with upstream.misbehaving(soft_deleted):
+        broken = proxy.register(subject, avro("Order", to=avro("Place", zip="string")))
+        widened = proxy.register(subject, avro("Order", to=avro("Place", zip="long")))
+
+    assert (broken.status, widened.status) == (409, 200)
+    assert "to.zip" in json.loads(broken.body)["message"]

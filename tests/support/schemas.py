@@ -1,0 +1,36 @@
+"""A few versions of one record, for tests that are about the gate and not about the rules."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+ID = {"name": "id", "type": "string"}
+
+
+def fee(scale: int = 2) -> dict[str, Any]:
+    return {"name": "fee", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": scale}}
+
+
+def optional(name: str, kind: Any = "string") -> dict[str, Any]:
+    return {"name": name, "type": ["null", kind], "default": None}
+
+
+def order(*fields: dict[str, Any], declares: str | None = None, **properties: Any) -> dict[str, Any]:
+    version = {"x-semver": declares} if declares else {}
+    return {"type": "record", "name": "Order", "fields": [ID, *fields], **version, **properties}
+
+
+FIRST = order(fee())
+PATCHED = order(fee(), optional("note"))
+BROKEN = order(fee(4))
+
+
+def shared(*parts: str) -> Path:
+    """The cases and the corpus lie beside the checkout, or in COMPATGATE_TEST_SHARED."""
+    path = Path(os.environ.get("COMPATGATE_TEST_SHARED") or ROOT.parent / "shared", *parts)
+    if not path.exists():
+        pytest.skip(f"{'/'.join(parts)} is not in a folder `shared` beside the checkout")
+    return path

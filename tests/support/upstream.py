@@ -1,0 +1,117 @@
+"""An external registry that records what it is asked and can be made to misbehave. The embedded one does its work."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import aiohttp
+from aiohttp import web
+from multidict import CIMultiDictProxy
+from yarl import URL
+
+from tests.support.gate import Client
+from tests.support.peers import embedded_registry
+
+
+class Seen(NamedTuple):
+    method: str
+    path: str
+    """Raw, with the query."""
+    headers: CIMultiDictProxy[str]
+    body: bytes
+
+    @property
+    def is_registration(self) -> bool:
+        path = self.path.partition("?")[0]
+        return self.method == "POST" and path.endswith("/versions") and "/compatibility/" not in path
+
+    @property
+    def may_write(self) -> bool:
+        """Anything but a plain read, a compatibility question, or a lookup with exactly one more segment."""
+        segments = self.path.partition("?")[0].split("/")[1:]
+        is_question = segments[0] == "compatibility" or (len(segments) == 2 and segments[0] == "subjects")
+        return self.method not in ("GET", "HEAD") and not (self.method == "POST" and is_question)
+
+
+Proceed = Callable[..., Awaitable[web.Response]]
+Fault = Callable[[Seen, Proceed], Awaitable[web.Response]]
+
+
+def error(status: int, code: int, message: str) -> web.Response:
+    return web.json_response({"error_code": code, "message": message}, status=status)
+
+
+class Upstream:
+    def __init__(self, store_url: str, loop: asyncio.AbstractEventLoop, base: str, tls: Any) -> None:
+        self.direct = Client(store_url)
+        """Behind the gate's back, and unrecorded."""
+        self.seen: list[Seen] = []
+        self.fault: Fault | None = None
+        self._loop, self._base, self._tls, self._port = loop, base, tls, 0
+
+    @property
+    def url(self) -> str:
+        return f"{'https' if self._tls else 'http'}://127.0.0.1:{self._port}{self._base}"
+
+    def writes(self) -> list[tuple[str, str]]:
+        return [(each.method, each.path) for each in self.seen if each.may_write]
+
+    @contextmanager
+    def misbehaving(self, fault: Fault) -> Iterator[None]:
+        self.fault = fault
+        try:
+            yield
+        finally:
+            self.fault = None
+
+    def start(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+
+    def stop(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+
+    async def _start(self) -> None:
+        self._session = aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar())
+        server = web.Server(self._handle, access_log=None, auto_decompress=False)
+        self._runner = web.ServerRunner(server, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", self._port, ssl_context=self._tls).start()
+        self._port = self._runner.addresses[0][1]
+
+    async def _stop(self) -> None:
+        await self._runner.cleanup()
+        await self._session.close()
+
+    async def _handle(self, request: web.BaseRequest) -> web.Response:
+        seen = Seen(request.method, request.raw_path, request.headers, await request.content.read())
+        self.seen.append(seen)
+
+        async def proceed(path: str = seen.path, body: bytes = seen.body) -> web.Response:
+            if not path.startswith(self._base):
+                return error(404, 404, "Not the registry's API")
+            url = URL(self.direct.url + path.removeprefix(self._base), encoded=True)
+            async with self._session.request(seen.method, url, data=body or None) as reply:
+                return web.Response(status=reply.status, body=await reply.read(), content_type=reply.content_type)
+
+        return await (self.fault(seen, proceed) if self.fault else proceed())
+
+
+@contextmanager
+def recording_upstream(folder: Path, base: str = "", tls: Any = None) -> Iterator[Upstream]:
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    folder.mkdir(parents=True, exist_ok=True)
+    with embedded_registry(folder / "upstream.db") as store:
+        upstream = Upstream(store.url, loop, base, tls)
+        upstream.start()
+        try:
+            yield upstream
+        finally:
+            upstream.stop()
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
