@@ -63,15 +63,18 @@ class Conflicts:
         found: dict[object, Conflict] = {}
         for direction in level.directions(Reach.LATEST):
             is_transitive = direction in level.directions(Reach.ALL)
-            for conflict in self._in(direction, latest, older if is_transitive or restates else []):
+            reading = self._reading(direction)
+            reading.meanings_only = not is_transitive
+            for conflict in self._in(reading, direction, latest, older if is_transitive or restates else []):
                 each = conflict.finding
                 is_restated = each.rule == catalog.MEANING_CHANGED.id and not each.inherited
                 if is_transitive or each.against == latest.number or is_restated:
                     found.setdefault((each.rule, each.path, direction, each.action, each.inherited), conflict)
         return list(found.values())
 
-    def _in(self, direction: Direction, latest: Stored, older: Sequence[Stored]) -> Iterator[Conflict]:
-        reading = self._reading(direction)
+    def _in(
+        self, reading: Reading, direction: Direction, latest: Stored, older: Sequence[Stored]
+    ) -> Iterator[Conflict]:
         for version in (latest, *older):
             root = self._walk(reading, direction, self._case.schema.type, self._new, version)
             if not root.notes and not root.links:
@@ -139,7 +142,7 @@ class Conflicts:
         writer: Type = old.root if is_backward else self._new.root
         route = sighting.visit.route()
         if self._case.schema.type == AVRO:
-            return avro_example(reader, writer, sighting.note, route)
+            return avro_example(reader, sighting.note, route)
         return json_example(self._inclusion, reader, writer, sighting.note, [link.hop for link in route if link.hop])
 
 

@@ -45,6 +45,11 @@ def strip_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
 
 
+def ends_in_comment(text: str) -> bool:
+    """Whether a comment follows the value in `text`, which `load` has accepted."""
+    return ("//" in text or "/*" in text) and strip_comments(text.rstrip()).endswith(" ")
+
+
 def canonical(value: Json) -> str:
     """One spelling for each JSON value: `1.0` is `1`, `true` is not, and keys have no order."""
     return json.dumps(_whole_numbers(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -76,6 +76,15 @@ class Type(Node):
         links = [("", each) for each in self.alternatives]
         return Outline(f"type{self.nullable}{self.about.meaning}", repr(self.about), links)
 
+    @cached_property
+    def shapes(self) -> frozenset[bytes]:
+        return frozenset(each.shape for each in self.alternatives)
+
+    @cached_property
+    def by_name(self) -> Mapping[tuple[str, str], "Alternative"]:
+        """Avro's named alternatives, by encoding and full name."""
+        return {(each.encoding, name.full): each for each in self.alternatives if (name := physical(each).name)}
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Field(Node):
@@ -215,6 +224,10 @@ class Object(_Alternative):
     @cached_property
     def by_shape(self) -> dict[bytes, Field]:
         return {each.shape: each for each in self.fields}
+
+    @cached_property
+    def shapes(self) -> frozenset[bytes]:
+        return frozenset(self.by_shape)
 
     @cached_property
     def aliased(self) -> tuple[Field, ...]:

@@ -1,6 +1,7 @@
 """What a reader cannot read of a writer: the part that is the same in every format."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import partial
 
 from compatgate_rules import catalog
@@ -23,6 +24,8 @@ class Reading(Walk, ABC):
         super().__init__()
         self._reader_is_new = reader_is_new
         self._provable = provable
+        self.meanings_only = False
+        """Set where only restated meanings count: such a conflict is then the same one whatever the types."""
 
     def read(self, reader: Type, writer: Type) -> Pair:
         root = Pair()
@@ -43,6 +46,10 @@ class Reading(Walk, ABC):
 
     def needs_reader(self, writer: Alternative) -> bool:
         return True
+
+    def in_doubt(self, reader: Type, writer: Type, meanings: Meanings) -> Sequence[Alternative]:
+        """The writer's alternatives, less any that the reader is known to have unchanged."""
+        return writer.alternatives
 
     def link(
         self,
@@ -117,7 +124,7 @@ class Reading(Walk, ABC):
         unread: list[Alternative] = []
         restated: dict[tuple[str, str], Note] = {}
         above = (stated(inherited[0], reader), stated(inherited[1], writer))
-        for written in writer.alternatives:
+        for written in self.in_doubt(reader, writer, above):
             chosen = self.choose(pair, reader, written, above)
             if chosen is None:
                 unread += [written] * self.needs_reader(written)
@@ -128,7 +135,8 @@ class Reading(Walk, ABC):
                     words = (before, after) if self._reader_is_new else (after, before)
                     if rule is catalog.MEANING_CHANGED:
                         subtrees = repr((theirs, ours)).encode() + reader.shape + writer.shape
-                        restated[words] = Note(rule, *words, identity=subtrees)
+                        mark = repr(words).encode() if self.meanings_only else subtrees
+                        restated[words] = Note(rule, *words, identity=mark)
         pair.notes += restated.values()
         refuses_null = writer.nullable and not reader.nullable
         if unread or refuses_null:

@@ -1,6 +1,7 @@
 """Avro's schema resolution, with the logical types that it ignores."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from compatgate_rules import catalog
@@ -17,8 +18,16 @@ class AvroReading(Reading):
     def __init__(self, *, reader_is_new: bool) -> None:
         super().__init__(reader_is_new=reader_is_new, provable=False)
 
+    def in_doubt(self, reader: Type, writer: Type, meanings: Meanings) -> Sequence[Alternative]:
+        # An equal shape has the same name, so it is the branch that would be chosen.
+        if meanings[0] != meanings[1]:
+            return writer.alternatives
+        return [each for each in writer.alternatives if each.shape not in reader.shapes]
+
     def choose(self, pair: Pair, reader: Type, writer: Alternative, meanings: Meanings) -> Alternative | None:
-        chosen = avro_branch(reader.alternatives, writer)
+        name = physical(writer).name
+        namesake = reader.by_name.get((writer.encoding, name.full)) if name else None  # spares wide unions a scan
+        chosen = namesake or avro_branch(reader.alternatives, writer)
         if chosen and (chosen.shape != writer.shape or meanings[0] != meanings[1]):
             pair.links.append(Link(self.alternatives(chosen, writer, meanings)))
         return chosen
@@ -36,9 +45,11 @@ class AvroReading(Reading):
 
     def _records(self, pair: Pair, reader: Object, writer: Object) -> None:
         # A set difference in C is what keeps wide records against long histories fast.
-        fields = {reader.by_shape[shape] for shape in reader.by_shape.keys() - writer.by_shape.keys()}
+        fields = [reader.by_shape[shape] for shape in reader.shapes - writer.shapes]
+        known = writer.by_name
+        fields = [each for each in fields if not each.aliases and (each.required or each.name in known)]
         claims = Counter(alias for field in reader.aliased for alias in field.aliases)
-        for field in sorted(fields.union(reader.aliased), key=lambda each: each.name):
+        for field in sorted((*fields, *reader.aliased), key=lambda each: each.name):
             sources = avro_sources(field, writer)
             if not sources:
                 if field.required:

@@ -39,8 +39,9 @@ def scalars(alternative: Alternative) -> Iterator[Any]:
         count = {Unit.DAYS: seconds // 86400, Unit.YEARS: 2023}.get(alternative.unit)
         yield count or seconds * _PER_SECOND[alternative.unit]
     if isinstance(plain, Number) and plain.decimal:
-        digits = min(plain.precision or 4, 1000)
-        for unscaled in (int("1234"[:digits]), int(("1234567891" * 100)[:digits])):
+        # Connect's precision, unlike Avro's, is not checked against the size.
+        digits = min(plain.precision or 4, 1000 if size is None else min(1000, (8 * size - 1) * 301 // 1000))
+        for unscaled in (int("1234"[:digits]), int(("1234567891" * 100)[:digits])) if digits > 0 else ():
             raw = unscaled.to_bytes(size or unscaled.bit_length() // 8 + 1, signed=True)
             yield raw if plain.scale is not None else encode(_BIG_DECIMAL, {"unscaled": raw, "scale": 2})
     elif plain.values is not None:

@@ -1,7 +1,6 @@
 """Avro into the logical model. Strict reading refuses what Apache Avro's Java parser (1.12) refuses."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -10,20 +9,20 @@ from compatgate_rules.describe import describe, describe_type
 from compatgate_rules.digest import seal, tie
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats import logical
-from compatgate_rules.formats.avro_defaults import Defaults, Fit
+from compatgate_rules.formats.avro_defaults import Defaults, Fit, default_of
+from compatgate_rules.formats.avro_names import Names, is_name, name_of
+from compatgate_rules.formats.avro_plain import BRANCHES, FIELDS, PRIMITIVES, SCALARS, TYPES, is_plain
 from compatgate_rules.formats.options import FIELD_PROPERTIES, Options, is_key, misspelling, stable_id
-from compatgate_rules.jsontext import Json, canonical, show
+from compatgate_rules.jsontext import Json, canonical, ends_in_comment, show
 from compatgate_rules.model import (
     NEVER,
+    NOTHING,
     About,
     Alternative,
     Array,
     Boolean,
-    Date,
     Field,
-    Integer,
     Name,
-    Number,
     Object,
     Span,
     String,
@@ -32,27 +31,11 @@ from compatgate_rules.model import (
 )
 from compatgate_rules.schema import Schema, Slip, Translation
 
-_NAME = re.compile(r"[^\W\d]\w*")
-_SCALARS: dict[str, logical.Scalar] = {
-    "int": Integer(encoding="int", bits=32),
-    "long": Integer(encoding="long", bits=64),
-    "float": Number(encoding="float", bits=32),
-    "double": Number(encoding="double", bits=64),
-    "string": String(encoding="string"),
-    "bytes": String(encoding="bytes", binary=True),
-}
-_PRIMITIVES = {
-    "null": Type(nullable=True),
-    "boolean": Type(alternatives=(Boolean(encoding="boolean"),)),
-    **{name: Type(alternatives=(scalar,)) for name, scalar in _SCALARS.items()},
-}
-for _primitive in _PRIMITIVES.values():
-    seal(_primitive)  # they are shared, so no reader may be the first to touch them
-
 _TYPE_KEYS = frozenset(
     {"type", "name", "namespace", "aliases", "doc", "fields", "symbols", "default", "items", "values", "size"}
     | {"logicalType", "precision", "scale"}
 )
+_NOT_PROPERTIES = _TYPE_KEYS - {"default", "logicalType", "precision", "scale"}
 _FIELD_KEYS = frozenset({"name", "type", "doc"} | FIELD_PROPERTIES)
 _SPELLINGS = _TYPE_KEYS - {"name", "type", "items", "values", "scale", "size", "fields"} | {"order"}
 
@@ -63,6 +46,8 @@ def read_avro(schema: Schema, options: Options) -> Translation:
         reader.read(options.load(text, comments=True, reference=name), "", name)
     reader.begin_own_text()
     document = options.load(schema.text, comments=True)
+    if options.strict and ends_in_comment(schema.text):
+        raise SchemaError("Java's parser refuses a comment after the schema: move it before or inside")
     root = reader.read(document, "", "")
     reader.finish()
     seal(root)
@@ -84,13 +69,16 @@ class _Reader:
         self.text = text
         self.own_text = False
         self.slips: list[Slip] = []
-        self._named: dict[str, Type] = {}
-        self._borrowed: dict[str, Json] = {}
-        self._simple_unions: dict[tuple[str, ...], Type] = {}
+        self._meanings = repr(options.meanings)
+        self._blemishes = 0
+        """Faults and slips so far, also those that lenient reading lets pass."""
+        self._names = Names()
+        self._borrowed: set[str] = set()
         # Names may be used before they are defined, so these wait for the end, in this order.
-        self._links: list[Callable[[], None]] = []
-        self._unions: list[Callable[[], None]] = []
+        self._annotated: dict[Type, Type] = {}
+        self._unions: list[tuple[Type, list[Type], str, bool]] = []
         self._defaults: list[tuple[Field, Json, str, bool]] = []
+        self._repeats: list[tuple[str, Type, Type, str]] = []
 
     def begin_own_text(self) -> None:
         """References are stored versions, so only what follows is read strictly and linted."""
@@ -102,7 +90,21 @@ class _Reader:
 
     def read(self, source: Json, namespace: str, path: str) -> Type:
         if isinstance(source, str):
-            return _PRIMITIVES.get(source) or self._use(source, namespace, path)
+            return PRIMITIVES.get(source) or self._names.use(source, namespace, path, strict=self.strict)
+        if not is_plain(source):
+            return self._type(source, namespace, path)
+        key, blemishes, waiting = (self._meanings, repr(source)), self._blemishes, len(self._unions)
+        if (made := TYPES.get(key)) is None:
+            made = self._type(source, namespace, path)
+            if len(self._unions) > waiting:
+                BRANCHES[made] = self._unions[-1][1]
+                self._unite(*self._unions.pop())
+            seal(made)
+            if self._blemishes == blemishes:
+                TYPES[key] = made
+        return made
+
+    def _type(self, source: Json, namespace: str, path: str) -> Type:
         if isinstance(source, list):
             return self._union(source, namespace, path)
         if not isinstance(source, dict):
@@ -114,6 +116,8 @@ class _Reader:
         if kind in ("record", "error", "enum", "fixed"):
             return self._define(source, kind, namespace, path)
         about = self._about(source, _TYPE_KEYS, path)
+        if kind in ("array", "map"):
+            self._check_properties(source, path)
         made: Alternative
         if kind == "array":
             made = Array(
@@ -124,77 +128,81 @@ class _Reader:
             made = Object(encoding=kind, extras=values, about=about)
         elif kind == "boolean":
             made = Boolean(encoding=kind, about=about)
-        elif kind in _SCALARS:
-            made = self._logical(replace(_SCALARS[kind], about=about), source, path)
-        else:
+        elif kind in SCALARS:
+            made = self._logical(replace(SCALARS[kind], about=about), source, path)
+        elif kind == "null" or not about.meaning:
             return self.read(kind, namespace, path)
+        else:  # a unit stated where a named type is used
+            use = Type(about=About(meaning=about.meaning))
+            self._annotated[use] = self.read(kind, namespace, path)
+            return use
         return Type(alternatives=(made,))
 
     def finish(self) -> None:
-        for step in (*self._links, *self._unions):
-            step()
-        defaults = Defaults()
+        self._names.link()
+        for use, target in self._annotated.items():
+            tie(use, alternatives=target.alternatives)
+        for union in self._unions:
+            self._unite(*union)
+        self._check_defaults()
+        for name, first, second, path in self._repeats:
+            seal(first)
+            seal(second)
+            if first.shape != second.shape:
+                raise SchemaError(f"a reference already defines the type {show(name)}, and differently", path)
+
+    def _check_defaults(self) -> None:
+        early = {each: each.alternatives for each in self._names.used_early()}
+        early |= {use: use.alternatives for use, target in self._annotated.items() if target in early}
+        for union, branches, _, _ in self._unions if early else ():
+            early[union] = tuple(each for branch in branches for each in early.get(branch, ()))
+        defaults = Defaults({field: value for field, value, _, _ in self._defaults}, early)
         for field, value, path, own_text in self._defaults:
             fit = defaults.fit(field.type, value)
             if fit is Fit.VALID:
                 continue
             reason = f"the default {show(value)} is not a value of {describe_type(field.type)}"
-            if own_text and self.options.strict and fit is Fit.INVALID:
+            if fit is Fit.EARLY:
+                reason = f"the default {show(value)} comes before the definition of its type: define the type first"
+            if own_text and self.options.strict and fit < Fit.UNUSABLE:
                 raise SchemaError(reason, path)
             if own_text:
                 self.slips.append(Slip(catalog.DEFAULT_UNUSABLE, path, reason))
             tie(field, required=True, default=None)
 
-    def _use(self, name: str, namespace: str, path: str) -> Type:
-        full = name if "." in name or not namespace else f"{namespace}.{name}"
-        if full in self._named:
-            return self._named[full]
-        later = Type()
-
-        def link() -> None:
-            target = self._named.get(full) or self._named.get(name.removeprefix("."))
-            if target is None:
-                raise SchemaError(f"the type {show(name)} is not defined here or in a reference", path)
-            tie(later, alternatives=target.alternatives)
-
-        self._links.append(link)
-        return later
-
     def _union(self, members: list[Json], namespace: str, path: str) -> Type:
-        simple = all(type(member) is str and member in _PRIMITIVES for member in members)
-        if simple and tuple(members) in self._simple_unions and len(set(members)) == len(members):
-            return self._simple_unions[tuple(members)]
         if any(isinstance(member, list) for member in members):
             self._refuse("a union cannot hold another union", path)
         branches = [self.read(member, namespace, path) for member in members]
-        union, strict = Type(), self.strict
+        self._unions.append((Type(), branches, path, self.strict))
+        return self._unions[-1][0]
 
-        def join() -> None:
-            found: dict[str, Alternative | None] = {}
-            for branch in branches:
-                for each in (*branch.alternatives, *[None] * branch.nullable):
-                    key = "null" if each is None else name.full if (name := physical(each).name) else each.encoding
-                    if key in found and strict:
-                        raise SchemaError(f"the union holds {key} twice", path)
-                    found.setdefault(key, each)
-            tie(union, alternatives=tuple(each for each in found.values() if each), nullable="null" in found)
-
-        self._unions.append(join)
-        if simple:
-            self._simple_unions[tuple(members)] = union
-        return union
+    def _unite(self, union: Type, branches: list[Type], path: str, strict: bool) -> None:
+        found: dict[str, Alternative | None] = {}
+        for branch in branches:
+            for each in (*branch.alternatives, *[None] * branch.nullable):
+                key = "null" if each is None else name.full if (name := physical(each).name) else each.encoding
+                if key in found and strict:
+                    raise SchemaError(f"the union holds {key} twice", path)
+                self._blemishes += key in found
+                found.setdefault(key, each)
+        meaning = tuple(sorted({pair for branch in branches for pair in branch.about.meaning}))
+        alternatives = tuple(each for each in found.values() if each)
+        tie(union, alternatives=alternatives, nullable="null" in found, about=NOTHING._replace(meaning=meaning))
 
     def _define(self, source: Mapping[str, Json], kind: str, namespace: str, path: str) -> Type:
-        name = self._name(source, namespace, path)
-        if name.full in self._borrowed and self._borrowed[name.full] == source:
-            return self._named[name.full]  # the same type, inlined and also referenced
-        if name.full in self._named:
-            if not self.own_text and self.options.strict:
-                raise SchemaError(f"two references define the type {show(name.full)} differently", path)
+        name, made = self._name(source, namespace, path), Type()
+        if name.full in self._borrowed:
+            # A registry hands out a reference with its own references inlined, or spelt another way.
+            if self.options.strict:
+                self._repeats.append((name.full, self._names.defined[name.full], made, path))
+        elif name.full in self._names.defined:
             self._refuse(f"the type {show(name.full)} is defined twice: define it once, then use its name", path)
-        made = self._named[name.full] = Type()
-        if not self.own_text:
-            self._borrowed[name.full] = source
+        self._names.defined[name.full] = made
+        if self.own_text:
+            self._borrowed.discard(name.full)
+        else:
+            self._borrowed.add(name.full)
         about = self._about(source, _TYPE_KEYS | {"x-key"}, path)
         alternative: Alternative
         if kind == "enum":
@@ -214,20 +222,16 @@ class _Reader:
         name = self._need(source, "name", path)
         if not isinstance(name, str):
             raise SchemaError(f'"name" must be text, not {show(name)}', path)
-        if "." in name:
-            namespace, _, name = name.rpartition(".")
-        elif isinstance(source.get("namespace"), str):
-            namespace = source["namespace"]
-        self._check_name("name", name, path)
-        if namespace and not all(_NAME.fullmatch(part) for part in namespace.split(".")):
-            self._check_name("namespace", namespace, path)
-        if name in _PRIMITIVES and not namespace:
-            raise SchemaError(f"a type cannot be named {show(name)}", path)
-        aliases = {
-            alias.removeprefix(".") if "." in alias or not namespace else f"{namespace}.{alias}"
-            for alias in self._aliases(source, path)
-        }
-        return Name(namespace, name, tuple(sorted(aliases)))
+        aliases = self._aliases(source, path)
+        made = name_of(name, source, namespace, aliases)
+        self._check_name("name", made.short, path)
+        if made.namespace and not all(map(is_name, made.namespace.split("."))):
+            self._check_name("namespace", made.namespace, path)
+        for alias in aliases:
+            self._check_name("type alias", alias.rpartition(".")[2], path)
+        if made.full in PRIMITIVES:
+            raise SchemaError(f"a type cannot be named {show(made.full)}", path)
+        return made
 
     def _enum(self, source: Mapping[str, Json], name: Name, about: About, path: str) -> String:
         symbols = self._need(source, "symbols", path)
@@ -251,11 +255,14 @@ class _Reader:
         if not isinstance(members, list):
             raise SchemaError(f'the record {show(name.short)} needs a list of "fields"', path)
         self.options.count(len(members))
+        self._check_properties(source, path)
         fields: dict[str, Field] = {}
         for member in members:
             field = self._field(member, source, name.namespace, path)
-            if fields.setdefault(field.name, field) is not field:
+            if field.name in fields:
                 self._refuse("the field appears twice", _join(path, field.name))
+            else:
+                fields[field.name] = field
         taken = [(field.name, alias) for field in fields.values() for alias in field.aliases if alias in fields]
         for owner, alias in taken:
             self._slip(catalog.ALIAS_TAKEN, _join(path, owner), f"its alias {show(alias)} is another field's name")
@@ -265,7 +272,21 @@ class _Reader:
     def _field(self, source: Json, record: Mapping[str, Json], namespace: str, path: str) -> Field:
         if not isinstance(source, dict) or not isinstance(name := source.get("name"), str):
             raise SchemaError(f'each field must be an object with a "name", not {show(source)}', path)
-        path = _join(path, name)
+        marked = ("x-key" in source or "x-key" in record) and is_key(name, source, record)
+        if not is_plain(source.get("type")):
+            return self._new_field(source, name, marked, namespace, _join(path, name))
+        key, blemishes = (self._meanings, repr(source), marked), self._blemishes
+        if (field := FIELDS.get(key)) is None:
+            field = self._new_field(source, name, marked, namespace, _join(path, name))
+            fits = field.required or Defaults({}, {}).fit(field.type, self._defaults[-1][1]) is Fit.VALID
+            if fits and self._blemishes == blemishes:
+                if not field.required:
+                    self._defaults.pop()
+                seal(field)
+                FIELDS[key] = field
+        return field
+
+    def _new_field(self, source: Mapping[str, Json], name: str, marked: bool, namespace: str, path: str) -> Field:
         self._check_name("field name", name, path)
         order = source.get("order", "ignore")
         if not isinstance(order, str) or order.lower() not in ("ascending", "descending", "ignore"):
@@ -282,19 +303,19 @@ class _Reader:
             default=None if not has_default else "null" if default is None else canonical(default),
             aliases=tuple(sorted(set(self._aliases(source, path)) - {name})) if "aliases" in source else (),
             id=stable_id(source),
-            key=is_key(name, source, record),
+            key=marked,
             about=self._about(source, _FIELD_KEYS, path),
         )
         if has_default:
-            self._defaults.append((field, default, path, self.own_text))
+            self._defaults.append((field, default_of(source, field.type), path, self.own_text))
         return field
 
     def _logical(self, plain: logical.Scalar, source: Mapping[str, Json], path: str) -> Alternative:
-        if not isinstance(plain, String):
+        if plain.encoding == "int":  # Connect narrows no other Avro type
             plain = logical.connect_width(plain, source)
         by_avro = logical.avro_logical_type(plain, source)
         by_connect = logical.connect_type(plain, source.get("connect.name"), source)
-        if by_avro and by_connect and _reading(by_avro) != _reading(by_connect):
+        if by_avro and by_connect and logical.disagree(by_avro, by_connect):
             self._refuse(f"logicalType says {describe(by_avro)}, but connect.name says {describe(by_connect)}", path)
         if known := by_avro or by_connect:
             return known
@@ -302,7 +323,9 @@ class _Reader:
         if "logicalType" in label:
             reason = f"{show(label)} is not a valid logical type on {plain.encoding}, so readers ignore it"
             self._slip(catalog.LOGICAL_TYPE_IGNORED, path, reason)
-            return logical.labelled(plain, label if "scale" in label else label["logicalType"])
+            # More digits mean nothing new, but another scale does.
+            scale = label.get("scale")
+            return logical.labelled(plain, [label["logicalType"], scale] if scale else label["logicalType"])
         is_labelled = "connect.name" in source and plain.name is None
         return logical.labelled(plain, source["connect.name"]) if is_labelled else plain
 
@@ -321,8 +344,13 @@ class _Reader:
         return []
 
     def _check_name(self, what: str, name: str, path: str) -> None:
-        if not _NAME.fullmatch(name):
+        if not is_name(name):
             self._refuse(f"the {what} {show(name)} may hold only letters, digits and _, and no digit first", path)
+
+    def _check_properties(self, source: Mapping[str, Json], path: str) -> None:
+        for key in sorted(source.keys() - _NOT_PROPERTIES):
+            if _overflows(source[key]):
+                self._refuse(f"Java's parser refuses {show(key)}, which holds an integer beyond 64 bits", path)
 
     def _need(self, source: Mapping[str, Json], key: str, path: str) -> Json:
         if key not in source:
@@ -330,10 +358,12 @@ class _Reader:
         return source[key]
 
     def _refuse(self, reason: str, path: str) -> None:
+        self._blemishes += 1
         if self.strict:
             raise SchemaError(reason, path)
 
     def _slip(self, rule: catalog.Rule, path: str, message: str) -> None:
+        self._blemishes += 1
         if self.strict:
             self.slips.append(Slip(rule, path, message))
 
@@ -342,8 +372,7 @@ def _join(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def _reading(alternative: Alternative) -> object:
-    """What two annotations of one value must agree on."""
-    if isinstance(alternative, Date):
-        return alternative.has_date, alternative.has_time, alternative.unit
-    return alternative.scale if isinstance(alternative, Number) else alternative.formats
+def _overflows(value: Json) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_overflows, value.values() if isinstance(value, dict) else value))
+    return type(value) is int and not -(2**63) <= value < 2**63

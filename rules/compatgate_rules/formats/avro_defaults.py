@@ -1,32 +1,45 @@
 """Whether a default is a value of its Avro type."""
 
+import re
+from collections.abc import Collection, Mapping
 from enum import IntEnum
 
 from compatgate_rules.jsontext import Json, canonical
-from compatgate_rules.model import Alternative, Array, Object, Type, physical
+from compatgate_rules.model import Alternative, Array, Field, Object, Type, physical
+
+_FLOATING = (["float"], ["double"])
+_QUOTED_NUMBER = re.compile(r"\s*([+-]?(NaN|Infinity|([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?[fFdD]?))\s*", re.A)
 
 
 class Fit(IntEnum):
     INVALID = 0
-    UNUSABLE = 1
+    EARLY = 1
+    """It is a value of an enum or fixed type that is defined further down, which Java cannot check."""
+    UNUSABLE = 2
     """Parsers accept it, but no reader can supply it: a symbol that the enum lacks."""
-    VALID = 2
+    VALID = 3
 
 
 class Defaults:
-    def __init__(self) -> None:
+    def __init__(self, values: Mapping[Field, Json], early: Mapping[Type, Collection[Alternative]]) -> None:
+        """`values` are defaults as written. `early` holds the alternatives that a type names before they exist."""
+        self._values = values
+        self._early = early
         # Unions of recursive records would otherwise try the same pair exponentially often.
         self._known: dict[tuple[Type, int], Fit] = {}
+        self._kept: list[Json] = []
 
     def fit(self, kind: Type, value: Json) -> Fit:
         if value is None:
             return Fit.VALID if kind.nullable else Fit.INVALID
         key = (kind, id(value))
         if key not in self._known:
-            self._known[key] = max((self.fit_one(each, value) for each in kind.alternatives), default=Fit.INVALID)
+            self._kept.append(value)  # or its id could be given to another
+            self._known[key] = Fit.INVALID  # a default that needs itself has no end
+            self._known[key] = max((self._branch(kind, each, value) for each in kind.alternatives), default=Fit.INVALID)
         return self._known[key]
 
-    def fit_one(self, alternative: Alternative, value: Json) -> Fit:
+    def _branch(self, kind: Type, alternative: Alternative, value: Json) -> Fit:
         plain = physical(alternative)
         match plain, value:
             case Array(), list():
@@ -34,15 +47,27 @@ class Defaults:
             case Object(encoding="map"), dict():
                 return min((self.fit(plain.extras, item) for item in value.values()), default=Fit.VALID)
             case Object(), dict():
-                fits = (
-                    self.fit(field.type, value[field.name]) if field.name in value else Fit.INVALID
-                    for field in plain.fields
-                    if field.name in value or field.default is None
-                )
-                return min(fits, default=Fit.VALID)
-            case _, str() if plain.encoding == "enum":
-                return Fit.VALID if canonical(value) in (plain.values or ()) else Fit.UNUSABLE
-        return Fit.VALID if _is_scalar(plain.encoding, value) else Fit.INVALID
+                return min((self._member(field, value) for field in plain.fields), default=Fit.VALID)
+        if not _is_scalar(plain.encoding, value):
+            return Fit.INVALID
+        if alternative in self._early.get(kind, ()):
+            return Fit.EARLY
+        return Fit.UNUSABLE if plain.encoding == "enum" and canonical(value) not in (plain.values or ()) else Fit.VALID
+
+    def _member(self, field: Field, record: Mapping[str, Json]) -> Fit:
+        if field.name in record:
+            return self.fit(field.type, record[field.name])
+        if field in self._values:
+            return self.fit(field.type, self._values[field])
+        return Fit.INVALID if field.default is None else Fit.VALID
+
+
+def default_of(source: Mapping[str, Json], kind: Type) -> Json:
+    """JSON has no NaN, so a field of a bare float or double may quote its number. No other place may."""
+    value = source["default"]
+    is_bare = type(source["type"]) is not list and [each.encoding for each in kind.alternatives] in _FLOATING
+    quoted = _QUOTED_NUMBER.fullmatch(value) if is_bare and type(value) is str else None
+    return float(quoted[1].rstrip("fFdD")) if quoted else value
 
 
 def _is_scalar(encoding: str, value: Json) -> bool:
@@ -53,16 +78,5 @@ def _is_scalar(encoding: str, value: Json) -> bool:
             limit = 2 ** (31 if encoding == "int" else 63)
             return type(value) is int and -limit <= value < limit
         case "float" | "double":
-            return type(value) in (int, float) or (type(value) is str and _spells_a_number(value))
-    return type(value) is str and encoding in ("string", "bytes", "fixed")
-
-
-def _spells_a_number(text: str) -> bool:
-    """JSON has no NaN, so Avro's parsers take numbers in quotes."""
-    if text in ("NaN", "Infinity", "-Infinity"):
-        return True
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return text.strip("+-.eE0123456789") == ""
+            return type(value) in (int, float)
+    return type(value) is str and encoding in ("string", "bytes", "fixed", "enum")

@@ -1,5 +1,6 @@
 """Logical types by name: Avro's, Kafka Connect's, Debezium's and JSON Schema's date formats."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
@@ -81,9 +82,9 @@ def avro_logical_type(plain: Scalar, source: Mapping[str, Json]) -> Alternative 
         return _decimal(plain, None, None)
     if name == "decimal" and plain.binary:
         precision, scale = source.get("precision"), source.get("scale", 0)
-        if type(precision) is not int or type(scale) is not int or precision < 1 or not 0 <= scale <= precision:
+        if type(precision) is not int or type(scale) is not int or not 0 <= scale <= precision < 2**31:
             return None
-        fits = size is None or precision <= (8 * size - 1) * 30103 // 100_000  # log10(2)
+        fits = precision > 0 and (size is None or precision <= (8 * size - 1) * math.log10(2))
         return _decimal(plain, precision, scale) if fits else None
     return None
 
@@ -140,6 +141,17 @@ def labelled(plain: Scalar, label: Json) -> Scalar:
     """Keep a logical type that we do not know, since one such may still replace another."""
     meaning = tuple(sorted((*plain.about.meaning, (LABEL, canonical(label)))))
     return replace(plain, about=plain.about._replace(meaning=meaning))
+
+
+def disagree(one: Alternative, other: Alternative) -> bool:
+    """Whether two annotations of one value would have it read differently."""
+
+    def reading(each: Alternative) -> object:
+        if isinstance(each, Date):
+            return each.has_date, each.has_time, each.unit
+        return each.scale if isinstance(each, Number) else each.formats
+
+    return reading(one) != reading(other)
 
 
 def _decimal(plain: Scalar, precision: int | None, scale: int | None) -> Alternative:

@@ -63,7 +63,9 @@ class _Reader:
 
     def read(self, text: str) -> Json:
         try:
-            root = YAML(typ="safe", pure=True).compose(text.removeprefix("\ufeff"))
+            yaml = YAML(typ="safe", pure=True)
+            yaml.composer.warn_double_anchors = False  # YAML allows them, and a library must not print
+            root = yaml.compose(text.removeprefix("\ufeff"))
             document = None if root is None else self._convert(root, ())
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -79,10 +81,13 @@ class _Reader:
             raise PolicyError('line 1: the policy is empty; the smallest one is "version: 1"')
         return document
 
-    def _convert(self, node: Node, key: _Key) -> Json:
+    def _count(self) -> None:
         self._values += 1
         if self._values > _MOST_VALUES:
             raise PolicyError(f"its aliases expand to more than {_MOST_VALUES} values")
+
+    def _convert(self, node: Node, key: _Key) -> Json:
+        self._count()
         self._lines.setdefault(key, node.start_mark.line + 1)
         if isinstance(node, SequenceNode):
             return [self._convert(item, (*key, index)) for index, item in enumerate(node.value)]
@@ -107,6 +112,7 @@ class _Reader:
             for source in value_node.value if isinstance(value_node, SequenceNode) else [value_node]:
                 if not isinstance(source, MappingNode):
                     raise PolicyError(f"line {line}: << takes keys and values")
+                self._count()
                 merged = self._mapping(source, key) | merged
         known = _keys_at(key)
         # An empty section is no section, but a misspelt empty key is still a mistake.
