@@ -82,6 +82,15 @@ class Config(BaseSettings):
         300, ge=0, description="How often to look for versions that went round the gate. 0 turns it off."
     )
 
+    retention_days: float = Field(0, ge=0, description="Delete decisions older than this. 0 keeps them all.")
+
+    kafka_bootstrap: str | None = Field(None, description="Publish decisions and approvals to these Kafka brokers.")
+    kafka_topic: str = Field("compatgate.events", pattern=r"^[\w.-]{1,249}$", description="The topic for them.")
+    kafka_config: Path | None = Field(
+        None, description="More librdkafka settings, such as SASL and TLS: KEY=VALUE lines."
+    )
+    webhook_url: SecretStr | None = Field(None, description="Post held and rejected changes to this URL.")
+
     max_body_bytes: _Count = Field(8 * 1024 * 1024, description="The largest request body.")
     max_depth: Annotated[int, Field(gt=0, le=400)] = Field(
         _LIMITS.max_depth, description="The deepest nesting of a schema's JSON."
@@ -104,6 +113,7 @@ class Config(BaseSettings):
     upstream_key: Path | None = Field(None, description="Its key, unless that is in the same file.")
 
     admin_token: SecretStr | None = Field(None, description="A token with the admin role.")
+    webhook_secret: SecretStr | None = Field(None, description="The key with which webhook calls are signed.")
     upstream_auth: SecretStr | None = Field(
         None, description="Read-only credentials for background work: USER:PASSWORD, or an Authorization value."
     )

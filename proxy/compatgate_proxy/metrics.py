@@ -35,8 +35,8 @@ class Metrics:
         def by_subject(name: str, help: str, *labels: str) -> SubjectCounter:
             return SubjectCounter(f"compatgate_{name}_total", help, labels, registry)
 
-        def gauge(name: str, help: str) -> Gauge:
-            return Gauge(f"compatgate_{name}", help, registry=registry)
+        def gauge(name: str, help: str, *labels: str) -> Gauge:
+            return Gauge(f"compatgate_{name}", help, labels, registry=registry)
 
         def histogram(name: str, help: str, *labels: str) -> Histogram:
             return Histogram(f"compatgate_{name}_duration_seconds", help, labels, buckets=_SECONDS, registry=registry)
@@ -59,5 +59,8 @@ class Metrics:
         self.upstream_up = gauge("upstream_up", "1 if the registry answered the last probe.")
         self.ledger_up = gauge("ledger_up", "1 if the ledger answered the last probe.")
         self.approvals_waiting = gauge("approvals_waiting", "Approvals that nobody has decided yet.")
+        self.events_waiting = gauge("events_waiting", "Events in the outbox.", "sink")
+        self.events_published = counter("events_published", "Events delivered.", "sink")
+        self.event_failures = counter("event_failures", "Attempts to deliver an event that failed.", "sink")
         self.policy_valid = gauge("policy_valid", "0 while the policy file is bad and an older one is in force.")
         self.policy_reloads = counter("policy_reloads", "Reloads of the policy file.", "result")

@@ -6,6 +6,7 @@ import ssl
 import tempfile
 from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
@@ -15,13 +16,18 @@ from compatgate_proxy.admin.access import Access
 from compatgate_proxy.admin.app import create_app
 from compatgate_proxy.config import Address, Config, client_tls, server_tls
 from compatgate_proxy.errors import Refusal, StartError
+from compatgate_proxy.events.kafka import KafkaSink
+from compatgate_proxy.events.publisher import Publisher, Sink
+from compatgate_proxy.events.webhook import WebhookSink
 from compatgate_proxy.gate.app import Gate
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.watch import Watch
 from compatgate_proxy.ledger import Ledger
-from compatgate_proxy.ledger.database import LedgerDown
+from compatgate_proxy.ledger.failures import LedgerDown
+from compatgate_proxy.ledger.housekeeping import tidy
 from compatgate_proxy.live_policy import LivePolicy
 from compatgate_proxy.metrics import Metrics
+from compatgate_proxy.periodic import every
 from compatgate_proxy.registry import embedded
 from compatgate_proxy.registry.client import Upstream
 from compatgate_proxy.webserver import LONGEST_LINE, Server
@@ -39,9 +45,9 @@ async def serve(config: Config) -> None:
     tls = server_tls("tls", config.tls_cert, config.tls_key, config.tls_client_ca)
     admin_tls = server_tls("admin-tls", config.admin_tls_cert, config.admin_tls_key, config.admin_tls_client_ca)
     async with AsyncExitStack() as stack:
-        ledger = Ledger(
-            config.database.get_secret_value() if config.database else f"sqlite:///{_data(config, 'ledger.db')}"
-        )
+        sinks = _sinks(stack, config)
+        url = config.database.get_secret_value() if config.database else f"sqlite:///{_data(config, 'ledger.db')}"
+        ledger = Ledger(url, [sink.name for sink in sinks])
         stack.push_async_callback(ledger.close)
         access = Access(config, ledger)
         await _open(ledger, access)
@@ -74,7 +80,9 @@ async def serve(config: Config) -> None:
         listen = await _listen(gate, config.listen, tls, "--listen")
         admin_listen = await _listen(admin, config.admin_listen, admin_tls, "--admin-listen")
         log.info("listening", registry=listen, admin=admin_listen, upstream=config.upstream or "embedded")
-        await _until(stop, [policy.follow(), _keep_opening(ledger, access), *watch.tasks()])
+        publishers = [every(0.25, f"publishing to {s.name}", Publisher(ledger, s, metrics).publish) for s in sinks]
+        tidying = every(60, "tidying", partial(tidy, ledger, config.retention_days, 6 * config.upstream_timeout))
+        await _until(stop, [policy.follow(), _keep_opening(ledger, access), tidying, *publishers, *watch.tasks()])
         log.info("stopping")
 
 
@@ -127,6 +135,18 @@ async def _upstream(stack: AsyncExitStack, config: Config, metrics: Metrics) -> 
         upstream = Upstream("http://embedded", metrics, timeout=config.upstream_timeout, socket=socket)
     stack.push_async_callback(upstream.close)
     return upstream
+
+
+def _sinks(stack: AsyncExitStack, config: Config) -> list[Sink]:
+    sinks: list[Sink] = []
+    if config.kafka_bootstrap:
+        sinks.append(KafkaSink(config.kafka_bootstrap, config.kafka_topic, config.kafka_config))
+    if config.webhook_url:
+        secret = config.webhook_secret.get_secret_value().strip() if config.webhook_secret else None
+        sinks.append(WebhookSink(config.webhook_url.get_secret_value(), secret))
+    for sink in sinks:
+        stack.push_async_callback(sink.close)
+    return sinks
 
 
 def _data(config: Config, name: str) -> Path:

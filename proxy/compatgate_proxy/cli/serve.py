@@ -9,7 +9,7 @@ from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.config import Config
 from compatgate_proxy.errors import StartError
 
-ENVIRONMENT_ONLY = ("admin_token", "upstream_auth")
+ENVIRONMENT_ONLY = ("admin_token", "upstream_auth", "webhook_secret")
 """Secrets, which a command line would show to every user of the machine."""
 
 

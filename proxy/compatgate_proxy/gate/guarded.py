@@ -67,7 +67,7 @@ async def carry_out(services: Services, call: Call, write: Write) -> web.Respons
     if not passage.is_open:
         services.recorder.announce(passage.decision, passage.id)
         raise passage.refusal()
-    outcome = Outcome.PENDING
+    outcome = Outcome.UNKNOWN
     try:
         reply = await call.forward(write.target, write.body)
         outcome = (

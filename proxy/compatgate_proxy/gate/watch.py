@@ -1,33 +1,16 @@
 """Background work, with the gate's own read-only credentials: probes, unsettled intents, and the sweep."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 
-from compatgate_proxy import log
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.bookkeeping import settle
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import approvals, versions
 from compatgate_proxy.ledger.versions import State
+from compatgate_proxy.periodic import every
 from compatgate_proxy.registry.reader import Reader
 
 _TICK_SECONDS = 2
-
-
-async def every(seconds: float, name: str, work: Callable[[], Awaitable[None]]) -> None:
-    """Logs a failure once, not at each round."""
-    last = None
-    while True:
-        try:
-            await work()
-            last = None
-        except Refusal as refusal:
-            if refusal.message != last:
-                log.warning(f"{name} failed", error=refusal.message)
-            last = refusal.message
-        except Exception:
-            log.failure(f"{name} failed")
-        await asyncio.sleep(min(seconds, 30) if last else seconds)
 
 
 class Watch:

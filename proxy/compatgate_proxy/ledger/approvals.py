@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, RowMapping, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Insert, RowMapping, Update, func, insert, select, tuple_, update
 
+from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.decisions import storable
 from compatgate_proxy.ledger.tables import approvals
@@ -24,7 +25,7 @@ class Status(StrEnum):
     SPENT = "spent"
     VOID = "void"
     EXPIRED = "expired"
-    """Never stored: a pending or approved one reads as this once its time is up."""
+    """A pending or approved one reads as this once its time is up, even before that is stored."""
 
 
 _OPEN = (Status.PENDING, Status.APPROVED)
@@ -95,7 +96,7 @@ async def ask(tx: Transaction, request: Request, seconds: float) -> Approval:
         expires_at=now + seconds,
         **{key: getattr(request, key) for key in ("subject", "kind", "request", "binding", "owner", "against")},
     )
-    return _approval((await tx.execute(statement.returning(approvals))).mappings().one())
+    return (await _change(tx, statement))[0]
 
 
 async def get(tx: Transaction, id: str) -> Approval | None:
@@ -123,13 +124,18 @@ async def waiting(tx: Transaction) -> int:
 
 async def decide(tx: Transaction, id: str, status: Status, by: str, reason: str) -> Approval:
     values = {"status": status, "decided_by": by, "decided_at": time.time(), "reason": storable(reason)}
-    statement = update(approvals).where(approvals.c.id == id).values(values).returning(approvals)
-    return _approval((await tx.execute(statement)).mappings().one())
+    return (await _change(tx, update(approvals).where(approvals.c.id == id).values(values)))[0]
 
 
 async def spend(tx: Transaction, id: str | None) -> None:
     if id is not None:
-        await tx.execute(update(approvals).where(approvals.c.id == id).values(status=Status.SPENT))
+        unspent = update(approvals).where(approvals.c.id == id, approvals.c.status != Status.SPENT)
+        await _change(tx, unspent.values(status=Status.SPENT))
+
+
+async def expire(tx: Transaction) -> None:
+    is_over = approvals.c.status.in_(_OPEN) & (approvals.c.expires_at <= time.time())
+    await _change(tx, update(approvals).where(is_over).values(status=Status.EXPIRED))
 
 
 async def void_open(tx: Transaction, subject: str) -> None:
@@ -139,7 +145,15 @@ async def void_open(tx: Transaction, subject: str) -> None:
 
 async def _void(tx: Transaction, which: ColumnElement[bool]) -> None:
     is_open = approvals.c.status.in_(_OPEN) & (approvals.c.expires_at > time.time())
-    await tx.execute(update(approvals).where(which, is_open).values(status=Status.VOID))
+    await _change(tx, update(approvals).where(which, is_open).values(status=Status.VOID))
+
+
+async def _change(tx: Transaction, statement: Insert | Update) -> list[Approval]:
+    """Every new status goes through here, and so becomes an event."""
+    changed = [_approval(row) for row in (await tx.execute(statement.returning(approvals))).mappings()]
+    for each in changed:
+        await outbox.add(tx, "approval", each.to_dict())
+    return changed
 
 
 def _same_request(request: Request) -> ColumnElement[bool]:
@@ -147,9 +161,9 @@ def _same_request(request: Request) -> ColumnElement[bool]:
 
 
 def _has(status: Status) -> ColumnElement[bool]:
-    if status is Status.EXPIRED:
-        return approvals.c.status.in_(_OPEN) & (approvals.c.expires_at <= time.time())
     is_stored = approvals.c.status == status
+    if status is Status.EXPIRED:
+        return is_stored | (approvals.c.status.in_(_OPEN) & (approvals.c.expires_at <= time.time()))
     return is_stored & (approvals.c.expires_at > time.time()) if status in _OPEN else is_stored
 
 

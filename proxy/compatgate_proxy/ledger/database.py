@@ -1,133 +1,99 @@
-"""The ledger's database, SQLite or PostgreSQL: opening and migrating it, transactions, and per-subject locks."""
+"""The ledger's database, SQLite or PostgreSQL: opening it, migrating it, and its transactions."""
 
 import asyncio
-import sqlite3
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
-from hashlib import sha256
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeAlias
-from weakref import WeakValueDictionary
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, event, func, inspect, make_url, select, text
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
-from compatgate_proxy import log
-from compatgate_proxy.errors import StartError, Unavailable
+from compatgate_proxy.errors import StartError
+from compatgate_proxy.ledger.failures import Failures, LedgerDown
+from compatgate_proxy.ledger.locks import WAIT_SECONDS, Locks, lock_key
 
 Transaction: TypeAlias = AsyncConnection
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _FORMAT_TABLE = "ledger_format"
 _PATIENCE_SECONDS = 5
-_LOCK_SECONDS = 30
-
-
-class LedgerDown(Unavailable):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"its ledger is unavailable ({cause})")
-        self.cause = cause
+_USAGE = "--database must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
+# So that the server frees the locks of a replica whose machine has gone, within about half a minute.
+_SESSION = {"tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3"}
 
 
 class Ledger:
-    def __init__(self, url: str) -> None:
-        self._url = _async_url(url)
+    def __init__(self, url: str, sinks: Sequence[str] = ()) -> None:
+        """`sinks` are those for which events go into the outbox."""
+        self._url = _parse(url)
+        self._sinks = tuple(sinks)
         self.is_shared = self._url.get_backend_name() == "postgresql"
         self.is_open = False
-        self._engine = self._make_engine()
-        # Held for a whole registration, so they must not use up the connections that transactions need.
-        self._lock_engine = (
-            self._make_engine().execution_options(isolation_level="AUTOCOMMIT") if self.is_shared else None
-        )
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._failures = Failures()
         self._writer = asyncio.Lock()
+        if self.is_shared:
+            # A lock is held for a whole registration, so locks must not use up the connections for transactions.
+            locking = _postgres(self._url, pool_timeout=WAIT_SECONDS, isolation_level="AUTOCOMMIT")
+            self._engines = [_postgres(self._url, pool_timeout=_PATIENCE_SECONDS), locking]
+        else:
+            self._engines = [_sqlite(self._url)]
+        self._locks = Locks(self._engines[1] if self.is_shared else None, self._failures)
 
     def __str__(self) -> str:
         return f"{self._url.host}/{self._url.database}" if self.is_shared else str(self._url.database)
 
     async def open(self) -> None:
         """Migrate to today's format. Raises `StartError` for a ledger that we must not touch."""
-        with _failures():
-            async with self._engine.connect() as connection:
+        with self._failures.translated():
+            async with self._engines[0].connect() as connection:
                 await connection.execution_options(writes=True)
                 async with connection.begin():
                     if self.is_shared:  # replicas that start together take turns
-                        await connection.execute(select(func.pg_advisory_xact_lock(_lock_key("migrate"))))
+                        await connection.execute(select(func.pg_advisory_xact_lock(lock_key(":migrations:"))))
                     await connection.run_sync(self._migrate)
                 if not self.is_shared:
-                    await connection.run_sync(_use_write_ahead_log)
+                    await connection.run_sync(lambda sync: sync.connection.cursor().execute("PRAGMA journal_mode=WAL"))
         self.is_open = True
 
     async def close(self) -> None:
-        for engine in filter(None, (self._engine, self._lock_engine)):
-            with suppress(LedgerDown), _failures():
+        for engine in self._engines:
+            with suppress(LedgerDown), self._failures.translated():
                 async with asyncio.timeout(_PATIENCE_SECONDS):
                     await engine.dispose()
 
-    @asynccontextmanager
-    async def read(self) -> AsyncIterator[Transaction]:
-        async with self._transaction(writes=False) as transaction:
-            yield transaction
+    def read(self) -> AbstractAsyncContextManager[Transaction]:
+        return self._transaction(writes=False)
 
-    @asynccontextmanager
-    async def write(self) -> AsyncIterator[Transaction]:
+    def write(self) -> AbstractAsyncContextManager[Transaction]:
         """Durable when the block ends. Keep other I/O out of it."""
-        async with self._transaction(writes=True) as transaction:
-            yield transaction
+        return self._transaction(writes=True)
 
-    @asynccontextmanager
-    async def lock(self, name: str) -> AsyncIterator[None]:
-        """Makes writers of one subject take turns, across replicas. Safety rests on `versions.advance`, not on this."""
-        local = self._locks.setdefault(name, asyncio.Lock())
-        async with AsyncExitStack() as stack:
-            try:
-                async with asyncio.timeout(_LOCK_SECONDS):
-                    await stack.enter_async_context(local)
-                    if self._lock_engine:
-                        await stack.enter_async_context(_advisory_lock(self._lock_engine, name))
-            except TimeoutError:
-                raise Unavailable("other changes to this subject are still under way") from None
-            yield
+    def lock(self, name: str) -> AbstractAsyncContextManager[bool]:
+        """Makes the writers of one subject take turns. Safety rests on `versions.advance`, since a lock can be lost."""
+        return self._locks.hold(name, wait=True)
+
+    def lock_if_free(self, name: str) -> AbstractAsyncContextManager[bool]:
+        return self._locks.hold(name, wait=False)
 
     @asynccontextmanager
     async def _transaction(self, *, writes: bool) -> AsyncIterator[Transaction]:
         if not self.is_open:
-            raise LedgerDown("not opened yet")
-        with _failures():
+            raise LedgerDown("it has not been reached since the start")
+        self._failures.refuse_while_hanging()
+        with self._failures.translated():
             async with asyncio.timeout(2 * _PATIENCE_SECONDS), AsyncExitStack() as stack:
                 if writes and not self.is_shared:  # queueing here is fairer than SQLite's own retries
                     await stack.enter_async_context(self._writer)
-                connection = await stack.enter_async_context(self._engine.connect())
-                await connection.execution_options(writes=writes)
+                connection = await stack.enter_async_context(self._engines[0].connect())
+                await connection.execution_options(writes=writes, sinks=self._sinks)
                 async with connection.begin():
                     yield connection
-
-    def _make_engine(self) -> AsyncEngine:
-        options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": _PATIENCE_SECONDS}
-        if self.is_shared:
-            # The driver reads a libpq URL itself, `sslmode` and all; SQLAlchemy would pass such options on unread.
-            dsn = self._url.set(drivername="postgresql").render_as_string(hide_password=False)
-            arguments = {"dsn": dsn, "timeout": _PATIENCE_SECONDS, "command_timeout": _PATIENCE_SECONDS}
-            return create_async_engine("postgresql+asyncpg://", connect_args=arguments, pool_pre_ping=True, **options)
-        engine = create_async_engine(self._url, connect_args={"timeout": _PATIENCE_SECONDS}, **options)
-
-        @event.listens_for(engine.sync_engine, "connect")
-        def configure(connection: Any, _: object) -> None:
-            connection.isolation_level = None  # we say BEGIN ourselves, so that DDL is transactional too
-            connection.cursor().execute("PRAGMA synchronous=FULL")
-
-        @event.listens_for(engine.sync_engine, "begin")
-        def begin(connection: Connection) -> None:
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-            )
-
-        return engine
 
     def _migrate(self, connection: Connection) -> None:
         config = AlembicConfig(attributes={"connection": connection})
@@ -143,60 +109,48 @@ class Ledger:
         command.upgrade(config, "head")
 
 
-def _use_write_ahead_log(connection: Connection) -> None:
-    connection.connection.cursor().execute("PRAGMA journal_mode=WAL")
+def sinks_of(tx: Transaction) -> Sequence[str]:
+    assert tx.sync_connection
+    return tuple(tx.sync_connection.get_execution_options()["sinks"])
 
 
-@asynccontextmanager
-async def _advisory_lock(engine: AsyncEngine, name: str) -> AsyncIterator[None]:
-    key = _lock_key(f"subject {name}")
-    with _failures():
-        connection = await engine.connect()
-    is_clean = False
+def _postgres(url: URL, **options: Any) -> AsyncEngine:
+    # The driver reads a libpq URL itself, `sslmode` and all; SQLAlchemy would pass such options on unread.
+    arguments = {
+        "dsn": url.render_as_string(hide_password=False),
+        "timeout": _PATIENCE_SECONDS,
+        "command_timeout": _PATIENCE_SECONDS,
+        "server_settings": {"application_name": "compatgate", **_SESSION},
+    }
+    pool = {"pool_size": 4, "max_overflow": 4, "pool_pre_ping": True}
+    return create_async_engine("postgresql+asyncpg://", connect_args=arguments, hide_parameters=True, **pool, **options)
+
+
+def _sqlite(url: URL) -> AsyncEngine:
+    engine = create_async_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, hide_parameters=True)
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.isolation_level = None  # we say BEGIN ourselves, so that DDL is transactional too
+        connection.cursor().execute("PRAGMA synchronous=FULL")
+
+    @event.listens_for(engine.sync_engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine
+
+
+def _parse(written: str) -> URL:
     try:
-        with _failures():
-            while not await connection.scalar(select(func.pg_try_advisory_lock(key))):  # noqa: ASYNC110 (another process)
-                await asyncio.sleep(0.02)
-        try:
-            yield
-        finally:
-            with suppress(LedgerDown), _failures():
-                is_clean = bool(await connection.scalar(select(func.pg_advisory_unlock(key))))
-    finally:
-        with suppress(LedgerDown), _failures():
-            if not is_clean:  # it may still hold the lock, which only ends with it
-                await connection.invalidate()
-            await connection.close()
-
-
-@contextmanager
-def _failures() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        is_drivers = type(error).__module__.startswith("asyncpg")
-        if not is_drivers and not isinstance(error, SQLAlchemyError | OSError | sqlite3.Error):
-            raise
-        cause = getattr(error, "orig", None) or error
-        log.warning("ledger failed", error=f"{type(cause).__name__}: {cause}"[:500])
-        # Producers are told the kind of failure, not the database's address.
-        raise LedgerDown(str(cause) if isinstance(cause, sqlite3.Error) else type(cause).__name__) from None
-
-
-def _lock_key(name: str) -> int:
-    return int.from_bytes(sha256(f"compatgate {name}".encode()).digest()[:8], signed=True)
-
-
-def _async_url(text: str) -> URL:
-    try:
-        url = make_url(text)
+        url = make_url(written)
     except (ArgumentError, ValueError):
-        raise StartError("--database must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME") from None
+        raise StartError(_USAGE) from None
     backend = url.get_backend_name()
     if backend == "sqlite" and url.database not in (None, "", ":memory:"):
         return url.set(drivername="sqlite+aiosqlite")
     if backend not in ("postgresql", "postgres"):
-        raise StartError("--database must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME")
+        raise StartError(_USAGE)
     if find_spec("asyncpg") is None:
         raise StartError("a PostgreSQL ledger needs the extra `postgres`: install compatgate[postgres]")
-    return url.set(drivername="postgresql+asyncpg")
+    return url.set(drivername="postgresql")

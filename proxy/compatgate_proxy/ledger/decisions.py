@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass, fields
 from enum import StrEnum
 
-from sqlalchemy import RowMapping, insert, select, update
+from sqlalchemy import ColumnElement, RowMapping, delete, insert, select, update
 
+from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.tables import decisions
 from compatgate_proxy.log import timestamp
@@ -26,6 +27,8 @@ class Outcome(StrEnum):
     """Not forwarded."""
     REGISTRY_REFUSED = "registry_refused"
     FAILED = "failed"
+    UNKNOWN = "unknown"
+    """A delete or a setting was forwarded, and no answer came."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +60,10 @@ async def record(tx: Transaction, decision: Decision) -> int:
     values = {each.name: getattr(decision, each.name) for each in fields(decision)}
     values |= {"at": now, "last_at": now, "repeats": 1, "message": storable(decision.message)}
     values["verdict"] = decision.verdict and json.dumps(decision.verdict.to_dict())
-    return int((await tx.execute(insert(decisions).values(values).returning(decisions.c.id))).scalar_one())
+    row = (await tx.execute(insert(decisions).values(values).returning(decisions))).mappings().one()
+    if decision.outcome is not Outcome.PENDING:
+        await _publish(tx, row)
+    return int(row["id"])
 
 
 async def conclude(
@@ -71,7 +77,32 @@ async def conclude(
 ) -> None:
     known = {"registry_version": registry_version, "schema_id": schema_id, "message": message and storable(message)}
     values = {key: value for key, value in known.items() if value is not None}
-    await tx.execute(update(decisions).where(decisions.c.id == id).values(outcome=outcome, **values))
+    if not await _conclude(tx, decisions.c.id == id, outcome=outcome, **values):
+        await tx.execute(update(decisions).where(decisions.c.id == id).values(outcome=outcome, **values))
+
+
+async def give_up_on(tx: Transaction, before: float) -> None:
+    """Writes that a crash interrupted. Registrations are left out: the registry can say what became of those."""
+    await _conclude(tx, (decisions.c.kind != "register") & (decisions.c.at < before), outcome=Outcome.UNKNOWN)
+
+
+async def forget(tx: Transaction, before: float) -> int:
+    """Delete some of the decisions last seen before that time, and say how many."""
+    old = select(decisions.c.id).where(decisions.c.last_at < before, decisions.c.outcome != Outcome.PENDING)
+    return (await tx.execute(delete(decisions).where(decisions.c.id.in_(old.limit(1000))))).rowcount
+
+
+async def _conclude(tx: Transaction, which: ColumnElement[bool], **values: object) -> bool:
+    pending = update(decisions).where(which, decisions.c.outcome == Outcome.PENDING)
+    rows = (await tx.execute(pending.values(values).returning(decisions))).mappings().all()
+    for row in rows:
+        await _publish(tx, row)
+    return bool(rows)
+
+
+async def _publish(tx: Transaction, row: RowMapping) -> None:
+    is_stopped = row["outcome"] in (Outcome.STOPPED, Outcome.REGISTRY_REFUSED) and row["enforced"]
+    await outbox.add(tx, "decision", _public(row), alerts_owner=is_stopped)
 
 
 async def get(tx: Transaction, id: int) -> dict[str, Json] | None:

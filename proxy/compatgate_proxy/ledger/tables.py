@@ -59,6 +59,7 @@ decisions = Table(
     Index("decisions_by_subject", "subject", "id"),
     Index("decisions_by_fold", "fold"),
     Index("decisions_by_time", "last_at"),
+    Index("decisions_by_outcome", "outcome"),
     sqlite_autoincrement=True,
 )
 
@@ -93,6 +94,19 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("principals", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("sink", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("attempts", BigInteger, nullable=False),
+    Column("next_at", Double, nullable=False),
+    Index("outbox_by_subject", "sink", "subject", "id"),
+    sqlite_autoincrement=True,
 )
 
 facts = Table(

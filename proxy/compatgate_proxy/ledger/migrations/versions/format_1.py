@@ -60,6 +60,7 @@ def upgrade() -> None:
     op.create_index("decisions_by_subject", "decisions", ["subject", "id"])
     op.create_index("decisions_by_fold", "decisions", ["fold"])
     op.create_index("decisions_by_time", "decisions", ["last_at"])
+    op.create_index("decisions_by_outcome", "decisions", ["outcome"])
     op.create_table(
         "approvals",
         Column("id", Text, primary_key=True),
@@ -89,6 +90,17 @@ def upgrade() -> None:
         Column("principals", Text, nullable=False),
         Column("created_at", Double, nullable=False),
     )
+    op.create_table(
+        "outbox",
+        Column("id", _Id, primary_key=True),
+        Column("sink", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("body", Text, nullable=False),
+        Column("attempts", BigInteger, nullable=False),
+        Column("next_at", Double, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("outbox_by_subject", "outbox", ["sink", "subject", "id"])
     op.create_table(
         "facts",
         Column("name", Text, primary_key=True),

@@ -1,0 +1,79 @@
+"""CloudEvents in Kafka's structured mode, keyed by subject."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from compatgate_proxy.errors import StartError
+from compatgate_proxy.files import FileError, read_text
+from compatgate_proxy.ledger.outbox import KAFKA, Event
+
+_HEADERS = {"content-type": "application/cloudevents+json; charset=UTF-8"}
+_DEFAULTS = {
+    "client.id": "compatgate",
+    "enable.idempotence": "true",
+    "message.timeout.ms": "10000",  # the outbox does the long waiting
+    "partitioner": "murmur2_random",  # as Java clients partition
+    "reconnect.backoff.max.ms": "2000",
+}
+
+
+class KafkaSink:
+    name = KAFKA
+    longest_pause = 5.0
+
+    def __init__(self, bootstrap: str, topic: str, properties: Path | None) -> None:
+        try:
+            import confluent_kafka
+        except ImportError:
+            raise StartError("--kafka-bootstrap needs the extra `kafka`: install compatgate[kafka]") from None
+        self._topic = topic
+        self._errors = (confluent_kafka.KafkaException, BufferError)
+        settings = {**_DEFAULTS, **(_read_properties(properties) if properties else {}), "bootstrap.servers": bootstrap}
+        self._connect = partial(confluent_kafka.Producer, {**settings, "logger": logging.getLogger("librdkafka")})
+        try:
+            self._producer = self._connect()
+        except confluent_kafka.KafkaException as error:
+            raise StartError(f"the Kafka settings are not valid: {error.args[0].str()}") from None
+
+    async def send(self, events: Sequence[Event]) -> list[str | None]:
+        results: dict[int, str | None] = {}
+
+        def report(id: int, error: object, _: object) -> None:
+            results[id] = str(error) if error else None
+
+        try:
+            for event in events:
+                on_delivery = partial(report, event.id)
+                self._producer.produce(
+                    self._topic, event.body, event.subject, headers={**_HEADERS}, on_delivery=on_delivery
+                )
+            while len(results) < len(events):
+                if not self._producer.poll(0):
+                    await asyncio.sleep(0.01)
+        except self._errors as error:
+            # An idempotent producer does not recover from a fatal error.
+            await self.close()
+            self._producer = self._connect()
+            return [results.get(event.id) or str(error) for event in events]
+        return [results[event.id] for event in events]
+
+    async def close(self) -> None:
+        self._producer.purge()  # what is unsent stays in the outbox
+
+
+def _read_properties(path: Path) -> dict[str, str]:
+    try:
+        lines = [line.strip() for line in read_text(path).splitlines()]
+    except FileError as error:
+        raise StartError(str(error)) from None
+    found = {}
+    for number, line in enumerate(lines, 1):
+        if line and not line.startswith(("#", "!")):
+            key, equals, value = line.partition("=")
+            if not equals:  # not quoted, since it may be a password
+                raise StartError(f"{path}: line {number}: expected a librdkafka setting as KEY=VALUE")
+            found[key.strip()] = value.strip()
+    return found
