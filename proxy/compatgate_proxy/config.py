@@ -85,7 +85,7 @@ class Config(BaseSettings):
     retention_days: float = Field(0, ge=0, description="Delete decisions older than this. 0 keeps them all.")
 
     kafka_bootstrap: str | None = Field(None, description="Publish decisions and approvals to these Kafka brokers.")
-    kafka_topic: str = Field("compatgate.events", pattern=r"^[\w.-]{1,249}$", description="The topic for them.")
+    kafka_topic: str = Field("compatgate.events", pattern=r"^[A-Za-z0-9_.-]{1,249}$", description="The topic for them.")
     kafka_config: Path | None = Field(
         None, description="More librdkafka settings, such as SASL and TLS: KEY=VALUE lines."
     )

@@ -50,7 +50,7 @@ class _Ruling(_Input):
 
 
 class _NewToken(_Input):
-    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.@-]{0,99}$")]
+    name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}$")]
     role: Role
     principals: list[_Line] = []
 
