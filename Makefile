@@ -27,6 +27,7 @@ docs: .venv/.runtime ## Write the page that is made from the rule catalogue
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.rules
+	$(BIN)/python -m benchmarks.proxy
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Compatgate needs Python 3.11 or later: set PYTHON=")'

@@ -53,6 +53,7 @@ class Metrics:
         self.responses = counter("responses", "Answers on the registry port.", "route", "status")
         self.shed = counter("shed_requests", "Requests answered 503 because the gate was overloaded.")
         self.check_duration = histogram("check", "Time of one check, with the wait for a worker.")
+        self.checks_under_way = gauge("checks_under_way", "Checks that are running or waiting for a worker.")
         self.request_duration = histogram("request", "Time of one request on the registry port.", "route")
         self.worker_failures = counter("worker_failures", "Checks whose worker died or ran out of time.", "cause")
         self.upstream_errors = counter("upstream_errors", "Calls to the registry that got no usable answer.")

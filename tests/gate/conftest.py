@@ -1,4 +1,7 @@
-"""Starting a gate takes a second or two, so most tests share one and choose its policy by their subject's prefix."""
+"""Starting a gate takes a second or two, so most tests share one and choose its policy by their subject's prefix.
+
+Every test on the embedded registry runs twice: with a SQLite ledger, and with PostgreSQL.
+"""
 
 import pytest
 
@@ -25,15 +28,16 @@ subjects:
 """
 
 
-@pytest.fixture(scope="session")
-def gate(tmp_path_factory):
+@pytest.fixture(scope="session", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.integration)])
+def gate(request, tmp_path_factory):
     """On the embedded registry."""
-    with Gate(tmp_path_factory.mktemp("embedded"), policy=POLICY) as running:
+    ledger = ["--database", request.getfixturevalue("postgres").new_database()] if request.param != "sqlite" else []
+    with Gate(tmp_path_factory.mktemp("embedded"), *ledger, policy=POLICY) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def _fronted(tmp_path_factory):
+def fronted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fronted")
     with recording_upstream(folder) as upstream:
         arguments = ("--upstream", upstream.url, "--sweep-seconds", 0, "--allow-write", "POST /dek-registry/*")
@@ -42,18 +46,12 @@ def _fronted(tmp_path_factory):
 
 
 @pytest.fixture
-def proxy(_fronted):
+def proxy(fronted):
     """In front of `upstream`."""
-    return _fronted[0]
+    return fronted[0]
 
 
 @pytest.fixture
-def upstream(_fronted):
-    _fronted[1].seen.clear()
-    return _fronted[1]
-
-
-@pytest.fixture
-def own_upstream(tmp_path):
-    with recording_upstream(tmp_path) as running:
-        yield running
+def upstream(fronted):
+    fronted[1].seen.clear()
+    return fronted[1]

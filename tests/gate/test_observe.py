@@ -32,8 +32,8 @@ def test_invalid_schema_is_forwarded_as_unjudged_and_can_be_repaired(gate):
 
 
 @pytest.fixture(scope="module")
-def observer(tmp_path_factory, _fronted):
-    options = ("--upstream", _fronted[1].url, "--observe", "--max-body-bytes", 2000, "--sweep-seconds", 0)
+def observer(tmp_path_factory, fronted):
+    options = ("--upstream", fronted[1].url, "--observe", "--max-body-bytes", 2000, "--sweep-seconds", 0)
     with Gate(tmp_path_factory.mktemp("observer"), *options, policy="defaults: {annotate: metadata}") as running:
         yield running
 

@@ -104,8 +104,8 @@ SPELLINGS = [
 
 
 @pytest.fixture(scope="module")
-def subject(_fronted):
-    direct, name = _fronted[1].direct, fresh("payments")
+def subject(fronted):
+    direct, name = fronted[1].direct, fresh("payments")
     for each in (name, f":.eu:{name}", f"{name}+plus", f"{name}/slash"):
         direct.send("PUT", f"/config/{quote(each, safe='')}", NONE | {"compatibilityGroup": "group"})
         direct.load(each, FIRST)

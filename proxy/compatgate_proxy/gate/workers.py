@@ -33,6 +33,7 @@ class Workers:
         self._slots = asyncio.Semaphore(config.workers)
         self._idle: list[Process] = []
         self._waiting = 0
+        metrics.checks_under_way.set_function(lambda: self._waiting)
 
     async def start(self) -> None:
         """One now, so that the first producer need not wait for it. The others start when they are needed."""

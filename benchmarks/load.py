@@ -1,0 +1,66 @@
+"""A load generator that is much cheaper than the servers it measures."""
+
+import asyncio
+import re
+import time
+from urllib.parse import urlsplit
+
+_LENGTH = re.compile(rb"content-length: *(\d+)", re.I)
+
+
+def request(method: str, path: str, body: bytes = b"") -> bytes:
+    """With the headers of a typical client."""
+    head = (
+        f"{method} {path} HTTP/1.1\r\nHost: registry\r\nUser-Agent: benchmark\r\nAuthorization: Basic YTpi\r\n"
+        "Accept: application/vnd.schemaregistry.v1+json\r\n"
+    )
+    if body:
+        head += f"Content-Type: application/vnd.schemaregistry.v1+json\r\nContent-Length: {len(body)}\r\n"
+    return f"{head}\r\n".encode() + body
+
+
+class Connection:
+    def __init__(self, url: str) -> None:
+        self._url = urlsplit(url)
+
+    async def __aenter__(self) -> "Connection":
+        self._reader, self._writer = await asyncio.open_connection(self._url.hostname, self._url.port)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._writer.close()
+
+    async def send(self, data: bytes) -> None:
+        self._writer.write(data)
+        head = await self._reader.readuntil(b"\r\n\r\n")
+        body = await self._reader.readexactly(int(_LENGTH.findall(head)[0]))
+        if not head.startswith(b"HTTP/1.1 200"):
+            raise RuntimeError(f"{head[:12]!r}: {body[:300]!r}")
+
+
+async def throughput(url: str, data: bytes, seconds: float, connections: int = 32) -> float:
+    async def client() -> int:
+        count = 0
+        async with Connection(url) as connection:
+            while time.perf_counter() < end:
+                await connection.send(data)
+                count += 1
+        return count
+
+    start = time.perf_counter()
+    end = start + seconds
+    return sum(await asyncio.gather(*(client() for _ in range(connections)))) / (time.perf_counter() - start)
+
+
+async def p99(url: str, requests: list[bytes], seconds: float, rate: int = 200) -> float:
+    """At a steady rate, from when each request was due: a stall counts against every read that it holds up."""
+    latencies = []
+    async with Connection(url) as connection:
+        start = time.perf_counter()
+        for index in range(int(seconds * rate)):
+            due = start + index / rate
+            await asyncio.sleep(due - time.perf_counter())
+            began = min(due, time.perf_counter())
+            await connection.send(requests[index % len(requests)])
+            latencies.append(time.perf_counter() - began)
+    return sorted(latencies)[int(len(latencies) * 0.99)]

@@ -1,0 +1,130 @@
+"""`compatgate check` and `compatgate rules`."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from compatgate_proxy.cli import main
+from tests.support.schemas import BROKEN, FIRST, PATCHED, order
+
+CLOSED = {"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": False}
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs a command in a folder that holds `files`."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(command, **files):
+        for name, content in files.items():
+            text = content if isinstance(content, str | bytes) else json.dumps(content, indent=2)
+            (tmp_path / name.replace("_", ".")).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return CliRunner().invoke(main, command.split(), catch_exceptions=False)
+
+    return invoke
+
+
+def test_rejection_in_text(cli):
+    result = cli("check new.avsc --against old.avsc", new_avsc=BROKEN, old_avsc=FIRST)
+
+    assert result.exit_code == 1
+    assert result.stdout.startswith("new.avsc: reject (major change, 1.0.0 -> 2.0.0, checked under BACKWARD)\n")
+    for part in ("reject[decimal-rescaled] fee", 'example: "12.34" is read as "0.1234"', "fix: Keep the scale"):
+        assert part in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "level"),
+    [
+        ("", 0, "BACKWARD"),
+        ("--compatibility full", 1, "FULL"),
+        ("--policy p.yaml", 0, "BACKWARD"),
+        ("--policy p.yaml --subject orders", 1, "FORWARD"),
+        ("--policy p.yaml --subject orders --compatibility BACKWARD", 1, "FULL"),
+    ],
+)
+def test_where_the_level_comes_from(cli, options, status, level):
+    files = {
+        "new": order(declares="2.0.0"),
+        "old": FIRST,
+        "p_yaml": "subjects: [{match: orders, compatibility: FORWARD}]",
+    }
+
+    result = cli(f"check new --against old --format json {options}", **files)
+
+    assert (result.exit_code, json.loads(result.stdout)["compatibility"]) == (status, level)
+
+
+def test_held_is_status_1(cli):
+    policy = "defaults: {actions: {patch: approve}}"
+
+    result = cli("check new --against old --policy p", new=PATCHED, old=FIRST, p=policy)
+
+    assert (result.exit_code, "hold" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        pytest.param(lambda text: text.encode("utf-8-sig"), id="bom"),
+        pytest.param(lambda text: text.encode("utf-16"), id="utf-16"),
+        pytest.param(lambda text: text.encode("utf-16-le"), id="utf-16-without-mark"),
+        pytest.param(lambda text: text.replace("\n", "\r\n"), id="crlf"),
+        pytest.param(lambda text: f"// an order\n/* really */ {text}", id="comments"),
+        pytest.param(lambda text: {"subject": "a", "version": 1, "schema": text}, id="registry-wrapper"),
+    ],
+)
+def test_files_as_people_save_them(cli, save):
+    clean = cli("check new --against old --format json", new=BROKEN, old=FIRST)
+
+    saved = cli(
+        "check new --against old --format json", new=save(json.dumps(BROKEN, indent=2)), old=save(json.dumps(FIRST))
+    )
+
+    assert (saved.exit_code, saved.stdout) == (1, clean.stdout)
+
+
+@pytest.mark.parametrize(
+    ("options", "new", "old", "rule"),
+    [
+        ("", CLOSED | {"properties": {}}, CLOSED, "field-refused"),
+        ("", {"type": "string", "maxLength": 3}, {"type": "string"}, "constraint-unmet"),
+        ("", {"type": "int"}, {"type": "string"}, "type-mismatch"),
+        ("", CLOSED, FIRST, "schema-type-changed"),
+        ("--type json", {"type": "string"}, {"type": "boolean"}, "type-mismatch"),
+    ],
+)
+def test_schema_type_is_seen_in_the_text(cli, options, new, old, rule):
+    result = cli(f"check new --against old --format json {options}", new=new, old=old)
+
+    assert json.loads(result.stdout)["findings"][0]["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "cause"),
+    [
+        ("check nowhere.avsc", {}, "nowhere.avsc: No such file"),
+        ("check .", {}, "directory"),
+        ("check new", {"new": ""}, "new: the file is empty"),
+        ("check new", {"new": '{\n  "type": "record",\n}'}, "line 3"),
+        ("check new", {"new": b'{"doc": "caf\xe9"}'}, "UTF-8"),
+        ("check new", {"new": order({"name": "n", "type": "string", "default": 1})}, "new: n: the default 1"),
+        ("check new --against old", {"new": FIRST, "old": "<html>"}, "old: not JSON"),
+        ("check new --policy p", {"new": FIRST, "p": "defaults:\n  mdoe: observe"}, "p: line 2: defaults.mdoe"),
+        ("rules decimal-rescale", {}, 'did you mean "decimal-rescaled"'),
+    ],
+)
+def test_could_not_judge_is_status_2_with_the_cause(cli, command, files, cause):
+    result = cli(command, **files)
+
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_rules(cli):
+    listed = json.loads(cli("rules --format json").stdout)
+
+    assert all(rule["id"] in cli("rules").stdout for rule in listed[:3])
+    assert "Keep the scale" in cli("rules decimal-rescaled").stdout

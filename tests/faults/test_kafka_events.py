@@ -1,0 +1,106 @@
+"""Events on a real broker, over SASL and TLS, also across its outage."""
+
+import json
+
+import pytest
+from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+
+from tests.support.gate import Gate, eventually
+from tests.support.kafka import PASSWORD, kafka_broker
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture(scope="module")
+def kafka(tmp_path_factory):
+    with kafka_broker(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker
+
+
+def publishing(folder, kafka, topic, *options, **more):
+    folder.mkdir(exist_ok=True)
+    (folder / "kafka.properties").write_text("".join(f"{key}={value}\n" for key, value in kafka.settings.items()))
+    events = ("--kafka-bootstrap", kafka.bootstrap, "--kafka-topic", topic, "--kafka-config", "kafka.properties")
+    return Gate(folder, *events, *options, **more)
+
+
+def read(kafka, topic, count):
+    """Without the repeats that at-least-once delivery allows."""
+    consumer, found = Consumer({**kafka.client, "group.id": "test", "enable.auto.commit": False}), {}
+
+    def has_all():
+        for message in consumer.consume(100, 0.5):
+            if not message.error():
+                found.setdefault(json.loads(message.value())["id"], message)
+        return len(found) >= count
+
+    try:
+        eventually(lambda: consumer.list_topics(topic, 10).topics[topic].partitions, 90)
+        consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in range(3)])
+        eventually(has_all, 90)
+    finally:
+        consumer.close()
+    return list(found.values())
+
+
+def test_decisions_and_approvals_are_cloudevents_keyed_by_subject(tmp_path, kafka):
+    declared = order(fee(4), declares="2.0.0")
+    with publishing(tmp_path, kafka, "story", policy="defaults: {actions: {incompatible: approve}}") as gate:
+        gate.load("orders", FIRST)
+        gate.register("orders", BROKEN)
+        gate.approve(gate.register("orders", declared))
+        gate.load("orders", declared)
+
+        messages = read(kafka, "story", 7)
+
+        assert PASSWORD not in gate.log_file.read_text()
+    events = [json.loads(each.value()) for each in messages]
+    assert [(each["type"], each["data"].get("decision") or each["data"]["status"]) for each in events] == [
+        ("io.compatgate.decision", "allow"),
+        ("io.compatgate.decision", "reject"),
+        ("io.compatgate.approval", "pending"),
+        ("io.compatgate.decision", "hold"),
+        ("io.compatgate.approval", "approved"),
+        ("io.compatgate.decision", "allow"),
+        ("io.compatgate.approval", "spent"),
+    ]
+    assert {(each["specversion"], each["source"], each["subject"]) for each in events} == {
+        ("1.0", "compatgate", "orders")
+    }
+    assert {each.key() for each in messages} == {b"orders"}
+    assert dict(messages[0].headers())["content-type"].startswith(b"application/cloudevents+json")
+
+
+def test_huge_verdict_is_cut_to_fit(tmp_path, kafka):
+    with publishing(tmp_path, kafka, "huge") as gate:
+        gate.load("orders", FIRST, order(fee(), *(optional(f"column_{index}") for index in range(9000))))
+
+        data = json.loads(read(kafka, "huge", 2)[1].value())["data"]
+
+    assert (data["truncated"], data["version"], len(data["changes"])) == (True, "1.0.1", 20)
+
+
+def test_outage_delays_no_registration_and_loses_no_event(tmp_path, kafka, postgres, own_upstream):
+    options = ("outage", "--database", postgres.new_database(), "--upstream", own_upstream.url)
+    subjects = [f"s{index}" for index in range(4)]
+    with publishing(tmp_path / "a", kafka, *options) as one, publishing(tmp_path / "b", kafka, *options) as other:
+        for subject in subjects:
+            one.load(subject, FIRST)
+        read(kafka, "outage", 4)
+
+        kafka.stop()
+        try:
+            for count in range(1, 6):
+                for subject in subjects:
+                    (one, other)[count % 2].load(subject, PATCHED | {"doc": str(count)})
+            eventually(lambda: sum(each.metric("compatgate_event_failures_total") for each in (one, other)), 60)
+            one.restart()
+        finally:
+            kafka.start()
+
+        events = [json.loads(each.value()) for each in read(kafka, "outage", 24)]
+        eventually(lambda: one.metric("compatgate_events_waiting") == 0)
+    for subject in subjects:
+        versions = [each["data"]["version"] for each in events if each["subject"] == subject]
+        assert versions == [f"1.0.{count}" for count in range(6)]

@@ -1,0 +1,155 @@
+"""The registry is down, slow, not itself, behind, or silent after it has committed."""
+
+import asyncio
+import json
+
+import pytest
+from aiohttp import web
+
+from tests.faults.checks import admitted, agree, is_retriable, loaded, still_serves
+from tests.support.gate import Gate, eventually
+from tests.support.schemas import FIRST, PATCHED, fee, optional, order
+from tests.support.upstream import error, recording_upstream
+
+TIMEOUT = 2
+RIVAL = order(fee(), optional("note", "long"))
+"""Compatible with the first version, but not with `PATCHED`."""
+
+
+@pytest.fixture(scope="module")
+def upstream(tmp_path_factory):
+    with recording_upstream(tmp_path_factory.mktemp("upstream")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory, upstream):
+    options = ("--upstream", upstream.url, "--upstream-timeout", TIMEOUT, "--sweep-seconds", 0)
+    with Gate(tmp_path_factory.mktemp("gate"), *options) as running:
+        yield running
+
+
+def test_down(gate, upstream):
+    subject = loaded(gate)
+    still_serves(gate, subject)
+    id = gate.register(subject, FIRST).json["id"]
+
+    upstream.stop()
+    try:
+        assert is_retriable(gate.register(subject, PATCHED))
+        assert is_retriable(gate.send("GET", "/subjects"))
+        assert json.loads(gate.get(f"/schemas/ids/{id}")["schema"]) == FIRST
+        eventually(lambda: gate.admin.send("GET", "/readyz").status == 503)
+        assert (gate.admin.send("GET", "/healthz").status, gate.metric("compatgate_upstream_up")) == (200, 0)
+    finally:
+        upstream.start()
+
+    assert admitted(gate, subject, PATCHED).verdict[3] == "1.0.1"
+    assert gate.admin.send("GET", "/readyz").status == 200
+
+
+def test_slow(gate, upstream):
+    subject = loaded(gate)
+
+    async def slow_to_write(seen, proceed):
+        if not seen.is_registration:
+            return await proceed()
+        await asyncio.sleep(TIMEOUT + 0.5)
+        return error(500, 50002, "Operation timed out")
+
+    with upstream.misbehaving(slow_to_write):
+        assert is_retriable(gate.register(subject, PATCHED))
+        still_serves(gate, subject)
+
+    assert admitted(gate, subject, RIVAL).verdict[3] == "1.0.1"
+    assert [each["outcome"] for each in gate.decisions(subject)] == ["committed", "failed", "committed"]
+
+
+@pytest.mark.parametrize("status", [200, 404, 502])
+@pytest.mark.parametrize("part", ["/versions", "/config", "/subjects"])
+def test_answers_html(gate, upstream, status, part):
+    subject = loaded(gate)
+
+    async def page(seen, proceed):
+        is_hit = part in seen.path
+        return (
+            web.Response(status=status, text="<h1>Oops</h1>", content_type="text/html") if is_hit else await proceed()
+        )
+
+    with upstream.misbehaving(page):
+        assert is_retriable(gate.register(subject, order(fee(4))))
+        if part != "/subjects":
+            assert gate.register(subject, FIRST).status == 200
+        elif status == 502:
+            assert is_retriable(gate.send("GET", "/subjects"))
+
+    assert upstream.direct.versions(subject) == [1]
+    assert gate.register(subject, PATCHED).status == 200
+
+
+def lagging(subject):
+    """A follower that has not heard of anything after version 1, while it still forwards writes."""
+
+    async def follower(seen, proceed):
+        path = seen.path.partition("?")[0]
+        if seen.method == "GET" and path == f"/subjects/{subject}/versions":
+            return web.json_response([1])
+        if path == f"/subjects/{subject}/versions/latest":
+            return await proceed(f"/subjects/{subject}/versions/1")
+        answer = await proceed()
+        is_too_new = path == f"/subjects/{subject}" and json.loads(answer.body).get("version", 1) > 1
+        return error(404, 40403, "Schema not found") if is_too_new else answer
+
+    return follower
+
+
+@pytest.mark.parametrize("since", ["before-the-write", "after-the-write"])
+def test_lagging_follower(gate, upstream, since):
+    subject = loaded(gate)
+    if since == "after-the-write":
+        gate.load(subject, PATCHED)
+
+    with upstream.misbehaving(lagging(subject)):
+        ids = {gate.register(subject, PATCHED).json["id"] for _ in range(2)}
+        assert is_retriable(gate.register(subject, RIVAL))
+        still_serves(gate, subject)
+
+    assert ids == {upstream.direct.get(f"/subjects/{subject}/versions/latest")["id"]}
+    assert gate.register(subject, RIVAL).status == 409
+    assert gate.numbers(subject) == [(1, "1.0.0", "live"), (2, "1.0.1", "live")]
+
+
+@pytest.mark.parametrize("ending", ["silence", "error"])
+def test_fails_after_it_committed(gate, upstream, ending):
+    subject = loaded(gate)
+
+    async def commits_then_fails(seen, proceed):
+        if not seen.is_registration:
+            return await proceed()
+        # As Confluent does, it stores its own spelling of the text.
+        await proceed(body=json.dumps({"schema": json.dumps(order(fee(), optional("note", {"type": "string"})))}))
+        await asyncio.sleep(TIMEOUT + 0.5 if ending == "silence" else 0)
+        return error(500, 50002, "Operation timed out")
+
+    with upstream.misbehaving(commits_then_fails):
+        assert is_retriable(gate.register(subject, PATCHED))
+
+    eventually(lambda: agree(gate, upstream, subject))
+    assert [(each["kind"], each["outcome"], each["version"]) for each in gate.decisions(subject)][1:] == [
+        ("register", "committed", "1.0.1")
+    ]
+
+
+def test_commit_that_lands_after_the_time_out_keeps_a_rival_out(gate, upstream):
+    subject = loaded(gate)
+
+    async def commits_late(seen, proceed):
+        await asyncio.sleep(TIMEOUT + 1 if seen.is_registration and b"long" not in seen.body else 0)
+        return await proceed()
+
+    with upstream.misbehaving(commits_late):
+        assert is_retriable(gate.register(subject, PATCHED))
+        eventually(lambda: gate.register(subject, RIVAL).status == 409)
+
+    assert upstream.direct.versions(subject) == [1, 2]
+    assert agree(gate, upstream, subject)

@@ -1,0 +1,126 @@
+"""Several gates on one PostgreSQL and one registry."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from tests.faults.checks import admitted, agree, is_retriable, loaded, still_serves
+from tests.support.gate import Gate, eventually, fresh
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+from tests.support.upstream import recording_upstream
+
+pytestmark = pytest.mark.integration
+
+POLICY = "subjects: [{match: 'watched.*', mode: observe}, {match: 'held.*', actions: {incompatible: approve}}]"
+END_LOCKS = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND granted"
+
+
+@pytest.fixture(scope="module")
+def upstream(tmp_path_factory):
+    with recording_upstream(tmp_path_factory.mktemp("upstream")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def options(postgres, upstream):
+    return "--database", postgres.new_database(), "--upstream", upstream.url, "--sweep-seconds", 0
+
+
+@pytest.fixture(scope="module")
+def gates(tmp_path_factory, options):
+    with ExitStack() as stack:
+        yield [stack.enter_context(Gate(tmp_path_factory.mktemp("gate"), *options, policy=POLICY)) for _ in range(3)]
+
+
+def test_of_racing_incompatible_registrations_one_is_admitted(gates, upstream):
+    subjects = [loaded(gates[0]) for _ in range(10)]
+    fields = {subject: [fee()] for subject in subjects}
+    with ThreadPoolExecutor(3) as pool:
+        for round in range(200):
+            subject = subjects[round % 10]
+            # Each adds the same field with a type that cannot read the others'.
+            rivals = [optional(f"f{round}", kind) for kind in ("string", "boolean", "long")]
+            schemas = [order(*fields[subject], rival) for rival in rivals]
+
+            statuses = [each.status for each in pool.map(Gate.register, gates, [subject] * 3, schemas)]
+
+            assert sorted(statuses) == [200, 409, 409]
+            fields[subject].append(rivals[statuses.index(200)])
+    for subject in subjects:
+        assert gates[1].numbers(subject) == [(n + 1, f"1.0.{n}", "live") for n in range(21)]
+        assert agree(gates[2], upstream, subject)
+
+
+def test_fifty_producers_of_one_new_schema_all_succeed(gates, upstream):
+    subject = fresh()
+
+    with ThreadPoolExecutor(50) as pool:
+        answers = list(pool.map(lambda index: gates[index % 3].register(subject, FIRST), range(50)))
+
+    assert {(each.status, each.json["id"]) for each in answers} == {(200, answers[0].json["id"])}
+    assert len(gates[0].decisions(subject)) == 1
+
+
+def test_approval_is_shared(gates):
+    subject, declared = gates[0].load(fresh("held"), FIRST), order(fee(4), declares="2.0.0")
+
+    gates[1].approve(gates[0].register(subject, declared))
+
+    assert gates[2].register(subject, declared).status == 200
+
+
+@pytest.mark.parametrize("moment", ["while-reading", "while-forwarding"])
+def test_lost_lock_admits_one_of_two_rivals(gates, upstream, postgres, moment):
+    subject, reached, release = loaded(gates[0]), threading.Event(), threading.Event()
+    lists = []
+
+    async def stall_the_first(seen, proceed):
+        is_ours = seen.headers.get("Authorization") == "Bearer first"
+        lists.extend([seen] * (is_ours and seen.method == "GET" and seen.path.endswith("/versions")))
+        # The second list is the one read under the lock. It is answered as it was, but late.
+        if moment == "while-reading" and lists[1:] == [seen]:
+            answer = await proceed()
+            reached.set()
+            await asyncio.to_thread(release.wait, 30)
+            return answer
+        if moment == "while-forwarding" and is_ours and seen.is_registration:
+            reached.set()
+            await asyncio.to_thread(release.wait, 30)
+        return await proceed()
+
+    with upstream.misbehaving(stall_the_first), ThreadPoolExecutor() as pool:
+        first = pool.submit(gates[0].as_user("Bearer first").register, subject, PATCHED)
+        assert reached.wait(30)
+        assert postgres.sql(END_LOCKS)
+        second = gates[1].register(subject, order(fee(), optional("note", "long")))
+        release.set()
+
+        assert sorted([first.result().status, second.status]) == [200, 503]
+    assert upstream.direct.versions(subject) == [1, 2]
+    assert agree(gates[0], upstream, subject)
+
+
+def test_ledger_is_down(gates, upstream, postgres, options, tmp_path):
+    gate = gates[0]
+    subject, watched = loaded(gate), gate.load(fresh("watched"), FIRST)
+
+    with ExitStack() as stack:
+        postgres.stop()
+        try:
+            newcomer = stack.enter_context(Gate(tmp_path, *options))
+            for each in (gate, newcomer):
+                assert is_retriable(each.register(subject, PATCHED))
+                still_serves(each, subject)
+            assert gate.register(watched, BROKEN).verdict[:2] == (200, "unjudged")
+            eventually(lambda: gate.admin.get("/readyz")["status"] == "degraded")
+            assert gate.metric("compatgate_ledger_up") == 0
+            assert upstream.direct.versions(subject) == [1]
+        finally:
+            postgres.start()
+
+        assert admitted(newcomer, subject, PATCHED).verdict[3] == "1.0.1"
+        assert admitted(gate, watched, order(fee(4), optional("note"))).verdict[3] == "2.0.1"
+        assert "hidden-password" not in gate.log_file.read_text() + newcomer.log_file.read_text()

@@ -1,0 +1,49 @@
+"""Owners hear of held and rejected changes, by a signed webhook."""
+
+import hashlib
+import hmac
+import json
+from base64 import b64encode
+
+from aiohttp import web
+
+from tests.support.gate import Gate, eventually
+from tests.support.schemas import BROKEN, FIRST
+
+KEY = b"a key of thirty-two bytes, or so"
+POLICY = "subjects: [{match: orders, owner: shop-team}, {match: watched, mode: observe}]"
+
+
+def test_signed_in_order_and_tried_again_until_taken(tmp_path, database, own_upstream):
+    receiver, taken, is_up = own_upstream, [], False
+
+    async def receive(seen, _):
+        taken.extend([seen] * is_up)
+        return web.Response(status=204 if is_up else 500)
+
+    options = ("--database", database, "--webhook-url", f"{receiver.url}/hook/hidden-path")
+    secret = f"whsec_{b64encode(KEY).decode()}"
+    with (
+        receiver.misbehaving(receive),
+        Gate(tmp_path, *options, policy=POLICY, COMPATGATE_WEBHOOK_SECRET=secret) as gate,
+    ):
+        gate.load("watched", FIRST, BROKEN)
+        gate.load("orders", FIRST)
+        for _ in range(3):
+            gate.register("orders", BROKEN)
+        held = gate.send("DELETE", "/subjects/orders")
+        eventually(lambda: gate.metric("compatgate_event_failures_total", sink="webhook"))
+        gate.restart()
+
+        is_up = True
+
+        eventually(lambda: len(taken) == 2 and gate.metric("compatgate_events_waiting") == 0)
+        assert "hidden-path" not in gate.log_file.read_text()
+    told = [json.loads(each.body)["data"] for each in taken]
+    assert [(each["decision"], each["owner"], each["approval_id"]) for each in told] == [
+        ("reject", "shop-team", None),
+        ("hold", "shop-team", held.approval),
+    ]
+    for each in taken:
+        signed = f"{each.headers['webhook-id']}.{each.headers['webhook-timestamp']}.".encode() + each.body
+        assert each.headers["webhook-signature"] == "v1," + b64encode(hmac.digest(KEY, signed, hashlib.sha256)).decode()
