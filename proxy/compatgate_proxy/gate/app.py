@@ -66,7 +66,8 @@ class Gate:
 
     async def _dispatch(self, call: Call, route: Route) -> web.Response:
         services, subject = self._services, route.subject or ""
-        await call.read_body(services.config.max_body_bytes)
+        if call.request.body_exists:
+            await call.read_body(services.config.max_body_bytes)
         match route.kind:
             case Kind.SCHEMA_BY_ID:
                 return call.relay(await services.schemas_by_id.get(call))

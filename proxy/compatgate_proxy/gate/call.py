@@ -8,29 +8,27 @@ from functools import cached_property
 from hashlib import sha256
 
 import orjson
-from aiohttp import web
+from aiohttp import StreamReader, web
 from multidict import CIMultiDict
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.routes import without_base
-from compatgate_proxy.registry.client import Reply, Upstream
+from compatgate_proxy.registry.client import HOP_BY_HOP, Reply, Upstream
 from compatgate_proxy.registry.reader import MEDIA_TYPE, Reader
 from compatgate_proxy.webserver import json_response
 from compatgate_rules.verdict import printable
 
-_HOP_BY_HOP = (
-    *("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "TE", "Trailer"),
-    *("Transfer-Encoding", "Upgrade", "Content-Length"),
-)
 # Some servers and front ends let these replace the method or the path that we judged.
 _OVERRIDES = ("X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override", "X-Original-URL", "X-Rewrite-URL")
-_NOT_FORWARDED = frozenset(name.lower() for name in (*_HOP_BY_HOP, *_OVERRIDES, "Host", "Expect"))
+_NOT_FORWARDED = frozenset(name.lower() for name in (*HOP_BY_HOP, *_OVERRIDES, "Host", "Expect", "Content-Length"))
 _ABOUT_THE_MESSAGE = frozenset(
     {"accept", "accept-charset", "accept-encoding", "content-type", "content-encoding", "content-md5", "range"}
     | {"if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"}
 )
+_NOT_THE_CALLERS = _NOT_FORWARDED | _ABOUT_THE_MESSAGE
+_TRACING = {"user-agent", "x-request-id", "traceparent", "tracestate", "b3"}
 # Any other header might be a credential or choose a tenant, so caches keep its values apart.
-_NOT_A_CREDENTIAL = _ABOUT_THE_MESSAGE | {"user-agent", "x-request-id", "traceparent", "tracestate", "b3"}
+_NOT_A_CREDENTIAL = frozenset(name.encode() for name in _NOT_THE_CALLERS | _TRACING)
 _MEDIA_TYPES = (MEDIA_TYPE, "application/vnd.schemaregistry+json", "application/json")
 _BODY_SECONDS = 60
 
@@ -42,26 +40,22 @@ class Call:
         self.upstream = upstream
         self.path = without_base(request.rel_url.raw_path, upstream.base_path)
         self.query = f"?{query}" if (query := request.rel_url.raw_query_string) else ""
-        self.headers = [item for item in request.headers.items() if item[0].lower() not in _NOT_FORWARDED]
         self.body = b""
         self.is_forwarded = False
         self._body_started = False
+        self._reader: Reader | None = None
 
     async def read_body(self, limit: int) -> None:
         if self._body_started or not self.request.body_exists:
             return
         if (self.request.content_length or 0) <= limit:
             self._invite_body()
-            chunks, size = [], 0
+            content = self.request.content
             try:
-                async with asyncio.timeout(_BODY_SECONDS):
-                    while size <= limit and (chunk := await self.request.content.readany()):
-                        chunks.append(chunk)
-                        size += len(chunk)
+                self.body = content.read_nowait() if content.is_eof() else await _read_slowly(content, limit)
             except (web.RequestPayloadError, OSError):
                 raise BrokenBody(400, 400, "The request body ended early or did not arrive in time.") from None
-            self.body = b"".join(chunks)
-            if size <= limit:
+            if len(self.body) <= limit:
                 return
         raise Refusal(413, 413, f"The request body is larger than {limit} bytes (limit max-body-bytes).")
 
@@ -70,12 +64,12 @@ class Call:
         self.is_forwarded = True
         is_whole = self.request.content.at_eof()
         body = self.body or None if is_whole else self._rest_of_body()
-        return await self.upstream.send(self.method, self.path + self.query, CIMultiDict(self.headers), body)
+        return await self.upstream.send(self.method, self.path + self.query, self._headers(_NOT_FORWARDED), body)
 
     async def forward(self, target: str, body: bytes | None = None) -> Reply:
         """A judged write: our path, and a body that can only be read as UTF-8 JSON."""
         self.is_forwarded = True
-        headers = CIMultiDict(item for item in self.headers if item[0].lower() not in _ABOUT_THE_MESSAGE)
+        headers = self._headers(_NOT_THE_CALLERS)
         headers["Accept"] = self.request.headers.get("Accept", MEDIA_TYPE)
         if body is not None:
             sent = self.request.content_type
@@ -92,25 +86,25 @@ class Call:
         # A load balancer's error page would make some clients fail on parsing, and not retry.
         if reply.status >= 500 and "json" not in reply.headers.get("Content-Type", ""):
             raise self.upstream.unusable(reply)
-        headers = reply.headers.copy()
-        for name in _HOP_BY_HOP[:-1] if self.method == "HEAD" else _HOP_BY_HOP:
-            headers.popall(name, None)
-        return web.Response(status=reply.status, headers=headers, body=reply.body)
+        return web.Response(status=reply.status, headers=reply.headers.copy(), body=reply.body)
 
     @property
     def media_type(self) -> str:
         accept = self.request.headers.get("Accept", "")
         return next((each for each in _MEDIA_TYPES if each in accept), MEDIA_TYPE)
 
-    @cached_property
+    @property
     def credential(self) -> bytes:
-        named = [item for item in self.headers if item[0].lower() not in _NOT_A_CREDENTIAL]
-        return sha256(repr((named, self._certificate_name)).encode()).digest()
+        """Equal for two calls only if the registry could not tell their callers apart."""
+        named = [b":".join(item) for item in self.request.raw_headers if item[0].lower() not in _NOT_A_CREDENTIAL]
+        if self.request.secure:
+            named.append(repr(self._certificate_name).encode())
+        return sha256(b"\n".join(named)).digest()
 
-    @cached_property
+    @property
     def reader(self) -> Reader:
-        headers = CIMultiDict(item for item in self.headers if item[0].lower() not in _ABOUT_THE_MESSAGE)
-        return Reader(self.upstream, headers, self.credential)
+        self._reader = self._reader or Reader(self.upstream, self._headers(_NOT_THE_CALLERS), self.credential)
+        return self._reader
 
     @cached_property
     def principals(self) -> tuple[str, ...]:
@@ -130,6 +124,9 @@ class Call:
         common = (value for part in certificate["subject"] for key, value in part if key == "commonName")
         return next(common, None) or next((value for _, value in certificate.get("subjectAltName", ())), None)
 
+    def _headers(self, without: frozenset[str]) -> CIMultiDict[str]:
+        return CIMultiDict([item for item in self.request.headers.items() if item[0].lower() not in without])
+
     def _invite_body(self) -> None:
         expects = self.request.headers.get("Expect", "").lower() == "100-continue"
         if expects and not self._body_started and self.request.transport:
@@ -145,6 +142,15 @@ class Call:
 
 class BrokenBody(Refusal):
     """Only part of the request arrived, so not even observe mode can forward it."""
+
+
+async def _read_slowly(content: StreamReader, limit: int) -> bytes:
+    """Stops soon after `limit`."""
+    body = bytearray()
+    async with asyncio.timeout(_BODY_SECONDS):
+        while len(body) <= limit and (chunk := await content.readany()):
+            body += chunk
+    return bytes(body)
 
 
 def _principal(authorization: str) -> str | None:

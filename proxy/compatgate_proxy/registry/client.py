@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 
 import aiohttp
 import orjson
-from multidict import CIMultiDict, CIMultiDictProxy
+from multidict import CIMultiDict
 from yarl import URL
 
 from compatgate_proxy.errors import Unavailable
 from compatgate_proxy.metrics import Metrics
 
 Headers = Mapping[str, str] | CIMultiDict[str]
+HOP_BY_HOP = (
+    *("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection"),
+    *("TE", "Trailer", "Transfer-Encoding", "Upgrade"),
+)
 _CONNECTIONS = 256
 _IDLE_SECONDS = 10  # below the idle time-outs of Jetty and common load balancers
 
@@ -23,7 +27,8 @@ class NotSent(Unavailable):
 
 class Reply(NamedTuple):
     status: int
-    headers: CIMultiDictProxy[str]
+    headers: CIMultiDict[str]
+    """Those that may be passed on."""
     body: bytes
 
     def json(self) -> Any:
@@ -80,7 +85,10 @@ class Upstream:
         url = URL(f"{self._origin}{self.base_path}{target}", encoded=True)
         try:
             async with self._session.request(method, url, headers=headers, data=body, allow_redirects=False) as reply:
-                return Reply(reply.status, reply.headers, await reply.read())
+                passed_on = reply.headers.copy()
+                for name in HOP_BY_HOP:
+                    passed_on.popall(name, None)
+                return Reply(reply.status, passed_on, await reply.read())
         except aiohttp.ClientConnectorError as error:
             cause = "its TLS handshake failed" if isinstance(error, aiohttp.ClientSSLError) else "no connection"
             failure: Unavailable = NotSent(f"the registry cannot be reached ({cause})")
