@@ -48,7 +48,8 @@ class Conflicts:
     def __init__(self, case: Case, new: Translation | None, read: Read, inclusion: Inclusion) -> None:
         self._case = case
         self._new = new
-        self._read = read
+        self._translate = read
+        self._translations: dict[int, Translation | SchemaError | None] = {}
         self._inclusion = inclusion
         self._matcher = PathMatcher(case.settings.field_patterns)
 
@@ -84,6 +85,12 @@ class Conflicts:
                 prior = self._walk(reading, direction, latest.schema.type, self._read(latest), version)
                 rulings = rule_on(sight(root, self._matcher, prior), self._case.settings, self._matcher, _kind)
             yield from (self._conflict(ruling, direction, version) for ruling in rulings)
+
+    def _read(self, version: Stored) -> Translation | SchemaError | None:
+        # A history larger than the shared cache would otherwise be translated again for each direction.
+        if version.number not in self._translations:
+            self._translations[version.number] = self._translate(version)
+        return self._translations[version.number]
 
     def _reading(self, direction: Direction) -> Reading:
         is_new = direction is Direction.BACKWARD
