@@ -55,9 +55,10 @@ def test_an_example_is_a_record_of_the_writer(random: Random) -> None:
     old, new = edited(random)
 
     for finding in judged(spell(old), spell(new), level="FULL").findings[:10]:
-        if finding.direction and finding.rule != "meaning-changed":
-            writer = old if finding.direction == "backward" else new
+        if finding.direction and finding.rule not in ("meaning-changed", "alias-ambiguous"):
             assert finding.example
+        if finding.example:
+            writer = old if finding.direction == "backward" else new
             assert accepts(writer, writer.root, finding.example.written)
             assert finding.example.error or finding.example.read != finding.example.written
 
