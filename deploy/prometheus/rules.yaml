@@ -1,0 +1,165 @@
+# docs/alerts.md explains these. The dashboard needs the recording rules too.
+groups:
+  # A counter for a subject or a rule first appears at 1, and increase() misses that step, which is often the only one.
+  # These two rules record every step instead, so sum_over_time(compatgate:increments[...]) is an exact count.
+  - name: compatgate.counts
+    rules:
+      # With the process's start time as a label, a series never falls and a restart begins new ones.
+      - record: compatgate:counters
+        expr: |
+          label_replace(
+            {__name__=~"compatgate_(registrations|rejections|findings|changes|bypassed_versions|worker_failures|registry_refusals|known_schemas)_total"},
+            "counter", "$1", "__name__", "compatgate_(.+)_total"
+          )
+          * on (job, instance, pod) group_left (started)
+          count_values by (job, instance, pod) ("started", process_start_time_seconds{job=~"compatgate.*"})
+
+      # The rise since the last evaluation. A new series counts in full, provided that we have been watching its
+      # process (known_schemas is always there) or the process is young: otherwise it is history of unknown age.
+      - record: compatgate:increments
+        expr: |
+          sum without (instance, pod, started) (
+            compatgate:counters - last_over_time(compatgate:counters[1h] offset 1ms)
+            or compatgate:counters and on (job, instance, pod) (
+              last_over_time(compatgate:counters{counter="known_schemas"}[1h] offset 1ms)
+              or time() - process_start_time_seconds{job=~"compatgate.*"} < 3600
+            )
+          ) > 0
+
+  - name: compatgate.service
+    rules:
+      - alert: CompatgateDown
+        expr: |
+          group by (job, namespace) (last_over_time(up{job=~"compatgate.*"}[1h]))
+          unless max by (job, namespace) (up{job=~"compatgate.*"}) == 1
+          or absent_over_time(up{job=~"compatgate.*"}[1h])
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the gate answers Prometheus.
+          runbook: Read the gate's log. A bad policy, setting or TLS file stops it at the start, and the last line says which.
+
+      - alert: CompatgateReplicaDown
+        expr: up{job=~"compatgate.*"} == 0 and on (job, namespace) up{job=~"compatgate.*"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The replica {{ $labels.instance }} is down, and others are serving.
+          runbook: Read that replica's log, and see whether it was killed for want of memory.
+
+      - alert: CompatgateRegistryDown
+        expr: min by (job, namespace) (compatgate_upstream_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The gate cannot reach the registry, so clients cannot either.
+          runbook: Check the registry, its Kafka, and the network and TLS between it and the gate. The gate recovers by itself.
+
+      - alert: CompatgateLedgerDown
+        expr: min by (job, namespace) (compatgate_ledger_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The gate cannot reach its ledger. Reads and known schemas work; new versions get 503.
+          runbook: Check PostgreSQL and its connection limit, or the data volume. The gate recovers by itself.
+
+      - alert: CompatgateServerErrors
+        expr: |
+          sum by (job, namespace, route) (rate(compatgate_responses_total{status="5xx"}[5m]))
+          / sum by (job, namespace, route) (rate(compatgate_responses_total[5m])) > 0.05
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of {{ $labels.route }} requests fail with 5xx."
+          runbook: The message of a 503 names its cause. If only writes fail, look for a full ledger disk or a lagging registry.
+
+      - alert: CompatgateOverloaded
+        expr: sum by (job, namespace) (rate(compatgate_shed_requests_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The gate keeps shedding requests with 503.
+          runbook: Look for a slow registry or a client in a retry loop. Otherwise add replicas, or raise --workers or --max-requests.
+
+      - alert: CompatgateSlowReads
+        expr: |
+          histogram_quantile(0.99, sum by (job, namespace, le) (
+            rate(compatgate_request_duration_seconds_bucket{route=~"read|schema_by_id|lookup"}[5m])
+          )) > 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The p99 of reads is {{ $value | humanizeDuration }}.
+          runbook: Reads wait for the registry, so check its latency first, then the gate's CPU.
+
+      - alert: CompatgateSlowChecks
+        expr: |
+          histogram_quantile(0.95, sum by (job, namespace, le) (
+            rate(compatgate_check_duration_seconds_bucket[10m])
+          )) > 5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The p95 of checks is {{ $value | humanizeDuration }}.
+          runbook: Raise --workers and CPU if checks queue. For a subject with a long transitive history, set a baseline in the policy.
+
+      - alert: CompatgateChecksFailing
+        expr: sum by (job, namespace, cause) (sum_over_time(compatgate:increments{counter="worker_failures"}[15m]))
+        labels: {severity: warning}
+        annotations:
+          summary: "A check did not finish (cause: {{ $labels.cause }})."
+          runbook: For timeout raise --check-timeout; for died raise --check-memory-mb or the memory limit; for error report the logged exception.
+
+      - alert: CompatgatePolicyInvalid
+        expr: min by (job, namespace) (compatgate_policy_valid) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The policy file is bad. The last good one is in force, but a replica that restarts will not come up.
+          runbook: Mend or revert the file. The log line "policy not reloaded" has the error.
+
+      - alert: CompatgateEventsStuck
+        # Every replica reports the same outbox, and one without the ledger reports an old value.
+        expr: max by (job, namespace, sink) (compatgate_events_waiting and ignoring (sink) compatgate_ledger_up == 1) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Events for {{ $labels.sink }} have been waiting for 15 minutes; now {{ $value }}.
+          runbook: The log line "events not published" has the error. Events stay in the outbox until the sink takes them.
+
+  - name: compatgate.schemas
+    rules:
+      - alert: CompatgateBypassed
+        expr: |
+          sum by (job, namespace, subject, decision) (
+            sum_over_time(compatgate:increments{counter="bypassed_versions"}[1h])
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: A version of {{ $labels.subject }} went round the gate, whose decision would have been {{ $labels.decision }}.
+          runbook: Read the verdict in the subject's decisions, find the client in the registry's log, and close its way in.
+
+      - alert: CompatgateChangeRefused
+        expr: |
+          sum by (job, namespace, subject, owner, rule) (
+            sum_over_time(compatgate:increments{counter="rejections", enforced="true"}[15m])
+          )
+        labels: {severity: info}
+        annotations:
+          summary: A change to {{ $labels.subject }} was rejected or held by the rule {{ $labels.rule }}.
+          runbook: Tell the owner that a producer cannot publish. The subject's decisions have the fix, or the approval to decide.
+
+      - alert: CompatgateRegistryRefuses
+        expr: sum by (job, namespace) (sum_over_time(compatgate:increments{counter="registry_refusals"}[15m]))
+        labels: {severity: info}
+        annotations:
+          summary: The registry refused a version that the gate had admitted.
+          runbook: The decision has the registry's answer. For approved breaks, put the level in the policy and set the registry's to NONE.
+
+      - alert: CompatgateApprovalsWaiting
+        expr: max by (job, namespace) (compatgate_approvals_waiting and compatgate_ledger_up == 1) > 0
+        for: 4h
+        labels: {severity: warning}
+        annotations:
+          summary: Approvals have been waiting for four hours; now {{ $value }}.
+          runbook: Run "compatgate approvals list", and approve or deny each.

@@ -1,0 +1,241 @@
+"""Every query of the dashboard and the alerts, on a real Prometheus that scrapes two real replicas."""
+
+import json
+import math
+import re
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+
+from tests.deploy.containers import DEPLOY, load
+from tests.support.gate import Client, Gate, eventually
+from tests.support.postgres import free_port
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, order
+from tests.support.tools import tool
+from tests.support.upstream import error, recording_upstream
+
+DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/compatgate.json").read_text())
+PANELS = {each["title"]: each for each in DASHBOARD["panels"] if each["type"] != "row"}
+RULES = [rule for group in load(DEPLOY / "prometheus/rules.yaml")["groups"] for rule in group["rules"]]
+JOB = DASHBOARD["templating"]["list"][1]
+VARIABLES = {"$job": JOB["allValue"], "$__range": "6h", "$__interval": "10m", "$__rate_interval": "10m"}
+POLICY = """
+version: 1
+defaults: {declare: never}
+subjects:
+  - {match: "payments.*", owner: payments-team, actions: {incompatible: approve}}
+  - {match: "shop.*", owner: shop-team}
+  - {match: "sandbox.*", owner: lab, mode: observe}
+"""
+
+
+class Prometheus(Client):
+    def api(self, path, **query):
+        return self.get(f"/api/v1/{path}?{urlencode(query)}")["data"]
+
+    def values(self, query):
+        """By the values of their labels, in the order of the labels' names."""
+        found = self.api("query", query=query)["result"]
+        return {tuple(v for _, v in sorted(each["metric"].items())): float(each["value"][1]) for each in found}
+
+    def panel(self, title):
+        return self.values(expand(PANELS[title]["targets"][0]["expr"]))
+
+    def alerts(self):
+        return {(each["labels"]["alertname"], each["annotations"]["summary"]) for each in self.api("alerts")["alerts"]}
+
+
+def expand(query):
+    return re.sub(r"\$\w+", lambda found: VARIABLES[found[0]], query)
+
+
+@contextmanager
+def prometheus_for(folder, gates):
+    config = load(DEPLOY / "prometheus/prometheus.yml")
+    config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
+    config["rule_files"] = [str(DEPLOY / "prometheus" / each) for each in config["rule_files"]]
+    config["scrape_configs"][0]["static_configs"] = [{"targets": [urlsplit(each.admin.url).netloc for each in gates]}]
+    (folder / "prometheus.yml").write_text(json.dumps(config))
+    address = f"127.0.0.1:{free_port()}"
+    with (folder / "prometheus.log").open("w") as log:
+        process = subprocess.Popen([tool("prometheus"), f"--web.listen-address={address}"], cwd=folder, stderr=log)
+    prometheus = Prometheus(f"http://{address}")
+
+    def has_scraped():
+        assert process.poll() is None, (folder / "prometheus.log").read_text()
+        with suppress(ConnectionError):
+            is_ready = prometheus.send("GET", "/-/ready").status == 200
+            return is_ready and prometheus.values("sum(up)") == {(): len(gates)}
+
+    try:
+        eventually(has_scraped, 90)
+        yield prometheus
+    finally:
+        process.kill()
+        process.wait()
+
+
+def traffic(a, b, registry):
+    a.load("shop.orders", FIRST, PATCHED)
+    assert [gate.register("shop.orders", BROKEN).status for gate in (a, a, b)] == [409] * 3
+    b.load("shop.carts", FIRST, PATCHED, order(fee(), doc="A cart."))
+    assert a.register(a.load("stray", FIRST), order(fee(), {"name": "new", "type": "int"})).status == 409
+    assert b.register(b.load("payments.refunds", FIRST), BROKEN).verdict[:2] == (409, "hold")
+    assert a.register(a.load("sandbox.trial", FIRST), BROKEN).verdict[:2] == (200, "reject")
+    assert a.send("DELETE", "/subjects/stray").verdict[:2] == (409, "hold")
+    registry.direct.load("shop.orders", BROKEN)
+    assert a.get("/schemas/ids/1") == b.get("/schemas/ids/1")
+
+    async def fail_one_subject(seen, proceed):
+        return error(500, 50001, "Store error") if "unlucky" in seen.path else await proceed()
+
+    with registry.misbehaving(fail_one_subject):
+        assert a.register("unlucky", FIRST).status >= 500
+    eventually(lambda: a.log("decision", kind="bypass") or b.log("decision", kind="bypass"))
+
+
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory, postgres, broker):
+    folder = tmp_path_factory.mktemp("watched")
+    with ExitStack() as stack:
+        registry = stack.enter_context(recording_upstream(folder / "registry"))
+        options = ["--upstream", registry.url, "--database", postgres.new_database(), "--kafka-bootstrap", broker]
+        # The registry refuses the webhook's calls, so those events stay in the outbox.
+        options += ["--webhook-url", f"{registry.url}/hook", "--sweep-seconds", 1]
+        a, b = (
+            stack.enter_context(Gate(folder / name, *options, policy=POLICY, COMPATGATE_WEBHOOK_SECRET="key"))
+            for name in "ab"
+        )
+        prometheus = stack.enter_context(prometheus_for(folder, [a, b]))
+        traffic(a, b, registry)
+        eventually(lambda: [each.metric("compatgate_approvals_waiting") for each in (a, b)] == [2, 2])
+        eventually(lambda: not any(each.metric("compatgate_events_waiting", sink="kafka") for each in (a, b)))
+        settled = time.time()
+        eventually(lambda: prometheus.values(f"min(timestamp(up)) > {settled + 1}"))
+        scraped = time.time()
+        eventually(lambda: prometheus.values(f"min(timestamp(compatgate:counters)) > {scraped + 1}"))
+        yield prometheus, a, registry
+
+
+@pytest.fixture
+def prometheus(watched):
+    return watched[0]
+
+
+def test_panels_are_distinct_and_do_not_overlap():
+    panels = DASHBOARD["panels"]
+    assert len({each["id"] for each in panels}) == len({each["title"] for each in panels}) == len(panels)
+    boxes = [each["gridPos"] for each in panels]
+    cells = [(box["x"] + x, box["y"] + y) for box in boxes for x in range(box["w"]) for y in range(box["h"])]
+    assert len(set(cells)) == len(cells)
+    assert max(x for x, _ in cells) == 23
+
+
+def test_every_panel_follows_the_chosen_source_and_gate():
+    assert {each["datasource"]["uid"] for each in PANELS.values()} == {"${datasource}"}
+    assert all('job=~"$job"' in target["expr"] for each in PANELS.values() for target in each["targets"])
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("title", PANELS)
+def test_panel_has_data_with_the_labels_that_it_shows(prometheus, title):
+    panel, now = PANELS[title], time.time()
+    for target in panel["targets"]:
+        query = expand(target["expr"])
+        if target.get("instant"):
+            found = prometheus.api("query", query=query)["result"]
+        else:
+            found = prometheus.api("query_range", query=query, start=now - 60, end=now, step=5)["result"]
+        assert found, query
+        columns = [name for each in panel.get("transformations", ()) for name in each["options"]["indexByName"]]
+        shown = {*re.findall(r"{{(\w+)}}", target.get("legendFormat", "")), *columns} - {"Time", "Value"}
+        for series in found:
+            assert shown <= series["metric"].keys()
+            assert math.isfinite(float((series.get("value") or series["values"][-1])[1]))
+
+
+@pytest.mark.integration
+def test_gate_variable_finds_the_job(prometheus):
+    selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", JOB["query"]).groups()
+    assert prometheus.api(f"label/{label}/values", **{"match[]": selector}) == ["compatgate"]
+
+
+EXPECTED = {
+    "Replicas": {(): 2},
+    "Registry": {(): 1},
+    "Ledger": {(): 1},
+    "Policy": {(): 1},
+    "Waiting approvals": {(): 2},
+    "Approvals over time": {(): 2},
+    "Rejected": {(): 4},
+    "Would be refused": {(): 1},
+    "Bypassed": {(): 1},
+    "By subject": {("shop.orders",): 3, ("stray",): 1, ("payments.refunds",): 1},
+    "By owner": {("shop-team",): 3, ("(no owner)",): 1, ("payments-team",): 1},
+    "By rule": {("decimal-rescaled",): 4, ("field-missing",): 1},
+    "Would be refused (observe mode)": {("lab", "decimal-rescaled", "sandbox.trial"): 1},
+    "Decisions": {("allow",): 8, ("hold",): 1, ("reject",): 5},
+    "Bumps": {("patch",): 2, ("major",): 2},
+    "Deletes and settings": {("hold", "true", "delete"): 1},
+    "Bypassed versions": {("reject", "shop.orders"): 1},
+}
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("title", EXPECTED)
+def test_panel_shows_what_happened(prometheus, title):
+    assert prometheus.panel(title) == EXPECTED[title]
+
+
+@pytest.mark.integration
+def test_outbox_is_counted_once(watched):
+    prometheus, gate, _ = watched
+    waiting = gate.metric("compatgate_events_waiting", sink="webhook")
+    assert waiting > 0
+    assert prometheus.panel("Outbox") == {("kafka",): 0, ("webhook",): waiting}
+
+
+@pytest.mark.integration
+def test_rules_evaluate_on_metrics_that_the_gate_has(watched):
+    prometheus, gate, _ = watched
+    loaded = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
+    assert [(each["health"], each.get("lastError")) for each in loaded] == [("ok", None)] * len(RULES)
+
+    exposed = gate.admin.send("GET", "/metrics").body.decode()
+    text = "".join(rule["expr"] for rule in RULES)
+    recorded = re.search(r"compatgate_\(([\w|]+)\)_total", text)[1].split("|")
+    assert set(re.findall(r'counter="(\w+)"', text)) <= set(recorded)
+    assert [each for each in recorded if f"# TYPE compatgate_{each}_total counter" not in exposed] == []
+    selectors = set(re.findall(r'(?<!")compatgate_\w+(?:{[^}]*})?', text))
+    assert [each for each in selectors if not prometheus.values(each)] == []
+
+
+@pytest.mark.integration
+def test_alerts_follow_what_happens(watched):
+    prometheus, gate, registry = watched
+
+    def active():
+        """Pending or firing."""
+        return {name.removeprefix("Compatgate") for name, _ in prometheus.alerts()}
+
+    usual = {"Bypassed", "ChangeRefused", "ApprovalsWaiting", "EventsStuck"}
+    # Whether one failure is over 5%, or a request slow, depends on the machine.
+    eventually(lambda: active() - {"ServerErrors", "SlowReads", "SlowChecks"} == usual)
+    assert {summary for name, summary in prometheus.alerts() if name == "CompatgateChangeRefused"} == {
+        "A change to shop.orders was rejected or held by the rule decimal-rescaled.",
+        "A change to payments.refunds was rejected or held by the rule decimal-rescaled.",
+        "A change to stray was rejected or held by the rule field-missing.",
+    }
+
+    registry.stop()
+    gate.policy_file.write_text("version: [")
+    try:
+        eventually(lambda: {"RegistryDown", "PolicyInvalid"} <= active())
+        assert prometheus.panel("Registry") == prometheus.panel("Policy") == {(): 0}
+    finally:
+        registry.start()
+        gate.policy_file.write_text(POLICY)
+    eventually(lambda: not {"RegistryDown", "PolicyInvalid"} & active())

@@ -1,0 +1,252 @@
+"""The alert and recording rules, on made-up series, by promtool."""
+
+import json
+import re
+from typing import NamedTuple
+
+import pytest
+
+from tests.deploy.containers import DEPLOY, load, output
+from tests.support.schemas import ROOT
+from tests.support.tools import tool
+
+RULES = DEPLOY / "prometheus/rules.yaml"
+ALERTS = {rule["alert"]: rule for group in load(RULES)["groups"] for rule in group["rules"] if "alert" in rule}
+A, B = 'job="compatgate",instance="a"', 'job="compatgate",instance="b"'
+ORDERS = 'subject="orders",owner="shop",rule="field-removed"'
+REJECTED = f'compatgate_rejections_total{{{A},{ORDERS},enforced="true"}}'
+STARTED, KNOWN = f"process_start_time_seconds{{{A}}}", f"compatgate_known_schemas_total{{{A}}}"
+# Values are a minute apart: `1x5` is six samples of 1, `0+2x5` six that rise by 2, and `_x5` five gaps.
+RUNNING = {STARTED: "-9000x300", KNOWN: "0x300"}
+
+
+def latencies(name, labels, slow, bounds):
+    """Fast for 20 minutes; then the share `slow` falls between the two bounds."""
+    fast = 100 - round(slow * 100)
+    counts = {bounds[0]: f"0+100x20 {2000 + fast}+{fast}x40", bounds[1]: "0+100x61", "+Inf": "0+100x61"}
+    return {f'compatgate_{name}_duration_seconds_bucket{{{labels},le="{le}"}}': each for le, each in counts.items()}
+
+
+class Story(NamedTuple):
+    alert: str
+    about: str
+    series: dict[str, str]
+    quiet: list[int]
+    """Minutes at which the alert does not fire."""
+    firing: int | None = None
+    """A minute at which it fires once, with this summary and these labels."""
+    summary: str = ""
+    labels: dict[str, str] = {"job": "compatgate"}  # noqa: RUF012
+
+
+def labelled(**labels):
+    return {"job": "compatgate", **labels}
+
+
+GONE = "No replica of the gate answers Prometheus."
+REFUSED = "A change to orders was rejected or held by the rule field-removed."
+OF_ORDERS = labelled(subject="orders", owner="shop", rule="field-removed")
+STORIES = [
+    Story("Down", "all replicas fail", {f"up{{{A}}}": "1x4 0x9 1x5", f"up{{{B}}}": "0x20"}, [4, 6, 16], 8, GONE),
+    Story("Down", "its pods vanish", {f"up{{{A}}}": "1x4 stale", 'up{job="compatgate/2"}': "1x20"}, [4], 8, GONE),
+    Story("Down", "never scraped", {'up{job="other"}': "1x20"}, [1], 3, GONE, {}),
+    Story(
+        "ReplicaDown",
+        "one of two, and then both",
+        {f"up{{{A}}}": "1x4 0x30", f"up{{{B}}}": "1x19 0x15"},
+        [4, 14, 21],
+        16,
+        "The replica a is down, and others are serving.",
+        labelled(instance="a"),
+    ),
+    Story(
+        "RegistryDown",
+        "a blip, then an outage for one replica",
+        {f"compatgate_upstream_up{{{A}}}": "1 0 1 1 1 0x4 1x5", f"compatgate_upstream_up{{{B}}}": "1x15"},
+        [1, 3, 6, 11],
+        8,
+        "The gate cannot reach the registry, so clients cannot either.",
+    ),
+    Story(
+        "LedgerDown",
+        "a blip, then an outage",
+        {f"compatgate_ledger_up{{{A}}}": "1 0 1 1 1 0x4 1x5"},
+        [1, 3, 6, 11],
+        8,
+        "The gate cannot reach its ledger. Reads and known schemas work; new versions get 503.",
+    ),
+    Story(
+        "ServerErrors",
+        "failing registrations are not drowned by reads",
+        {
+            f'compatgate_responses_total{{{A},route="read",status="2xx"}}': "0+9900x50",
+            f'compatgate_responses_total{{{A},route="read",status="5xx"}}': "0+100x50",
+            f'compatgate_responses_total{{{A},route="register",status="4xx"}}': "0+3x50",
+            f'compatgate_responses_total{{{A},route="register",status="5xx"}}': "0x19 1+1x30",
+        },
+        [19, 25],
+        40,
+        "25% of register requests fail with 5xx.",
+        labelled(route="register"),
+    ),
+    Story(
+        "Overloaded",
+        "a burst, then steady shedding",
+        {f"compatgate_shed_requests_total{{{A}}}": "0 0 500x20 510+10x20"},
+        [5, 14, 30],
+        36,
+        "The gate keeps shedding requests with 503.",
+    ),
+    Story(
+        "SlowReads",
+        "two in a hundred become slow",
+        latencies("request", f'{A},route="read"', 0.02, ("0.5", "1.0")),
+        [20, 30],
+        50,
+        "The p99 of reads is 750ms.",
+    ),
+    Story("SlowReads", "only registrations", latencies("request", f'{A},route="register"', 1, ("0.5", "1.0")), [50]),
+    Story(
+        "SlowChecks",
+        "one in ten becomes slow",
+        latencies("check", A, 0.1, ("5.0", "10.0")),
+        [20, 30],
+        55,
+        "The p95 of checks is 7.5s.",
+    ),
+    Story(
+        "ChecksFailing",
+        "the first failure",
+        RUNNING | {f'compatgate_worker_failures_total{{{A},cause="died"}}': "_x5 1x30"},
+        [4, 22],
+        5,
+        "A check did not finish (cause: died).",
+        labelled(cause="died"),
+    ),
+    Story(
+        "PolicyInvalid",
+        "a bad file, mended",
+        {f"compatgate_policy_valid{{{A}}}": "1x4 0x4 1x5"},
+        [4, 6, 11],
+        8,
+        "The policy file is bad. The last good one is in force, but a replica that restarts will not come up.",
+    ),
+    Story(
+        "EventsStuck",
+        "two replicas see one outbox, and one keeps an old value",
+        {
+            f'compatgate_events_waiting{{{A},sink="kafka"}}': "0x4 7x19 0x10",
+            f'compatgate_events_waiting{{{B},sink="kafka"}}': "0x4 7x30",
+            f"compatgate_ledger_up{{{A}}}": "1x35",
+            f"compatgate_ledger_up{{{B}}}": "1x22 0x12",
+        },
+        [4, 19, 26],
+        21,
+        "Events for kafka have been waiting for 15 minutes; now 7.",
+        labelled(sink="kafka"),
+    ),
+    Story(
+        "Bypassed",
+        "the first version",
+        RUNNING | {f'compatgate_bypassed_versions_total{{{A},subject="orders",decision="reject"}}': "_x5 1x90"},
+        [4, 67],
+        5,
+        "A version of orders went round the gate, whose decision would have been reject.",
+        labelled(subject="orders", decision="reject"),
+    ),
+    Story("ChangeRefused", "the first", RUNNING | {REJECTED: "_x5 1x30"}, [4, 22], 5, REFUSED, OF_ORDERS),
+    Story("ChangeRefused", "a later one", RUNNING | {REJECTED: "_ 1x28 2x5"}, [29], 30, REFUSED, OF_ORDERS),
+    Story("ChangeRefused", "only observed", RUNNING | {REJECTED.replace("true", "false"): "_x5 1x30"}, [5, 10]),
+    Story(
+        "RegistryRefuses",
+        "once",
+        RUNNING | {f"compatgate_registry_refusals_total{{{A}}}": "0x4 1x30"},
+        [4, 22],
+        5,
+        "The registry refused a version that the gate had admitted.",
+    ),
+    Story(
+        "ApprovalsWaiting",
+        "two replicas see one queue, and one keeps an old value",
+        {
+            f"compatgate_approvals_waiting{{{A}}}": "0x4 2x249 0x10",
+            f"compatgate_approvals_waiting{{{B}}}": "0x4 2x260",
+            f"compatgate_ledger_up{{{A}}}": "1x265",
+            f"compatgate_ledger_up{{{B}}}": "1x250 0x14",
+        },
+        [4, 240, 256],
+        246,
+        "Approvals have been waiting for four hours; now 2.",
+    ),
+]
+COUNTS = {
+    "a first event": (RUNNING | {REJECTED: "_x5 1x30"}, 1),
+    "several before the first scrape": (RUNNING | {REJECTED: "_x5 3x5 4x20"}, 4),
+    "failed scrapes": (RUNNING | {REJECTED: "_x5 2 stale _x10 3x15"}, 3),
+    "a pod that is gone": ({STARTED: "0x5 stale", KNOWN: "0x5 stale", REJECTED: "_x5 1 stale"}, 1),
+    "a restart that comes back at the same value": (
+        {STARTED: "-9000x9 600x20", KNOWN: "0x30", REJECTED: "_x5 1x4 1x20"},
+        2,
+    ),
+    "a restart, and the next event much later": (
+        {STARTED: "-9000x9 600x20", KNOWN: "0x30", REJECTED: "_x5 2x4 stale _x14 1x5"},
+        3,
+    ),
+    "a new pod's event before its first scrape": ({STARTED: "_x5 280x25", KNOWN: "_x5 0x25", REJECTED: "_x5 1x25"}, 1),
+    "not what an old process counted before Prometheus came": (RUNNING | {REJECTED: "40x9 41x20"}, 1),
+    "two replicas": (
+        {
+            name.replace(A, replica): values
+            for name, values in (RUNNING | {REJECTED: "_x5 1x30"}).items()
+            for replica in (A, B)
+        },
+        2,
+    ),
+}
+
+
+def promtool_test(folder, series, **checks):
+    given = [{"series": name, "values": values} for name, values in series.items()]
+    test = {"rule_files": [str(RULES)], "tests": [{"interval": "1m", "input_series": given, **checks}]}
+    test["group_eval_order"] = [group["name"] for group in load(RULES)["groups"]]
+    (folder / "test.json").write_text(json.dumps(test))
+    return output(tool("promtool"), "test", "rules", folder / "test.json")
+
+
+def test_every_alert_is_seen_firing_and_quiet():
+    assert {f"Compatgate{each.alert}" for each in STORIES if each.firing and each.quiet} == set(ALERTS)
+
+
+def test_docs_give_every_alert_with_its_severity_and_runbook():
+    rows = re.findall(r"^\| `(Compatgate\w+)` \| (\w+) \| .* \| (.*) \|$", (ROOT / "docs/alerts.md").read_text(), re.M)
+    documented = {name: (severity, re.sub('[`"]', "", runbook)) for name, severity, runbook in rows}
+    assert documented == {
+        name: (rule["labels"]["severity"], rule["annotations"]["runbook"].replace('"', ""))
+        for name, rule in ALERTS.items()
+    }
+
+
+@pytest.mark.integration
+def test_configuration_and_rules_are_well_formed():
+    report = output(tool("promtool"), "check", "config", DEPLOY / "prometheus/prometheus.yml")
+    assert f"SUCCESS: {len(ALERTS) + 2} rules found" in report
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("story", STORIES, ids=lambda story: f"{story.alert}: {story.about}")
+def test_alert(tmp_path, story):
+    rule = ALERTS[f"Compatgate{story.alert}"]
+    expected = {minute: [] for minute in story.quiet}
+    if story.firing:
+        annotations = rule["annotations"] | {"summary": story.summary}
+        expected[story.firing] = [{"exp_labels": story.labels | rule["labels"], "exp_annotations": annotations}]
+    checks = [{"alertname": rule["alert"], "eval_time": f"{at}m", "exp_alerts": each} for at, each in expected.items()]
+    assert "SUCCESS" in promtool_test(tmp_path, story.series, alert_rule_test=checks)
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(("series", "count"), COUNTS.values(), ids=COUNTS)
+def test_counts_exactly(tmp_path, series, count):
+    query = 'sum(sum_over_time(compatgate:increments{counter="rejections"}[1h]))'
+    check = {"expr": query, "eval_time": "30m", "exp_samples": [{"labels": "{}", "value": count}]}
+    assert "SUCCESS" in promtool_test(tmp_path, series, promql_expr_test=[check])
