@@ -1,0 +1,43 @@
+{{/* Values that are each well formed, but together would lose data or leave a door open. */}}
+{{- define "compatgate.checks" -}}
+{{- $v := .Values -}}
+{{- if and (include "compatgate.replicated" .) (not (include "compatgate.stateless" .)) -}}
+  {{- fail "replicaCount above 1, or autoscaling, needs both upstream.url and database.existingSecret (PostgreSQL): otherwise each replica has its own schemas or version numbers" -}}
+{{- end -}}
+{{- if and $v.database.existingSecret (not $v.adminToken.existingSecret) (not (include "compatgate.hasVolume" .)) -}}
+  {{- fail "set adminToken.existingSecret: without a volume, the only copy of the first admin token would go with its pod" -}}
+{{- end -}}
+{{- if and $v.database.existingSecret (not $v.upstream.url) (not $v.persistence.enabled) -}}
+  {{- fail "set persistence.enabled or upstream.url: the ledger would outlive the embedded registry's schemas" -}}
+{{- end -}}
+{{- if $v.autoscaling.enabled -}}
+  {{- if gt (int $v.autoscaling.minReplicas) (int $v.autoscaling.maxReplicas) -}}
+    {{- fail "autoscaling.minReplicas is above autoscaling.maxReplicas" -}}
+  {{- end -}}
+  {{- if not (or (dig "requests" "cpu" "" ($v.resources | default dict)) (dig "limits" "cpu" "" ($v.resources | default dict))) -}}
+    {{- fail "autoscaling needs resources.requests.cpu" -}}
+  {{- end -}}
+{{- end -}}
+{{- range $name, $port := $v.tls -}}
+  {{- if and $port.clientCA.existingSecret (not $port.existingSecret) -}}
+    {{- fail (printf "tls.%s.clientCA needs tls.%s.existingSecret" $name $name) -}}
+  {{- end -}}
+{{- end -}}
+{{- if and (or $v.upstream.ca.existingSecret $v.upstream.clientCertificate.existingSecret) (not (hasPrefix "https://" $v.upstream.url)) -}}
+  {{- fail "upstream.ca and upstream.clientCertificate need an upstream.url that starts with https://" -}}
+{{- end -}}
+{{- if and $v.kafka.config.existingSecret (not $v.kafka.bootstrap) -}}
+  {{- fail "kafka.config needs kafka.bootstrap" -}}
+{{- end -}}
+{{- if and $v.serviceMonitor.enabled $v.tls.admin.existingSecret (not $v.serviceMonitor.tlsConfig) -}}
+  {{- fail "with tls.admin, set serviceMonitor.tlsConfig: Prometheus scrapes a pod by its address, so it needs a CA and a serverName" -}}
+{{- end -}}
+{{- if and $v.networkPolicy.enabled $v.networkPolicy.registry.enabled $v.upstream.url (not $v.networkPolicy.registry.podLabels) -}}
+  {{- fail "set networkPolicy.registry.podLabels to the labels of the registry's pods, or networkPolicy.registry.enabled to false" -}}
+{{- end -}}
+{{- if not $v.policy.existingConfigMap -}}
+  {{- with (fromYaml $v.policy.text).Error -}}
+    {{- fail (printf "policy.text is not a YAML mapping: %s" .) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
