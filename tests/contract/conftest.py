@@ -1,4 +1,4 @@
-"""One suite, run against the embedded registry and a real one.
+"""One suite, run against the embedded registry, an observing gate in front of that, and a real registry.
 
 The real one may be shared, so every test keeps to its own subjects and contexts and none changes a global setting.
 """
@@ -9,14 +9,19 @@ from collections.abc import Iterator
 import pytest
 
 from tests.contract.api import Api
-from tests.support.peers import embedded_registry, real_registry
+from tests.support.gate import Gate
+from tests.support.peers import Peer, embedded_registry, real_registry
 
 
-@pytest.fixture(scope="session", params=["embedded", pytest.param("real", marks=pytest.mark.integration)])
+@pytest.fixture(scope="session", params=["embedded", "gate", pytest.param("real", marks=pytest.mark.integration)])
 def api(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Api]:
-    path = tmp_path_factory.mktemp("contract") / "registry.db"
-    with embedded_registry(path) if request.param == "embedded" else real_registry() as peer:
-        yield Api(peer)
+    folder = tmp_path_factory.mktemp("contract")
+    if request.param == "gate":
+        with Gate(folder, "--observe") as gate:
+            yield Api(Peer("the gate", gate.url))
+    else:
+        with embedded_registry(folder / "registry.db") if request.param == "embedded" else real_registry() as peer:
+            yield Api(peer)
 
 
 @pytest.fixture
