@@ -1,6 +1,7 @@
 """Registries for tests to talk to: the embedded one, and a real one."""
 
 import asyncio
+import fcntl
 import os
 import shutil
 import socket
@@ -169,29 +170,37 @@ def _apicurio() -> Iterator[Peer]:
 
 
 def _apicurio_jar() -> Path:
-    home = _CACHE / f"apicurio-{APICURIO_VERSION}"
-    jar = home / f"apicurio-registry-app-{APICURIO_VERSION}-runner.jar"
-    if jar.exists():
-        return jar
+    home = cached(f"apicurio-{APICURIO_VERSION}", _fetch_apicurio)
+    return home / f"apicurio-registry-app-{APICURIO_VERSION}-runner.jar"
+
+
+def _fetch_apicurio(home: Path) -> None:
     if not shutil.which("mvn"):
         missing("fetching Apicurio Registry needs Maven")
+    artifact = f"io.apicurio:apicurio-registry-app:{APICURIO_VERSION}:tar.gz:all"
+    command = ["mvn", "-B", "-q", "dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={home}"]
+    fetch = subprocess.run(command, cwd=home, capture_output=True, text=True, timeout=900)
+    if fetch.returncode:
+        missing(f"Maven could not fetch {artifact}:\n{(fetch.stdout + fetch.stderr)[-2000:]}")
+    [archive] = home.glob("*.tar.gz")
+    with tarfile.open(archive) as contents:
+        contents.extractall(home, filter="data")
+    archive.unlink()
+
+
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """A folder in .cache/ that is filled once. A parallel run waits for it, and an interrupted one leaves nothing."""
+    home = _CACHE / name
     _CACHE.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=_CACHE) as folder:
-        artifact = f"io.apicurio:apicurio-registry-app:{APICURIO_VERSION}:tar.gz:all"
-        command = ["mvn", "-B", "-q", "dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={folder}"]
-        fetch = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=900)
-        if fetch.returncode:
-            missing(f"Maven could not fetch {artifact}:\n{(fetch.stdout + fetch.stderr)[-2000:]}")
-        [archive] = Path(folder).glob("*.tar.gz")
-        with tarfile.open(archive) as contents:
-            contents.extractall(Path(folder, "app"), filter="data")
-        # Renamed whole, so that neither an interrupted nor a parallel run leaves half a copy.
-        try:
-            Path(folder, "app").rename(home)
-        except OSError:
-            if not jar.exists():
-                raise
-    return jar
+    with (_CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not home.exists():
+            with tempfile.TemporaryDirectory(dir=_CACHE) as folder:
+                draft = Path(folder, name)
+                draft.mkdir()
+                fill(draft)
+                draft.rename(home)
+    return home
 
 
 def _await_start(peer: Peer, alive: Callable[[], bool], log: Callable[[], bytes]) -> None:
