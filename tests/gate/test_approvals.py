@@ -131,12 +131,12 @@ def test_approval_is_spent_only_when_the_registry_commits(proxy, upstream):
     proxy.approve(held)
 
     with upstream.misbehaving(registry_refuses):
-        refused = proxy.register(subject, RESCALED)
+        refused, *_ = [proxy.register(subject, RESCALED) for _ in range(3)]
 
     assert refused.error == (409, 40901)
     assert refused.message.startswith("Schema being registered is incompatible")
     assert "set the registry's level for it to NONE" in refused.message
-    assert proxy.decisions(subject)[-1]["outcome"] == "registry_refused"
+    assert [(each["outcome"], each["count"]) for each in proxy.decisions(subject)][2:] == [("registry_refused", 3)]
     assert status_of(proxy, held) == "approved"
     assert not [each for each in upstream.writes() if "/config" in each[1]]
 

@@ -111,12 +111,13 @@ class Gate:
                 await services.recorder.record_if_possible(self._decision(call, route, refusal))
             raise refusal
         reply = await call.forward_as_sent()
-        if is_write:
+        if is_write and reply.status not in (401, 403):
             if route.kind is not Kind.REGISTER:
                 services.forget_schemas()
             outcome = Outcome.COMMITTED if reply.status < 300 else Outcome.REGISTRY_REFUSED
-            decision = replace(self._decision(call, route, refusal), decision="unjudged", enforced=False, fold=None)
-            await services.recorder.record_if_possible(replace(decision, outcome=outcome))
+            decision = replace(self._decision(call, route, refusal), decision="unjudged", enforced=False)
+            fold = None if outcome is Outcome.COMMITTED else decision.fold
+            await services.recorder.record_if_possible(replace(decision, outcome=outcome, fold=fold))
         response = call.relay(reply)
         if is_write:
             response.headers["Compatgate-Decision"] = "unjudged"

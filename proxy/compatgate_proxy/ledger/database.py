@@ -25,7 +25,7 @@ _FORMAT_TABLE = "ledger_format"
 _PATIENCE_SECONDS = 5
 _USAGE = "--database must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
 # So that the server frees the locks of a replica whose machine has gone, within about half a minute.
-_SESSION = {"tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3"}
+_KEEPALIVES = {"idle": 10, "interval": 5, "count": 3}
 
 
 class Ledger:
@@ -120,10 +120,20 @@ def _postgres(url: URL, **options: Any) -> AsyncEngine:
         "dsn": url.render_as_string(hide_password=False),
         "timeout": _PATIENCE_SECONDS,
         "command_timeout": _PATIENCE_SECONDS,
-        "server_settings": {"application_name": "compatgate", **_SESSION},
+        "server_settings": {"application_name": "compatgate"},
     }
     pool = {"pool_size": 4, "max_overflow": 4, "pool_pre_ping": True}
-    return create_async_engine("postgresql+asyncpg://", connect_args=arguments, hide_parameters=True, **pool, **options)
+    engine = create_async_engine(
+        "postgresql+asyncpg://", connect_args=arguments, hide_parameters=True, **pool, **options
+    )
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # As statements, since a pooler refuses start-up parameters that it does not know.
+        settings = "".join(f"SET tcp_keepalives_{name} = {value};" for name, value in _KEEPALIVES.items())
+        connection.run_async(lambda driver: driver.execute(settings))
+
+    return engine
 
 
 def _sqlite(url: URL) -> AsyncEngine:

@@ -52,11 +52,8 @@ class Decision:
 
 async def record(tx: Transaction, decision: Decision) -> int:
     now = time.time()
-    if decision.fold:
-        recent = (decisions.c.fold == decision.fold) & (decisions.c.last_at > now - _FOLD_SECONDS)
-        repeat = update(decisions).where(recent).values(last_at=now, repeats=decisions.c.repeats + 1)
-        if (id := await tx.scalar(repeat.returning(decisions.c.id))) is not None:
-            return int(id)
+    if decision.fold and (id := await _repeat(tx, decision.fold)) is not None:
+        return id
     values = {each.name: getattr(decision, each.name) for each in fields(decision)}
     values |= {"at": now, "last_at": now, "repeats": 1, "message": storable(decision.message)}
     values["verdict"] = decision.verdict and json.dumps(decision.verdict.to_dict())
@@ -81,6 +78,16 @@ async def conclude(
         await tx.execute(update(decisions).where(decisions.c.id == id).values(outcome=outcome, **values))
 
 
+async def conclude_refused(tx: Transaction, id: int, fold: str, message: str) -> None:
+    """A producer sends what the registry refuses as often as what we do, so these repeats share a row too."""
+    if await _repeat(tx, fold) is not None:
+        await tx.execute(delete(decisions).where(decisions.c.id == id))
+    else:
+        await _conclude(
+            tx, decisions.c.id == id, outcome=Outcome.REGISTRY_REFUSED, fold=fold, message=storable(message)
+        )
+
+
 async def give_up_on(tx: Transaction, before: float) -> None:
     """Writes that a crash interrupted. Registrations are left out: the registry can say what became of those."""
     await _conclude(tx, (decisions.c.kind != "register") & (decisions.c.at < before), outcome=Outcome.UNKNOWN)
@@ -90,6 +97,14 @@ async def forget(tx: Transaction, before: float) -> int:
     """Delete some of the decisions last seen before that time, and say how many."""
     old = select(decisions.c.id).where(decisions.c.last_at < before, decisions.c.outcome != Outcome.PENDING)
     return (await tx.execute(delete(decisions).where(decisions.c.id.in_(old.limit(1000))))).rowcount
+
+
+async def _repeat(tx: Transaction, fold: str) -> int | None:
+    now = time.time()
+    recent = (decisions.c.fold == fold) & (decisions.c.last_at > now - _FOLD_SECONDS)
+    repeat = update(decisions).where(recent).values(last_at=now, repeats=decisions.c.repeats + 1)
+    id: int | None = await tx.scalar(repeat.returning(decisions.c.id))
+    return id
 
 
 async def _conclude(tx: Transaction, which: ColumnElement[bool], **values: object) -> bool:
