@@ -111,6 +111,8 @@ def _schema(constraint: Constraint) -> str:
     document = render(constraint)
     if document is None:
         return clip(constraint.core.unknown, 160) or "a schema that refers to something unreadable"
+    if isinstance(document, dict) and "$ref" in document:
+        document = document["$defs"][constraint.core.shape.hex()]
     return clip(json.dumps(document, ensure_ascii=False), 160)
 
 

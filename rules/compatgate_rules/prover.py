@@ -15,9 +15,10 @@ from compatgate_rules.jsontext import Json
 
 _FAILURES = (ValueError, rs.ReferencingError, rs.canonical.CanonicalizationError)
 STRING_FORMATS = frozenset(rs.known_formats(rs.Draft202012))
-_DEEPEST, _MOST_VISITS, _MOST_CASES, _LARGEST_UNFOLDED = 1000, 100_000, 600, 2000
-_ALLOWANCE, _PER_CASE = 500_000, 8
-"""For all proofs of one judgement, in steps of about one subschema."""
+_DEEPEST, _MOST_VISITS = 1000, 100_000
+_MOST_CASES, _LARGEST_UNFOLDED, _DEEPEST_DIFFERENCE = 200, 2000, 64
+_ALLOWANCE, _PER_SHAPE, _PER_CASE = 400_000, 6, 24
+"""For all proofs of one walk, in steps of roughly equal cost."""
 
 
 class Refusal(NamedTuple):
@@ -33,6 +34,10 @@ class Prover:
         self._canonical: dict[bytes, rs.CanonicalSchema | None] = {}
         self._efforts: dict[bytes, Effort] = {}
         self._covered: dict[bytes, bool | None] = {}
+        self._allowance = _ALLOWANCE
+
+    def renew(self) -> None:
+        """Start a walk with a full allowance, so that sizing a change cannot starve the check of it."""
         self._allowance = _ALLOWANCE
 
     def accepts(self, constraint: Constraint, value: Json) -> bool | None:
@@ -54,6 +59,8 @@ class Prover:
         """Whether `reader` accepts every value that `writer` does."""
         key = sealed(reader).shape + sealed(writer).shape
         if key not in self._covered:
+            if self._allowance < 0:
+                return None
             self._covered[key] = None
             if operands := self._operands(reader, writer):
                 with suppress(*_FAILURES):
@@ -69,17 +76,22 @@ class Prover:
                 return operands[1].subtract(operands[0]).to_json_schema()
         return None
 
+    def loops(self, constraint: Constraint) -> bool:
+        return self._effort(constraint).loops
+
     def _operands(self, reader: Constraint, writer: Constraint) -> tuple[rs.CanonicalSchema, rs.CanonicalSchema] | None:
         if self._allowance < 0:
             return None
+        fresh = [each for each in (reader, writer) if sealed(each).shape not in self._efforts]
+        self._allowance -= _PER_SHAPE * sum(len(self._effort(each).shapes) for each in fresh)
         ours, theirs = self._effort(reader), self._effort(writer)
-        self._allowance -= len(ours.shapes) + len(theirs.shapes)
         if any(each.loops or each.depth > _DEEPEST or each.cases > _MOST_CASES for each in (ours, theirs)):
             return None
         size = min(unfolded_size(reader, theirs.shapes), unfolded_size(writer, ours.shapes))
-        if size > _LARGEST_UNFOLDED:
+        depth = min(size, ours.depth, theirs.depth)
+        if size > _LARGEST_UNFOLDED or depth > _DEEPEST_DIFFERENCE:
             return None
-        self._allowance -= size * min(ours.depth, theirs.depth) // 8 + ours.cases * theirs.cases * _PER_CASE
+        self._allowance -= size * depth // 4 + ours.cases * theirs.cases * _PER_CASE + theirs.cases**2
         outer, inner = self._canonicalize(reader), self._canonicalize(writer)
         return None if outer is None or inner is None else (outer, inner)
 

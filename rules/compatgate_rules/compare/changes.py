@@ -1,6 +1,7 @@
 """What changed from an old type to a new one, whether or not anything breaks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from compatgate_rules import catalog, regular
@@ -8,7 +9,7 @@ from compatgate_rules.catalog import Rule
 from compatgate_rules.compare import dimensions, labels
 from compatgate_rules.compare.dimensions import stated
 from compatgate_rules.compare.graph import Link, Note, Pair, Walk, identity
-from compatgate_rules.compare.inclusion import Inclusion
+from compatgate_rules.compare.inclusion import RULES_TOLD, Inclusion
 from compatgate_rules.compare.labels import becomes
 from compatgate_rules.compare.pairing import (
     is_impossible,
@@ -18,7 +19,7 @@ from compatgate_rules.compare.pairing import (
     suspected_renames,
 )
 from compatgate_rules.compare.reading_json import undeclared_types
-from compatgate_rules.constraint import FALSE, Constraint, all_of, implication, rival_in
+from compatgate_rules.constraint import FALSE, Constraint, all_of, implication, rival_in, sealed
 from compatgate_rules.describe import (
     describe,
     describe_constraint,
@@ -48,6 +49,17 @@ from compatgate_rules.model import (
 
 _Meanings = tuple[Pairs, Pairs]
 _UNSTATED: _Meanings = ((), ())
+_LOSSES = {
+    rule.id
+    for rule in (
+        catalog.CONSTRAINT_TIGHTENED,
+        catalog.ENUM_VALUE_REMOVED,
+        catalog.FIELD_MADE_REQUIRED,
+        catalog.NULL_REMOVED,
+        catalog.BRANCH_REMOVED,
+    )
+}
+"""Changes that say only that values are lost, which they are not if another alternative takes them."""
 
 
 class Changes(Walk):
@@ -58,6 +70,8 @@ class Changes(Walk):
         self._ignored = ignored
 
     def between(self, old: Type, new: Type) -> Pair:
+        if self._inclusion:
+            self._inclusion.renew()
         root = Pair()
         self._link(root, old, new)
         self.drain()
@@ -65,8 +79,11 @@ class Changes(Walk):
 
     def _link(self, parent: Pair, old: Type, new: Type, meanings: _Meanings = _UNSTATED, *names: str) -> None:
         if old.whole != new.whole or meanings[0] != meanings[1]:
-            target = self.pair((old, new, meanings), partial(self._types, old, new, meanings))
+            target = self._pair_of_types(old, new, meanings)
             parent.links += [Link(target, name) for name in dict.fromkeys(names or [None])]
+
+    def _pair_of_types(self, old: Type, new: Type, meanings: _Meanings) -> Pair:
+        return self.pair((old, new, meanings), partial(_marking_losses, partial(self._types, old, new, meanings)))
 
     def _types(self, old: Type, new: Type, inherited: _Meanings, pair: Pair) -> None:
         pair.notes += self._about(old.about, new.about)
@@ -99,15 +116,30 @@ class Changes(Walk):
                 fill = partial(self._alternatives, before, after, meanings)
                 is_object = isinstance(before, Object) and bool(before.fields or before.name)
                 key = (identity(before), identity(after), meanings)
-                pair.links.append(Link(self.pair(key, fill, is_object=is_object)))
+                target = self.pair(key, partial(_marking_losses, fill), is_object=is_object)
+                pair.links.append(Link(target, excused=self._is_split(before, after, new)))
         pair.notes += [Note(rule, becomes(before, after)) for rule, before, after in restated]
 
     def _covered(self, one: Alternative, others: Sequence[Alternative]) -> bool:
+        """Whether `others` hold all its values, and declare all its fields."""
         assert self._inclusion
-        candidates = () if isinstance(one, Object | Array) else json_candidates(others, one)
-        covers = self._inclusion.prover.covers
-        is_covered = any(_retyping(one, each) is None and covers(each.source, one.source) for each in candidates)
-        return is_covered or is_impossible(one) or bool(physical(one).residue and covers(FALSE, one.source))
+        if any(each.shape == one.shape for each in others):
+            return True
+        alike = (each for each in json_candidates(others, one) if stated((), each) == stated((), one))
+        candidates = [each for each in alike if _retyping(one, each) is None]
+        names = {name for each in candidates if isinstance(each, Object) for name in each.by_name}
+        if isinstance(one, Object) and not names.issuperset(one.by_name):
+            candidates = []
+        if not candidates and not physical(one).residue:
+            return is_impossible(one)
+        wanted = sealed(Constraint(many={"anyOf": (FALSE, *(each.source for each in candidates))}))
+        return self._inclusion.prover.covers(wanted, one.source) is True
+
+    def _is_split(self, before: Alternative, after: Alternative, new: Type) -> bool:
+        """Whether other alternatives take the values that its successor no longer does."""
+        if not self._inclusion or before.shape == after.shape or len(json_candidates(new.alternatives, before)) < 2:
+            return False
+        return self._covered(before, new.alternatives)
 
     def _alternatives(self, old: Alternative, new: Alternative, meanings: _Meanings, pair: Pair) -> None:
         before, after = physical(old), physical(new)
@@ -133,7 +165,8 @@ class Changes(Walk):
             self._extras(pair, before, after, meanings)
         elif isinstance(before, Array) and isinstance(after, Array):
             for index in range(max(len(before.prefix), len(after.prefix)) + 1):
-                self._link(pair, before.at(index), after.at(index), meanings)
+                if all(each.size.most is None or index < each.size.most for each in (before, after)):
+                    self._link(pair, before.at(index), after.at(index), meanings)
 
     def _constraints(self, old: Physical, new: Physical) -> Iterator[Note]:
         if old.values is not None and new.values is not None:
@@ -157,12 +190,15 @@ class Changes(Walk):
 
     def _residue(self, pair: Pair, inclusion: Inclusion, old: Physical, new: Physical) -> None:
         compared: set[bytes] = set()
-        for reader, writer in ((new, old), (old, new)):
+        for change, reader, writer in (
+            (catalog.CONSTRAINT_TIGHTENED, new, old),
+            (catalog.CONSTRAINT_LOOSENED, old, new),
+        ):
             held = {each.shape for each in writer.residue}
-            has_overlap = False
+            told = 0
             for rest in (each for each in reader.residue if each.shape not in held):
-                option, rule = rival_in(rest), implication(rest)
-                if option and (has_overlap or inclusion.stays_clear_of(writer, option)):
+                option, rule = rival_in(rest), inclusion.implication(rest)
+                if (told >= RULES_TOLD and not rule) or (option and inclusion.stays_clear_of(writer, option)):
                     continue
                 is_kept = rule and inclusion.conditions.conclusions(writer, rule.premise)
                 if not is_kept and inclusion.proves(rest, [reader], writer):
@@ -171,22 +207,22 @@ class Changes(Walk):
                     if rule.premise.shape not in compared:
                         compared.add(rule.premise.shape)
                         self._case(pair, inclusion, rule.premise, old, new)
-                elif is_kept and inclusion.proves(rest, [reader], writer):
-                    continue
-                elif reader is new:
-                    pair.notes.append(Note(catalog.CONSTRAINT_TIGHTENED, f"it now needs {describe_constraint(rest)}"))
-                else:
-                    words = f"it no longer needs {describe_constraint(rest)}"
-                    pair.notes.append(Note(catalog.CONSTRAINT_LOOSENED, words))
-                has_overlap = has_overlap or option is not None
+                elif not (is_kept and inclusion.proves(rest, [reader], writer)):
+                    words = f"it {'now' if reader is new else 'no longer'} needs {describe_constraint(rest)}"
+                    pair.notes.append(Note(change, words))
+                    told += 1
 
     def _case(self, pair: Pair, inclusion: Inclusion, premise: Constraint, old: Physical, new: Physical) -> None:
         """What changed under one condition. The old object stands round both, so that its own changes stay out."""
         conditions = inclusion.conditions
         before, after = (conditions.where(old, premise, conditions.conclusions(each, premise)) for each in (old, new))
         if not all(map(is_impossible, before.alternatives)):
-            target = self.pair((before, after, _UNSTATED), partial(self._types, before, after, _UNSTATED))
-            pair.links.append(Link(target, when=describe_premise(premise)))
+            target = self._pair_of_types(before, after, _UNSTATED)
+            rules = (
+                each for each in new.residue if (rule := implication(each)) and rule.premise.shape == premise.shape
+            )
+            loses_nothing = all(inclusion.proves(each, [new], old) for each in rules)
+            pair.links.append(Link(target, excused=loses_nothing, when=describe_premise(premise)))
 
     def _extras(self, pair: Pair, old: Object, new: Object, meanings: _Meanings) -> None:
         if is_never(old.extras) != is_never(new.extras):
@@ -257,6 +293,11 @@ class Changes(Walk):
 
     def _about(self, old: About, new: About) -> Iterator[Note]:
         return labels.about(old, new, self._ignored)
+
+
+def _marking_losses(fill: Callable[[Pair], None], pair: Pair) -> None:
+    fill(pair)
+    pair.notes[:] = [replace(note, provable=True) if note.rule.id in _LOSSES else note for note in pair.notes]
 
 
 def _is_open_to_cases(alternative: Physical) -> bool:

@@ -5,18 +5,33 @@ This is also where `open_objects: declared` is defined, as the properties that a
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
+from compatgate_rules import regular
 from compatgate_rules.compare.conditions import Conditions
-from compatgate_rules.constraint import FALSE, TRUE, Constraint, all_of, rival_in, same_value, sealed
+from compatgate_rules.constraint import (
+    FALSE,
+    TRUE,
+    Constraint,
+    Implication,
+    all_of,
+    implication,
+    rival_in,
+    same_value,
+    sealed,
+)
 from compatgate_rules.examples.json_values import counterexample
 from compatgate_rules.formats.json_branches import required_by, tags_of
-from compatgate_rules.formats.json_keywords import names_in
+from compatgate_rules.formats.json_keywords import name_patterns, names_in
 from compatgate_rules.model import Alternative, Array, Field, Object, Type, is_any, physical
 from compatgate_rules.prover import Prover
 
+RULES_TOLD = 2
+"""Once this many rules of one residue have failed, proofs about the others are not worth their cost."""
 _ASSUMED_DEPTH = 8
-_MOST_RESIDUE = 6
+_MOST_RESIDUE = 4
+_MOST_SEARCHES = 100
 
 
 class Inclusion:
@@ -24,11 +39,16 @@ class Inclusion:
         self.prover = prover
         self.declared = declared
         self._assumed: dict[tuple[tuple[Alternative, ...], ...], Constraint] = {}
+        self._searches_left = _MOST_SEARCHES
         self._rival_names: dict[Object, tuple[frozenset[str], bool]] = {}
 
     @cached_property
     def conditions(self) -> Conditions:
         return Conditions()
+
+    def renew(self) -> None:
+        self.prover.renew()
+        self._searches_left = _MOST_SEARCHES
 
     def proves(self, wanted: Constraint, readers: Sequence[Alternative], writer: Alternative) -> bool:
         return self._covers(wanted, readers, writer) is True
@@ -36,13 +56,19 @@ class Inclusion:
     def decide(self, wanted: Constraint, readers: Sequence[Alternative], writer: Alternative) -> bool | None:
         """Like `proves`, but False only for a reason. None if there is neither proof nor counterexample."""
         answer = self._covers(wanted, readers, writer)
-        if answer is None and counterexample(self.prover, writer, self.written(readers, writer), readers, wanted):
-            return False
-        return answer
+        if answer is not None or not self._searches_left:
+            return answer
+        self._searches_left -= 1
+        return False if counterexample(self.prover, writer, self.written(readers, writer), readers, wanted) else None
 
     def written(self, readers: Sequence[Alternative], writer: Alternative) -> Constraint:
         """What the writer sends, as far as the policy lets us assume."""
         return all_of(writer.source, self._assumption(readers, writer))
+
+    def implication(self, rest: Constraint) -> Implication | None:
+        """The rule as a case to look into. One that leads back to itself would have no end of cases."""
+        rule = implication(rest)
+        return None if rule is None or self.prover.loops(rest) else rule
 
     def omits(self, writer: Object, name: str) -> bool:
         """Whether we take it that the writer never sends this property, given that a reader declares it."""
@@ -62,6 +88,7 @@ class Inclusion:
 
     def _covers(self, wanted: Constraint, readers: Sequence[Alternative], writer: Alternative) -> bool | None:
         residue = physical(writer).residue
+        wanted = _without_implied_name_pattern(wanted, residue)
         answer = self.prover.covers(wanted, self.written(readers, writer))
         if answer is not None or len(residue) <= _MOST_RESIDUE:
             return answer
@@ -129,6 +156,16 @@ class Inclusion:
 def _leaves_open(writer: Object, name: str) -> bool:
     is_unmentioned = name not in writer.by_name and name not in writer.mentions
     return writer.declares_some and is_unmentioned and all(map(is_any, writer.types_for(name)))
+
+
+def _without_implied_name_pattern(wanted: Constraint, residue: Sequence[Constraint]) -> Constraint:
+    """The prover does not compare patterns, so take off one that the writer's own `propertyNames` settle."""
+    patterns = name_patterns([wanted])
+    if not patterns or not regular.implies(name_patterns(residue), *patterns):
+        return wanted
+    names = wanted.one["propertyNames"].core
+    rest = replace(names, plain={key: value for key, value in names.plain.items() if key != "pattern"})
+    return sealed(replace(wanted, one={**wanted.one, "propertyNames": rest}))
 
 
 def _without(names: frozenset[str]) -> Constraint:

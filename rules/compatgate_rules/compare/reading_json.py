@@ -9,17 +9,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from compatgate_rules import catalog, regular
 from compatgate_rules.compare import dimensions
 from compatgate_rules.compare.graph import Hop, Link, Note, Pair
-from compatgate_rules.compare.inclusion import Inclusion
+from compatgate_rules.compare.inclusion import RULES_TOLD, Inclusion
 from compatgate_rules.compare.pairing import excluding_tag, is_impossible, json_candidates, tags_differ
 from compatgate_rules.compare.reading import Meanings, Reading
-from compatgate_rules.constraint import FALSE, Constraint, Implication, implication, rival_in, sealed
+from compatgate_rules.constraint import FALSE, Constraint, Implication, rival_in, sealed
 from compatgate_rules.describe import describe, describe_constraint, describe_premise, describe_type, describe_values
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Alternative, Array, Object, Physical, Span, String, Type, is_any, is_never, physical
+
+_MOST_OTHERS = 12
 
 
 @dataclass(slots=True)
@@ -33,6 +36,7 @@ class _Appeal:
 class JsonReading(Reading):
     def __init__(self, inclusion: Inclusion, *, reader_is_new: bool) -> None:
         super().__init__(reader_is_new=reader_is_new, provable=True)
+        inclusion.renew()
         self._inclusion = inclusion
         self._appeals: dict[Pair, _Appeal] = {}
         self._dependents: defaultdict[Pair, list[Pair]] = defaultdict(list)
@@ -99,7 +103,7 @@ class JsonReading(Reading):
         def fill(slot: Pair) -> None:
             slot.links.append(Link(self.alternatives(best, writer, meanings)))
             rest = (self.alternatives(each, writer, meanings) for each in others if not tags_differ(each, writer))
-            self._appeals[slot] = _Appeal(rest, prove)
+            self._appeals[slot] = _Appeal(islice(rest, _MOST_OTHERS), prove)
 
         pair.links.append(Link(self.pair((reader, writer, meanings), fill)))
         return best
@@ -148,18 +152,18 @@ class JsonReading(Reading):
 
     def _residue(self, pair: Pair, reader: Physical, writer: Physical) -> None:
         held = {each.shape for each in writer.residue}
+        unmet = 0
         for rest in (each for each in reader.residue if each.shape not in held):
-            option, rule = rival_in(rest), implication(rest)
+            option, rule = rival_in(rest), self._inclusion.implication(rest)
             is_kept = rule and self._inclusion.conditions.conclusions(writer, rule.premise)
             if rule and isinstance(writer, Object) and (writer.declares_some or is_kept):
                 slot = self.pair((rest, writer), partial(self._conditional, rest, rule, reader, writer))
                 pair.links.append(Link(slot, when=describe_premise(rule.premise)))
-            elif option and self._inclusion.stays_clear_of(writer, option):
+            elif unmet >= RULES_TOLD or (option and self._inclusion.stays_clear_of(writer, option)):
                 continue
             elif (answer := self._inclusion.decide(rest, [reader], writer)) is not True:
                 pair.notes.append(self._unmet(rest, reader, writer, is_certain=answer is False))
-                if option:  # one overlap says enough, and a wide oneOf has very many
-                    return
+                unmet += 1
 
     def _conditional(self, rest: Constraint, rule: Implication, reader: Physical, writer: Object, slot: Pair) -> None:
         conditions = self._inclusion.conditions

@@ -43,7 +43,10 @@ def _culprits(inclusion: Inclusion, values: Values, note: Note) -> Iterator[Json
         yield None
     elif reader is not None:
         readers = reader.alternatives if isinstance(reader, Type) else (reader,)
-        yield from values.refused(writer, inclusion.written(readers, writer), readers, reader.source)
+        refused = values.refused(writer, inclusion.written(readers, writer), readers, reader.source)
+        if note.rule is catalog.FIELD_REFUSED and isinstance(writer, Object):
+            refused = (each for each in refused if each.keys() - writer.by_name.keys())
+        yield from refused
     elif isinstance(writer, Object):
         [name] = note.names
         wanted = note.rule is catalog.FIELD_REFUSED

@@ -11,7 +11,7 @@ from compatgate_rules.errors import SchemaError
 from compatgate_rules.examples.example import Budget, NoExample
 from compatgate_rules.examples.patterns import strings_matching
 from compatgate_rules.formats import translate
-from compatgate_rules.formats.json_keywords import names_in
+from compatgate_rules.formats.json_keywords import name_patterns, names_in
 from compatgate_rules.jsontext import Json, canonical
 from compatgate_rules.model import (
     Alternative,
@@ -29,7 +29,7 @@ from compatgate_rules.model import (
 from compatgate_rules.prover import Prover
 from compatgate_rules.schema import JSON, Limits, Schema
 
-STEPS = 6000
+STEPS = 9000
 _LONGEST_TEXT, _MOST_MEMBERS, _DEEPEST = 5000, 200, 4
 FORMAT_SAMPLES = {
     "date": "2024-01-31",
@@ -94,7 +94,7 @@ class Values:
 
     def of_type(self, kind: Type, readers: Sequence[Type] = (), depth: int = 0) -> Iterator[Json]:
         """Takes the alternatives in turn, so that each kind of value comes early."""
-        near = [each for reader in readers for each in reader.alternatives]
+        near = list(dict.fromkeys(each for reader in readers for each in reader.alternatives))
         streams = [self.of(each, near, depth) for each in kind.alternatives] + [iter([None])] * kind.nullable
         while streams:
             for stream in list(streams):
@@ -104,6 +104,9 @@ class Values:
                     streams.remove(stream)
 
     def of(self, alternative: Alternative, readers: Sequence[Alternative] = (), depth: int = 0) -> Iterator[Json]:
+        self._budget.spend()
+        if depth > 2 * _DEEPEST:  # rules that ask for ever more members
+            return
         plain = physical(alternative)
         is_sure = isinstance(plain, Object | Array) and not plain.residue and plain.size == Span()
         is_sure = is_sure and not getattr(plain, "keyed", ()) and not getattr(plain, "unique", False)
@@ -119,7 +122,8 @@ class Values:
 
     def names(self, owner: Object, pattern: str | None) -> Iterator[str]:
         """Names that the object does not declare."""
-        listed = (name for name in owner.mentions if pattern is None)
+        listed = owner.mentions if pattern is None else ()
+        pattern = pattern or next(iter(name_patterns(owner.residue)), None)
         guesses = (
             strings_matching(pattern, []) if pattern else (f"extra{index or ''}" for index in range(_MOST_MEMBERS))
         )
@@ -200,6 +204,8 @@ class Values:
         for each in readers:
             read = tuple(pattern for pattern, _ in each.keyed)
             unlisted += filter(None, (regular.search((own,), read).found for own, _ in owner.keyed if read))
+            searches = (regular.search(name_patterns(owner.residue), (one,)) for one in name_patterns(each.residue))
+            unlisted += filter(None, (search.found for search in searches))
         rules = same_value(*(rest for each in (*readers, owner) for rest in each.residue))
         mentioned = [name for node in rules for name in names_in(node)]
         names = list(dict.fromkeys([*changed, *mentioned, *unlisted, *owner.by_name]))

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from compatgate_rules import prover
 from compatgate_rules.constraint import FALSE, TRUE, Constraint, post_order, same_value, sealed
+from compatgate_rules.effort import effort_of
 from compatgate_rules.formats.json_drafts import KINDS
+from compatgate_rules.formats.json_evaluated import allowed_when_evaluated
 from compatgate_rules.formats.options import Options
 from compatgate_rules.jsontext import canonical
 
@@ -86,7 +88,7 @@ class Brancher:
                 branches = self._times(branches, choices, sealed(Constraint(many={keyword: options})))
         for keyword in _UNEVALUATED:
             if keyword in node.one:
-                branches = [branch.plus(_unevaluated(node, keyword, branch)) for branch in branches]
+                branches = [branch.plus(_unevaluated(node, keyword, branch, self._options)) for branch in branches]
         return branches
 
     def _times(self, left: list[Branch], right: list[Branch], right_whole: Constraint) -> list[Branch]:
@@ -143,8 +145,8 @@ def _combined(node: Constraint) -> list[Constraint]:
     return [member for keyword in ("allOf", "anyOf", "oneOf") for member in node.many.get(keyword, ())]
 
 
-def _unevaluated(node: Constraint, keyword: str, branch: Branch) -> Branch:
-    """Say `unevaluated*` with `additionalProperties` or `items`, where what is evaluated does not hang on the value."""
+def _unevaluated(node: Constraint, keyword: str, branch: Branch, options: Options) -> Branch:
+    """Say `unevaluated*` with `additionalProperties` or `items`, unless patterns or positions hang on the value."""
     sure = _evaluated([each for each in branch.nodes if each is not node], node, keyword)
     conditional = [
         *branch.whole,
@@ -156,16 +158,24 @@ def _unevaluated(node: Constraint, keyword: str, branch: Branch) -> Branch:
         return Branch()
     maybe = _evaluated(same_value(*conditional), None, keyword)
     contains = keyword == "unevaluatedItems" and any("contains" in each.one for each in same_value(node))
-    if maybe is None or not maybe <= sure or contains or any(each.unknown for each in same_value(node)):
+    if maybe is None or contains or any(each.unknown for each in same_value(node)):
+        return Branch(whole=(node,))
+    unsure = sorted(maybe - sure)
+    # A pattern that is surely applied evaluates a name whatever the conditions say.
+    patterns = [pattern for group, pattern in sure if group == "patternProperties"]
+    names = [name for _, name in unsure if not any(prover.matches(pattern, name) for pattern in patterns)]
+    if any(group != "properties" for group, _ in unsure) or (names and effort_of(node).loops):
         return Branch(whole=(node,))
     rest = node.one[keyword]
     if keyword == "unevaluatedItems":
         prefix = {"prefixItems": (TRUE,) * len(sure)} if sure else {}
         return Branch((sealed(Constraint(one={"items": rest}, many=prefix)),))
     named: dict[str, dict[str, Constraint]] = {}
-    for group, name in sorted(sure):
+    for group, name in sorted(sure | maybe):
         named.setdefault(group, {})[name] = TRUE
-    return Branch((sealed(Constraint(one={"additionalProperties": rest}, named=named)),))
+    closed = sealed(Constraint(one={"additionalProperties": rest}, named=named))
+    options.spend(len(names) * len(same_value(node)) // 10)
+    return Branch((closed, allowed_when_evaluated(node, names)) if names else (closed,))
 
 
 def _evaluated(nodes: Sequence[Constraint], owner: Constraint | None, keyword: str) -> set[tuple[str, str]] | None:

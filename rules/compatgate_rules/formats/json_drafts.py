@@ -69,12 +69,17 @@ def read_constraints(document: Json, references: Mapping[str, Json], options: Op
     if not isinstance(document, dict | bool):
         raise SchemaError(f"a JSON Schema must be an object, true or false, not {show(document)}")
     draft = _draft_of(document, _DRAFTS["07"])
-    if options.strict and isinstance(document, dict) and (refusal := prover.meta_refusal(document, draft.uri)):
-        place = "/".join(map(str, refusal.path))
-        reason = f"not valid under draft {draft.name} at #/{place}: {clip(refusal.message, 200)}"
-        raise SchemaError(reason, _field_path(refusal.path))
+    if options.strict:
+        _validate(document, draft, "#", "")
     graph = _Graph(document, references, draft, options)
     return graph.read(), graph.slips
+
+
+def _validate(schema: Json, draft: Draft, pointer: str, path: str) -> None:
+    if isinstance(schema, dict) and (refusal := prover.meta_refusal(schema, draft.uri)):
+        place = "/".join(map(str, (clip(pointer, 200), *refusal.path)))
+        reason = f"not valid under draft {draft.name} at {place}: {clip(refusal.message, 200)}"
+        raise SchemaError(reason, ".".join(filter(None, (path, _field_path(refusal.path)))))
 
 
 def _draft_of(document: Json, otherwise: Draft) -> Draft:
@@ -114,6 +119,10 @@ class _Graph:
         self._references = references
         self._own = {id(each): own for each, own in _objects(document, draft)}
         self._drafts = dict(self._own)
+        # The meta-schema does not look under keys that it does not know, but a `$ref` may.
+        known = {*_ANY_DRAFT, "definitions", *["$defs"] * draft.modern}
+        aside = [value for key, value in document.items() if key not in known] if isinstance(document, dict) else []
+        self._unchecked = {id(each): own for each, own in _objects(aside, draft)}
         self._is_dynamic = False
         for text in (document, *references.values()):
             for each, own in _objects(text, _DRAFTS["07"]):
@@ -279,6 +288,8 @@ class _Graph:
                 except (Unresolvable, AttributeError, KeyError, TypeError, ValueError):
                     continue
                 if isinstance(target.contents, dict | bool):
+                    if self._options.strict and (own := self._unchecked.pop(id(target.contents), None)):
+                        _validate(target.contents, own, reference, place.path)
                     entered = bool(fragment) or not name or not literal
                     return self._node(target.contents, target.resolver, place.path, entered=entered)
         reason = f"the {keyword} {show(reference)} leads to no schema here or in a reference; nothing is ever fetched"

@@ -96,6 +96,13 @@ def names_in(node: Constraint) -> Iterator[str]:
         yield from (name for name in node.one["propertyNames"].core.plain.get("enum", ()) if isinstance(name, str))
 
 
+def name_patterns(nodes: Sequence[Constraint]) -> tuple[str, ...]:
+    """The patterns that their `propertyNames` ask of every name."""
+    return tuple(
+        all_values([each.one["propertyNames"].core for each in nodes if "propertyNames" in each.one], "pattern")
+    )
+
+
 def unconstrained(kind: str) -> Physical:
     match kind:
         case "object":
