@@ -1,0 +1,113 @@
+"""One smallest edit for each change rule, in each format that can express it."""
+
+import json
+from typing import Any, NamedTuple
+
+from compatgate_rules import Schema, Verdict, check
+from tests.rules.json_builders import INTEGER, NUMBER, POLICY, STRING, obj
+
+
+class Edit(NamedTuple):
+    rule: str
+    old: Schema
+    new: Schema
+
+    @property
+    def id(self) -> str:
+        return f"{self.rule}-{self.new.type.lower()}"
+
+    def undone(self) -> "Edit":
+        return self._replace(old=self.new, new=self.old)
+
+    def verdict(self, scale: str = "consumer") -> Verdict:
+        return check(self.new, [self.old], policy=POLICY, subject=scale, compatibility="NONE")
+
+
+def record(*fields: dict[str, Any], **keys: Any) -> Schema:
+    return Schema(json.dumps({"type": "record", "name": "R", "fields": fields} | keys))
+
+
+def field(kind: Any = "int", **keys: Any) -> dict[str, Any]:
+    return {"name": "f", "type": kind} | keys
+
+
+def avro(kind: Any = "int", **keys: Any) -> Schema:
+    return record(field(kind, **keys))
+
+
+def document(properties: dict[str, Any], *required: str) -> Schema:
+    return Schema(json.dumps(obj(properties, *required)), "JSON")
+
+
+def prop(kind: dict[str, Any] = INTEGER, **keys: Any) -> Schema:
+    return document({"f": kind | keys})
+
+
+def _logical(base: str, name: str, **keys: int) -> Schema:
+    return avro({"type": base, "logicalType": name} | keys)
+
+
+def _decimal(precision: int, scale: int) -> tuple[Schema, Schema]:
+    parameters = {"connect.parameters": {"scale": str(scale), "connect.decimal.precision": str(precision)}}
+    in_json = prop(NUMBER | parameters, title="org.apache.kafka.connect.data.Decimal")
+    return _logical("bytes", "decimal", precision=precision, scale=scale), in_json
+
+
+def _enum(*symbols: str) -> tuple[Schema, Schema]:
+    return avro({"type": "enum", "name": "E", "symbols": symbols}), prop({"enum": symbols})
+
+
+def _union(*kinds: str) -> tuple[Schema, Schema]:
+    return avro(kinds), prop({"type": kinds})
+
+
+def _saying(**keys: Any) -> tuple[Schema, Schema]:
+    return avro(**keys), prop(**keys)
+
+
+_PLAIN, _EMPTY, _TEXT = _saying(), (record(), document({})), (avro("string"), prop(STRING))
+_INT, _LONG = (avro(), prop(format="int32")), (avro("long"), prop(format="int64"))
+_REQUIRED = avro(), document({"f": INTEGER}, "f")
+_MILLIS = _logical("long", "timestamp-millis"), prop(title="io.debezium.time.Timestamp")
+
+# A rule, then the old and the new schemas by format. The second rule, if any, is what undoing the edit is.
+# fmt: off
+_TABLE: list[tuple[str, str | None, tuple[Schema, ...], tuple[Schema, ...]]] = [
+    ("documentation-changed", None, _PLAIN, (avro(doc="Text."), prop(description="Text."))),
+    ("metadata-changed", None, _PLAIN, _saying(owner="us")),
+    ("order-changed", None, (record(field(), field(name="g")),), (record(field(name="g"), field()),)),
+    ("field-deprecated", None, _PLAIN, _saying(deprecated=True)),
+    ("meaning-stated", None, _PLAIN, _saying(unit="g")),
+    ("optional-field-added", "optional-field-removed", _EMPTY, _saying(default=0)),
+    ("required-field-added", "required-field-removed", _EMPTY, _REQUIRED),
+    ("alias-added", "alias-removed", _PLAIN, _saying(aliases=["e"])),
+    ("type-widened", "type-narrowed", _INT, _LONG),
+    ("decimal-widened", "decimal-narrowed", _decimal(9, 2), _decimal(12, 2)),
+    ("constraint-loosened", "constraint-tightened", (_logical("string", "uuid"), prop(STRING, format="uuid")), _TEXT),
+    ("constraint-loosened", "constraint-tightened", (prop(),), (prop(NUMBER),)),
+    ("field-made-optional", "field-made-required", _REQUIRED[1:], _PLAIN[1:]),
+    ("enum-value-added", "enum-value-removed", _enum("A"), _enum("A", "B")),
+    ("branch-added", "branch-removed", _union("string"), _union("string", "boolean")),
+    ("null-allowed", "null-removed", _TEXT, _union("string", "null")),
+    ("default-added", "default-removed", _PLAIN, _saying(default=0)),
+    ("default-changed", None, _saying(default=0), _saying(default=1)),
+    ("namespace-changed", None, (record(namespace="a"),), (record(namespace="b"),)),
+    ("field-renamed", None, _PLAIN, (avro(name="g", aliases=["f"]), document({"g": INTEGER | {"aliases": ["f"]}}))),
+    ("rename-suspected", None, _PLAIN, (avro(name="g"), document({"g": INTEGER}))),
+    ("field-id-changed", None, _saying(**{"field-id": 1}), _saying(**{"field-id": 2})),
+    ("type-changed", None, _TEXT, (avro("bytes"), prop())),
+    ("type-renamed", None, (record(),), (record(name="S"),)),
+    ("key-changed", None, _PLAIN, _saying(**{"x-key": True})),
+    ("decimal-rescaled", None, _decimal(9, 2), _decimal(9, 3)),
+    ("time-unit-changed", None, _MILLIS,
+        (_logical("long", "timestamp-micros"), prop(title="io.debezium.time.MicroTimestamp"))),
+    ("time-zone-changed", None, _MILLIS[:1], (_logical("long", "local-timestamp-millis"),)),
+    ("logical-type-changed", None, (avro("long"), prop()), _MILLIS),
+    ("meaning-changed", None, _saying(unit="g"), _saying(unit="kg")),
+    ("lossy-promotion", None, _LONG, (avro("double"), prop(NUMBER, format="double"))),
+    ("schema-type-changed", None, _PLAIN, _PLAIN[::-1]),
+]
+# fmt: on
+
+EDITS = [Edit(rule, *sides) for rule, _, olds, news in _TABLE for sides in zip(olds, news, strict=True)]
+EDITS += [Edit(rule, *sides) for _, rule, olds, news in _TABLE if rule for sides in zip(news, olds, strict=True)]

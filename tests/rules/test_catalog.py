@@ -1,0 +1,56 @@
+"""The catalogue: permanent ids, no rule that nothing produces, and a mirror for each change."""
+
+import pytest
+
+from compatgate_rules import Change, check
+from compatgate_rules.catalog import RULES
+from tests.rules.json_avro_edits import EDITS, Edit
+
+# Policies name these. Add to the list; never rename or remove.
+IDS = """
+    alias-added alias-ambiguous alias-removed alias-taken branch-added branch-removed constraint-loosened
+    constraint-tightened constraint-unmet consumer-field-affected consumer-pin-exceeded decimal-narrowed
+    decimal-rescaled decimal-widened default-added default-changed default-removed default-unusable
+    documentation-changed enum-fallback enum-value-added enum-value-removed field-deprecated field-id-changed
+    field-made-optional field-made-required field-missing field-refused field-renamed key-changed
+    key-subject-changed keyword-ignored keyword-misspelt logical-type-changed logical-type-ignored
+    logical-type-misplaced lossy-promotion meaning-changed meaning-stated metadata-changed name-mismatch
+    namespace-changed null-allowed null-refused null-removed optional-field-added optional-field-removed
+    order-changed range-exceeded rename-suspected required-field-added required-field-removed schema-type-changed
+    time-unit-changed time-zone-changed type-changed type-mismatch type-narrowed type-renamed type-widened undecided
+    unsupported-type value-refused version-assigned version-invalid version-too-low version-undeclared
+"""
+
+
+def _told(edit: Edit) -> list[Change]:
+    """Connect keeps a JSON type in `title` and `connect.parameters`, which then change as text too."""
+    changes = edit.verdict().changes
+    return [each for each in changes if each.rule not in ("documentation-changed", "metadata-changed")] or [*changes]
+
+
+def test_ids_are_permanent() -> None:
+    assert sorted(RULES) == sorted(IDS.split())
+
+
+def test_every_change_rule_has_an_edit() -> None:
+    assert {edit.rule for edit in EDITS} | {"undecided"} == {rule.id for rule in RULES.values() if rule.bump}
+
+
+def test_a_change_from_an_unreadable_version_is_undecided() -> None:
+    verdict = check("true", ["{"], type="JSON", compatibility="NONE")
+
+    assert [each.rule for each in verdict.changes] == ["undecided"]
+
+
+@pytest.mark.parametrize("edit", EDITS, ids=lambda edit: edit.id)
+def test_an_edit_gives_its_rule_and_undoing_it_the_mirror(edit: Edit) -> None:
+    [done], [undone] = _told(edit), _told(edit.undone())
+
+    assert done.rule == edit.rule
+    assert RULES[done.rule].mirror == undone.rule or RULES[undone.rule].mirror == done.rule
+
+
+def test_only_changes_have_mirrors_and_each_is_a_change() -> None:
+    for rule in RULES.values():
+        assert (rule.mirror is None) == (rule.bump is None) == (rule.api_bump is None)
+        assert rule.mirror is None or RULES[rule.mirror].bump
