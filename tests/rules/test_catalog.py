@@ -8,7 +8,8 @@ from tests.rules.json_avro_edits import EDITS, Edit
 
 # Policies name these. Add to the list; never rename or remove.
 IDS = """
-    alias-added alias-ambiguous alias-removed alias-taken branch-added branch-removed constraint-loosened
+    alias-added alias-ambiguous alias-removed alias-taken branch-added branch-removed branch-shadowed
+    constraint-loosened
     constraint-tightened constraint-unmet consumer-field-affected consumer-pin-exceeded decimal-narrowed
     decimal-rescaled decimal-widened default-added default-changed default-removed default-unusable
     documentation-changed enum-fallback enum-value-added enum-value-removed field-deprecated field-id-changed

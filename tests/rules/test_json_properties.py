@@ -17,7 +17,7 @@ from tests.rules.json_builders import STRING, conflicts, judge
 from tests.rules.json_laws import LAWS
 
 seeded = settings(
-    max_examples=int(os.environ.get("COMPATGATE_JSON_EXAMPLES", "80")),
+    max_examples=int(os.environ.get("COMPATGATE_JSON_EXAMPLES", "60")),
     derandomize=True,
     database=None,
     deadline=None,

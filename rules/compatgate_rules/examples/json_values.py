@@ -224,6 +224,12 @@ def _strings(text: String, readers: Sequence[String]) -> Iterator[str]:
     lengths = [text.length.least, *(each.length.most + 1 for each in readers if each.length.most is not None)]
     lengths = [length for length in (*lengths, text.length.most) if length is not None and length <= _LONGEST_TEXT]
     yield from (FORMAT_SAMPLES[name] for name in text.formats if name in FORMAT_SAMPLES)
+    # A second value of the format, for a reader that lists the first.
+    yield from (
+        FORMAT_SAMPLES[name].replace("2", "1", 1).replace("a", "b", 1)
+        for name in text.formats
+        if name in FORMAT_SAMPLES
+    )
     for wanted in (pattern for each in readers for pattern in each.patterns if text.patterns):
         if (found := regular.search(text.patterns, (wanted,)).found) is not None:
             yield found

@@ -23,6 +23,8 @@ def strings_matching(pattern: str, lengths: list[int]) -> Iterator[str]:
             text = _spell(tree, choice, extra)
             yield text
         yield from (f"a{text}", f"{text}a")  # a pattern need not match the whole string
+    shortest = _spell(tree, 0, 0)
+    yield from (pad(length, "a") for length in lengths for pad in (shortest.ljust, shortest.rjust))
 
 
 def _spell(tree: Any, choice: int, extra: int) -> str:
