@@ -79,7 +79,7 @@ def speed(folder: Path) -> Iterator[Result]:
 
 def stall(folder: Path) -> Iterator[Result]:
     wide = [optional(f"column_{index}") for index in range(5000)]
-    versions = [registration("wide", order(*wide, doc=str(index))) for index in range(200)]
+    versions = [registration(f"wide{index // 10}", order(*wide, doc=str(index))) for index in range(400)]
     with Gate(folder) as gate:
         id = gate.register("orders", order()).json["id"]
         reads = [request("GET", f"/schemas/ids/{id}"), request("GET", "/subjects/orders/versions/latest")]

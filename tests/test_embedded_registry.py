@@ -108,6 +108,9 @@ def test_stored_identity_does_not_drift(api: Api) -> None:
 
     assert api.version("s")["guid"] == "d21d1166-9d8f-4935-3947-238dd03c911c"
 
+    api.register("s", record("a", doc="é\n", flags=[True, None]))  # without a fraction it is spelt another way
+    assert api.version("s")["guid"] == "b463ed85-72de-4e8b-8903-a590f40f3194"
+
 
 def test_a_later_format_migrates_in_order_or_not_at_all(path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     with serving(path) as api:

@@ -28,6 +28,11 @@ class Unavailable(Refusal):
         super().__init__(503, 50301, f"Compatgate cannot answer now: {reason}. Try again.", {"Retry-After": "1"})
 
 
+class Overloaded(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("it is overloaded")
+
+
 class Invalid(Refusal):
     def __init__(self, reason: str) -> None:
         super().__init__(422, 42201, f"Invalid schema: {reason}")

@@ -1,8 +1,10 @@
 """Starts the parts in order, and on SIGTERM stops them in reverse, letting requests in flight finish."""
 
 import asyncio
+import gc
 import signal
 import ssl
+import sys
 import tempfile
 from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
@@ -77,6 +79,7 @@ async def serve(config: Config) -> None:
         stack.push_async_callback(admin.cleanup)
         await gate.setup()
         stack.push_async_callback(gate.cleanup)
+        _favour_latency()
         listen = await _listen(gate, config.listen, tls, "--listen")
         admin_listen = await _listen(admin, config.admin_listen, admin_tls, "--admin-listen")
         log.info("listening", registry=listen, admin=admin_listen, upstream=config.upstream or "embedded")
@@ -84,6 +87,11 @@ async def serve(config: Config) -> None:
         tidying = every(60, "tidying", partial(tidy, ledger, config.retention_days, 6 * config.upstream_timeout))
         await _until(stop, [policy.follow(), _keep_opening(ledger, access), tidying, *publishers, *watch.tasks()])
         log.info("stopping")
+
+
+def _favour_latency() -> None:
+    gc.freeze()  # a full collection would otherwise walk every imported module, for tens of milliseconds
+    sys.setswitchinterval(0.0005)  # each wait for a database thread to hand back the interpreter is this long
 
 
 async def _until(stop: asyncio.Event, work: list[Awaitable[None]]) -> None:

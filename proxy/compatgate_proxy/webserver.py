@@ -15,10 +15,10 @@ LONGEST_LINE = 64 * 1024
 def json_response(
     body: object, status: int = 200, headers: Mapping[str, str] | None = None, media_type: str = "application/json"
 ) -> web.Response:
-    return web.Response(body=_encode(body), status=status, headers=headers, content_type=media_type)
+    return web.Response(body=encode(body), status=status, headers=headers, content_type=media_type)
 
 
-def _encode(body: object) -> bytes:
+def encode(body: object) -> bytes:
     try:
         return orjson.dumps(body)
     except orjson.JSONEncodeError:  # an example may hold an integer beyond 64 bits

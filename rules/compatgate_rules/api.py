@@ -31,15 +31,15 @@ def check(
 ) -> Verdict:
     """Judge `new` as the gate would if the subject held `against`, oldest first.
 
-    `compatibility` stands for the registry's level, and the policy's is a floor under it. With neither, the level
-    is BACKWARD. `type` is AVRO or JSON; without it, the schemas are looked at.
+    `compatibility` stands for the registry's level, and the policy's is a floor under it. With neither (a floor
+    of NONE is no floor) the level is BACKWARD. `type` is AVRO or JSON; without it, the schemas are looked at.
     """
     if isinstance(against, str | Mapping | Schema):
         raise TypeError("`against` takes a list of schemas, oldest first")
     subject = qualify(subject)
     settings = settings_for(policy or Policy(), subject)
     *stored, schema = _as_schemas([*against, new], type)
-    unstated = Level() if settings.states_floor else LEVELS["BACKWARD"]
+    unstated = LEVELS["BACKWARD"] if settings.floor == Level() else Level()
     level = Level.of(compatibility) if compatibility else unstated
     history = [Stored(each, index) for index, each in enumerate(stored, 1)]
     case = Case(subject=subject, schema=schema, history=history, settings=settings, level=level)
@@ -48,7 +48,7 @@ def check(
 
 def judge_unless_known(case: Case, translations: Translations) -> Verdict:
     """A registry answers a schema that it already holds without any check, so the gate does too."""
-    case, _ = numbered(case, translations)
+    case = numbered(case, translations)
     content = content_of(case.schema)
     for version in reversed(case.history):
         if content_of(version.schema) == content:
@@ -70,15 +70,7 @@ def verdict_on_known(case: Case, version: str | None) -> Verdict:
 
 
 def content_of(schema: Schema) -> tuple[object, ...]:
-    return schema.type, normal_text(schema.text, schema.type), dict(schema.references), dict(schema.metadata)
-
-
-def normal_text(text: str, schema_type: str) -> str:
-    """The text without what registries ignore: white space, comments and the order of keys."""
-    try:
-        return json.dumps(jsontext.load(text, comments=schema_type == AVRO, strict=False), sort_keys=True)
-    except SchemaError:
-        return text
+    return schema.type, jsontext.spelling(schema.text), dict(schema.references), dict(schema.metadata)
 
 
 def guess_type(text: str) -> str | None:

@@ -133,7 +133,8 @@ OPTIONAL_FIELD_REMOVED = _change("optional-field-removed", _BREAKING, "optional-
 REQUIRED_FIELD_REMOVED = _change("required-field-removed", _BREAKING, "required-field-added",
     "A required field was removed.", _KEEP, harms=True)
 FIELD_RENAMED = _change("field-renamed", _BREAKING, "field-renamed",
-    "A field was renamed, as its alias or stable id shows.", _NEW_FIELD, harms=True)
+    "A field was renamed, as its alias or stable id shows. In Avro only an alias carries stored values over.",
+    _NEW_FIELD, harms=True)
 RENAME_SUSPECTED = _change("rename-suspected", _BREAKING, "rename-suspected",
     "One field went and one of the same type came. Readers do not connect them, so stored values are not carried over.",
     "If this is a rename, give the new field the old name as an alias. If not, drop and add in separate versions.",
@@ -237,6 +238,9 @@ KEYWORD_IGNORED = _notice("keyword-ignored", Action.WARN,
     "Name a draft that has it in $schema. Beside a $ref, wrap both in an allOf.")
 DEFAULT_UNUSABLE = _notice("default-unusable", Action.WARN,
     "No reader can supply this default, so the field counts as required.", "Use one of the enum's symbols.")
+BRANCH_SHADOWED = _notice("branch-shadowed", Action.WARN,
+    "fastavro resolves a value to the first branch that it can be promoted to, and this promotion loses values. "
+    "Java takes the exact branch.", "List the narrower branch first.")
 ALIAS_TAKEN = _notice("alias-taken", Action.WARN,
     "An alias is also a field's name, so Java readers cannot resolve this record.", "Remove the alias or the field.")
 VERSION_UNDECLARED = _notice("version-undeclared", Action.REJECT,
@@ -251,11 +255,11 @@ VERSION_ASSIGNED = _notice("version-assigned", Action.WARN,
     "To stop major changes on such subjects, set actions.major in the policy.")
 UNSUPPORTED_TYPE = _notice("unsupported-type", Action.ALLOW,
     "The gate cannot read this schema type. The policy's actions.unsupported decides.",
-    "Rely on the registry's own check, or use Avro or JSON Schema.")
+    "Use Avro or JSON Schema, or ask the platform team about this subject.")
 CONSUMER_FIELD_AFFECTED = _notice("consumer-field-affected", Action.REJECT,
     "A consumer reads a field that this change removes, renames, narrows or redefines.",
     "Keep the field until the consumer's owner has moved off it and taken it out of its reads.")
 CONSUMER_PIN_EXCEEDED = _notice("consumer-pin-exceeded", Action.REJECT,
-    "The new version is outside the range that a consumer is pinned to.",
+    "The new version is beyond the range that a consumer is pinned to.",
     "Ask the consumer's owner to test against the new version and widen the pin.")
 # fmt: on

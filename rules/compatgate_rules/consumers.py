@@ -23,7 +23,7 @@ def objections(consumers: Sequence[Consumer], changes: Pair, version: SemVer) ->
                 message = f"{sighting.note.text} ({sighting.note.rule.id}), and {_name(consumer)} reads it."
                 yield sighting.path, Objection(rule, message, rule.fix)
     for consumer in consumers:
-        if consumer.pin and not consumer.pin.admits(version):
+        if consumer.pin and consumer.pin.is_exceeded_by(version):
             rule = catalog.CONSUMER_PIN_EXCEEDED
             message = f"This would be {version}, but {_name(consumer)} is pinned to {consumer.pin.text}."
             yield "", Objection(rule, message, rule.fix)

@@ -6,11 +6,14 @@ import re
 from collections import Counter
 from typing import Any, TypeAlias
 
+import orjson
+
 from compatgate_rules.errors import LimitError, SchemaError
 
 Json: TypeAlias = Any
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_FRACTION = re.compile(rb"[:,\[]-?\d+[.e]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -53,6 +56,29 @@ def ends_in_comment(text: str) -> bool:
 def canonical(value: Json) -> str:
     """One spelling for each JSON value: `1.0` is `1`, `true` is not, and keys have no order."""
     return json.dumps(_whole_numbers(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def quick_spelling(text: str) -> bytes | None:
+    """`text` without white space and with sorted keys, ten times faster than by `load`. Digests of it are stored.
+
+    None for anything unusual, and for a fraction, whose spelling depends on orjson's version.
+    """
+    try:
+        spelt = orjson.dumps(orjson.loads(text), option=orjson.OPT_SORT_KEYS)
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return None
+    return None if _FRACTION.search(spelt) else spelt
+
+
+def spelling(text: str) -> bytes:
+    """The text without what registries ignore: white space, comments and the order of keys."""
+    if quick := quick_spelling(text):
+        return quick
+    try:
+        plain = strip_comments(text)
+        return quick_spelling(plain) or json.dumps(load(plain, strict=False), sort_keys=True).encode()
+    except SchemaError:
+        return text.encode(errors="replace")
 
 
 def show(value: Json, limit: int = 80) -> str:

@@ -12,7 +12,7 @@ from compatgate_rules.compare.graph import Note, Pair, sight
 from compatgate_rules.compare.inclusion import Inclusion
 from compatgate_rules.conflicts import Conflict, Conflicts
 from compatgate_rules.describe import listing
-from compatgate_rules.errors import SchemaError
+from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats import is_supported
 from compatgate_rules.globs import PathMatcher
 from compatgate_rules.levels import Action, Bump
@@ -20,7 +20,7 @@ from compatgate_rules.numbering import Objection, number
 from compatgate_rules.prover import Prover
 from compatgate_rules.schema import JSON, Translation
 from compatgate_rules.verdict import DECISIONS, Change, Finding, Verdict
-from compatgate_rules.versions import highest
+from compatgate_rules.versions import SemVer, bumped, highest
 
 EXAMPLES = 10
 """How many findings, the worst first, get an example."""
@@ -44,21 +44,23 @@ def replay(case: Case, translations: Translations, *, transitive: bool = False) 
     for version in case.history:
         if version.semver is None:
             then = replace(case, schema=version.schema, history=seen, settings=settings, level=level, highest=top)
-            verdict = _Judgement(then, translations, is_stored=True).verdict()
+            judgement = _Judgement(then, translations, is_stored=True)
+            try:
+                verdict = judgement.verdict()
+            except LimitError:  # it is stored, so it needs a number: that of a change that nobody can decide
+                judgement.new = None
+                verdict = judgement.verdict()
             top = verdict.version or top
             version = version._replace(semver=verdict.version)
             yield version, verdict
         seen.append(version)
 
 
-def numbered(
-    case: Case, translations: Translations, *, transitive: bool = False
-) -> tuple[Case, list[tuple[Stored, Verdict]]]:
-    """The case with its whole history numbered, and what `replay` said."""
-    replayed = list(replay(case, translations, transitive=transitive))
-    fresh = {version.number: version for version, _ in replayed}
+def numbered(case: Case, translations: Translations) -> Case:
+    """The case with its whole history numbered."""
+    fresh = {version.number: version for version, _ in replay(case, translations)}
     history = [fresh.get(version.number, version) for version in case.history]
-    return replace(case, history=history, highest=highest(case.highest, *(each.semver for each in history))), replayed
+    return replace(case, history=history, highest=highest(case.highest, *(each.semver for each in history)))
 
 
 class _Judgement:
@@ -107,6 +109,9 @@ class _Judgement:
             if objection and not any(each.action == str(Action.REJECT) for each in breaks):
                 findings.append(self.finding("", objection))
             findings += [self.finding(*each) for each in consumers.objections(self.settings.consumers, graph, version)]
+        elif changes and case.highest:  # to a type that gets no number, which is still beyond any pin
+            beyond = bumped(SemVer.parse(case.highest), Bump.MAJOR)
+            findings += [self.finding(*each) for each in consumers.objections(self.settings.consumers, graph, beyond)]
         ordered = self.ordered(conflicts, [each for each in findings if each.action != str(Action.ALLOW)])
         action = Action.of(ordered[0].action) if ordered else Action.ALLOW
         return Verdict(

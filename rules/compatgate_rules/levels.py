@@ -60,11 +60,14 @@ class Level(NamedTuple):
     def union(self, other: "Level") -> "Level":
         return Level(max(self.backward, other.backward), max(self.forward, other.forward))
 
+    def intersection(self, other: "Level") -> "Level":
+        return Level(min(self.backward, other.backward), min(self.forward, other.forward))
+
     def includes(self, other: "Level") -> bool:
         return self.union(other) == self
 
     def latest_only(self) -> "Level":
-        return Level(min(self.backward, Reach.LATEST), min(self.forward, Reach.LATEST))
+        return self.intersection(LEVELS["FULL"])
 
     def directions(self, reach: Reach) -> list[Direction]:
         return [direction for direction, own in zip(Direction, self, strict=True) if own >= reach]

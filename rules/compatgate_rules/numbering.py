@@ -29,9 +29,11 @@ def number(
         return least, None
     fix = f'Set "{key}": "{least}" at the top level of the schema.'
     declared = list(_declarations(case.schema, new, key))
+    ignored = ""
     if declared:
         earlier = (list(_declarations(each.schema, read(each), key)) for each in reversed(case.history))
         stale = {_spelling(value) for value in next(filter(None, earlier), [])}
+        ignored = f" Its {key} of {show(declared[0])} is an earlier version's, so it counts as none."
         declared = [value for value in declared if _spelling(value) not in stale]
     versions = {parse_declared(value) for value in declared}
     if None in versions or len(versions) > 1:
@@ -47,7 +49,7 @@ def number(
     if new is None or not new.can_declare:
         rule = catalog.VERSION_ASSIGNED
         return least, Objection(rule, f"This {bump} change is numbered {least}{reasons}. {rule.summary}", rule.fix)
-    message = f"This is a {bump} change{reasons}, and the policy asks you to declare it as {least}."
+    message = f"This is a {bump} change{reasons}, and the policy asks you to declare it as {least}.{ignored}"
     return least, Objection(catalog.VERSION_UNDECLARED, message, fix)
 
 

@@ -33,7 +33,7 @@ def parse_declared(value: Json) -> SemVer | None:
 
 
 class Pin(NamedTuple):
-    """A range of versions, as npm reads it: `<=1.4` and `1.4` both take in 1.4.9."""
+    """A range of versions. `<=1.4` and `1.4` both take in 1.4.9."""
 
     text: str
     least: SemVer
@@ -49,8 +49,9 @@ class Pin(NamedTuple):
             raise ValueError(f"no version is in the range {text!r}")
         return cls(text, least, below)
 
-    def admits(self, version: SemVer) -> bool:
-        return self.least <= version and (self.below is None or version < self.below)
+    def is_exceeded_by(self, version: SemVer) -> bool:
+        """A consumer that waits for a later version is no reason to stop an earlier one."""
+        return self.below is not None and version >= self.below
 
 
 def _span(term: str, whole: str) -> tuple[SemVer, SemVer | None]:

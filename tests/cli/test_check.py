@@ -39,6 +39,7 @@ def test_rejection_in_text(cli):
     ("options", "status", "level"),
     [
         ("", 0, "BACKWARD"),
+        ("--compatibility none", 0, "NONE"),
         ("--compatibility full", 1, "FULL"),
         ("--policy p.yaml", 0, "BACKWARD"),
         ("--policy p.yaml --subject orders", 1, "FORWARD"),
@@ -49,7 +50,7 @@ def test_where_the_level_comes_from(cli, options, status, level):
     files = {
         "new": order(declares="2.0.0"),
         "old": FIRST,
-        "p_yaml": "subjects: [{match: orders, compatibility: FORWARD}]",
+        "p_yaml": "{defaults: {compatibility: NONE}, subjects: [{match: orders, compatibility: FORWARD}]}",
     }
 
     result = cli(f"check new --against old --format json {options}", **files)

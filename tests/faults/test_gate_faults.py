@@ -4,10 +4,13 @@ import asyncio
 import os
 import resource
 import signal
+import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -105,15 +108,23 @@ def test_overload_is_shed(tmp_path, own_upstream):
 
 
 def test_large_bodies_are_shed_before_they_fill_memory(tmp_path, own_upstream):
-    release = threading.Event()
+    release, body = threading.Event(), b"{}".ljust(100_000)
     with (
-        Gate(tmp_path, "--upstream", own_upstream.url, "--max-body-bytes", 10_000) as gate,
-        ThreadPoolExecutor(40) as pool,
-        own_upstream.misbehaving(stalled(release, lambda seen: seen.method == "POST")),
+        Gate(tmp_path, "--upstream", own_upstream.url, "--max-body-bytes", len(body)) as gate,
+        ThreadPoolExecutor(20) as pool,
+        ExitStack() as sockets,
+        own_upstream.misbehaving(stalled(release, lambda seen: seen.path == "/subjects/large")),
     ):
-        requests = [pool.submit(gate.send, "POST", "/subjects/a", b"{}".ljust(10_000)) for _ in range(40)]
-        eventually(lambda: gate.metric("compatgate_shed_requests_total") == 24)
+        url = urlsplit(gate.url)
+        for _ in range(20):  # a length that is only declared takes no room
+            idle = sockets.enter_context(socket.create_connection((url.hostname, url.port)))
+            idle.sendall(b"POST /subjects/a HTTP/1.1\r\nHost: a\r\nContent-Length: 100000\r\n\r\n")
+        held = [pool.submit(gate.send, "POST", "/subjects/large", body) for _ in range(16)]
+        eventually(lambda: sum(each.path == "/subjects/large" for each in own_upstream.seen) == 16)
 
-        assert gate.get("/subjects") == []
+        assert is_retriable(gate.send("POST", "/subjects/other", body))
+        assert gate.register("orders", FIRST).status == 200
+
         release.set()
-        assert sum(each.result().status == 503 for each in requests) == 24
+        assert all(each.result().status < 500 for each in held)
+        assert gate.send("POST", "/subjects/other", body).status < 500

@@ -140,16 +140,28 @@ def test_fails_after_it_committed(gate, upstream, ending):
     ]
 
 
-def test_commit_that_lands_after_the_time_out_keeps_a_rival_out(gate, upstream):
-    subject = loaded(gate)
+@pytest.mark.parametrize("first_answer", ["silence", "error", "error-then-refused-retry"])
+def test_commit_that_lands_late_keeps_a_rival_out(gate, upstream, first_answer):
+    subject, attempts = loaded(gate), []
 
     async def commits_late(seen, proceed):
-        await asyncio.sleep(TIMEOUT + 1 if seen.is_registration and b"long" not in seen.body else 0)
-        return await proceed()
+        async def later():
+            await asyncio.sleep(TIMEOUT + 1)
+            return await proceed()
+
+        if not seen.is_registration or b"long" in seen.body:
+            return await proceed()
+        if attempts:
+            return error(429, 429, "Too many requests")
+        attempts.append(asyncio.ensure_future(later()))
+        return await attempts[0] if first_answer == "silence" else error(500, 50002, "Operation timed out")
 
     with upstream.misbehaving(commits_late):
         assert is_retriable(gate.register(subject, PATCHED))
+        if first_answer == "error-then-refused-retry":
+            assert gate.register(subject, PATCHED).status == 429
         eventually(lambda: gate.register(subject, RIVAL).status == 409)
 
     assert upstream.direct.versions(subject) == [1, 2]
     assert agree(gate, upstream, subject)
+    assert "bypass" not in {each["kind"] for each in gate.decisions(subject)}

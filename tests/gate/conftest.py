@@ -17,6 +17,10 @@ subjects:
   - match: "held.*"
     compatibility: BACKWARD_TRANSITIVE
     actions: {incompatible: approve}
+  - match: "held.enums.*"
+    compatibility: FULL_TRANSITIVE
+    declare: never
+    rules: {enum-fallback: approve}
   - match: "free.*"
     actions: {delete: allow, weaken: allow}
   - match: "locked.*"

@@ -42,6 +42,17 @@ def test_break_goes_from_held_to_approved_to_registered_and_moves_the_baseline(g
     assert [each["count"] for each in gate.decisions(subject)] == [1, 2, 1, 1]
 
 
+def test_approved_compatible_change_leaves_the_baseline(gate):
+    def stage(*symbols):
+        return {"name": "stage", "type": {"type": "enum", "name": "Stage", "symbols": symbols, "default": "A"}}
+
+    subject = gate.load(fresh("held.enums"), order(stage("A"), optional("zone")), order(stage("A")))
+    gate.approve(gate.register(subject, order(stage("A", "B"))))
+    gate.load(subject, order(stage("A", "B")))
+
+    assert "type-mismatch" in gate.register(subject, order(stage("A", "B"), optional("zone", "int"))).message
+
+
 def test_approval_is_for_one_schema_on_one_subject(gate):
     subject, other = gate.load(fresh("held"), FIRST), gate.load(fresh("held"), FIRST)
     gate.approve(gate.register(subject, RESCALED))
@@ -49,7 +60,8 @@ def test_approval_is_for_one_schema_on_one_subject(gate):
     assert gate.register(subject, RESCALED | {"doc": "edited"}).verdict[1] == "hold"
     assert gate.register(subject, RESCALED, metadata={"properties": {"a": "b"}}).verdict[1] == "hold"
     assert gate.register(other, RESCALED).verdict[1] == "hold"
-    assert gate.register(subject, RESCALED).status == 200
+    respelt = {"schema": json.dumps(RESCALED, indent=2, sort_keys=True), "schemaType": "AVRO", "references": []}
+    assert gate.send("POST", f"/subjects/{subject}/versions", respelt).status == 200
 
 
 def test_approval_is_void_once_the_subject_moves_on(gate):
@@ -83,6 +95,7 @@ def test_denial_reaches_the_producer(gate):
 
     answer = gate.register(subject, RESCALED)
     assert answer.verdict[:2] == (409, "reject")
+    assert answer.message.startswith("Compatgate rejects")
     assert "finance reads this" in answer.message
 
 

@@ -26,6 +26,17 @@ def test_soft_delete_behind_the_gates_back(proxy, upstream):
     assert proxy.numbers(subject)[1] == (2, "1.0.1", "missing")
 
 
+def test_id_of_a_version_removed_behind_the_gates_back_is_never_given_out(proxy, upstream):
+    subject = fresh()
+    proxy.load(subject, schema := order(doc=subject))
+    for query in ("", "?permanent=true"):
+        upstream.direct.send("DELETE", f"/subjects/{subject}{query}")
+
+    id = proxy.register(subject, schema).json["id"]
+
+    assert upstream.direct.get(f"/subjects/{subject}/versions/latest")["id"] == id
+
+
 def test_reused_number_is_told_apart_by_content(proxy, upstream):
     subject = proxy.load(fresh(), FIRST, PATCHED)
     for query in ("", "?permanent=true"):

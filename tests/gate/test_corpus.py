@@ -11,6 +11,8 @@ import pytest
 from tests.support.gate import Gate
 from tests.support.schemas import shared
 
+pytestmark = pytest.mark.integration
+
 
 def test_every_labelled_case_is_right_and_rejections_carry_examples(tmp_path):
     files = [shared("cases", name) for name in ("bumps.jsonl", "compatibility.jsonl")]
@@ -26,7 +28,6 @@ def test_every_labelled_case_is_right_and_rejections_carry_examples(tmp_path):
     assert proven >= 0.95 * len(rejections) > 0
 
 
-@pytest.mark.integration
 def test_real_histories_register_in_observe_mode_and_survive_a_restart(tmp_path):
     files = sorted(shared("corpus", "histories").glob("*.jsonl"))
     histories = [json.loads(line) for file in files for line in file.read_text().splitlines()]

@@ -132,9 +132,16 @@ def test_wider_scopes(tmp_path):
         assert gate.send("PUT", "/contexts/eu/config", {"compatibility": "NONE"}).status == 409
         assert gate.send("PUT", "/config/:.eu:", {"compatibility": "BACKWARD"}).status == 409
         # A record without a level would put the subject back on the server's default.
-        assert gate.send("PUT", "/config/orders", {"normalize": True}).status == 409
+        assert gate.send("PUT", "/config/orders", {"normalize": True}).message.count('"compatibility": "FULL"')
         assert gate.send("PUT", "/config/own", {"normalize": True}).status == 200
         assert "compatibility: COMPATIBILITY.FULL" in gate.set_level("orders", "BACKWARD").message
+
+        assert gate.set_level("own", "FULL_TRANSITIVE").status == 200
+        assert "KafkaJS" not in gate.send("DELETE", "/config/own").message
+
+        # Outside the default context, /config is not what a subject falls back on.
+        assert gate.set_level(gate.load(":.us:orders", FIRST), "FULL").status == 200
+        assert gate.send("DELETE", "/config/:.us:orders").status == 409
 
         gate.approve(lowered)
         assert gate.send("PUT", "/config", {"compatibility": "NONE"}).status == 200

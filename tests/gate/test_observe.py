@@ -1,11 +1,15 @@
 """Observe mode records decisions and changes nothing for the client."""
 
 import json
+import os
+import signal
+import sys
 
 import pytest
 
-from tests.support.gate import Gate, fresh
+from tests.support.gate import Gate, eventually, fresh
 from tests.support.schemas import BROKEN, FIRST, PATCHED, optional, order
+from tests.support.upstream import error
 
 
 def test_break_is_forwarded_and_recorded(gate):
@@ -29,6 +33,31 @@ def test_invalid_schema_is_forwarded_as_unjudged_and_can_be_repaired(gate):
         ("register", "reject"),
     ]
     assert "bad name" in gate.decisions(subject)[0]["message"]
+
+
+def test_lookup_that_misses_stays_a_404_whatever_else_the_caller_may_not_read(proxy, upstream):
+    subject = proxy.load(fresh("watched"), FIRST)
+
+    async def only_lookups(seen, proceed):
+        return await proceed() if seen.method == "POST" else error(403, 40301, "Denied")
+
+    with upstream.misbehaving(only_lookups):
+        assert proxy.send("POST", f"/subjects/{subject}", {"schema": json.dumps(PATCHED)}).error == (404, 40403)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")
+def test_slow_check_holds_up_no_producer_and_is_still_recorded(tmp_path, own_upstream):
+    with Gate(tmp_path, "--observe", "--workers", 1, "--upstream", own_upstream.url) as gate:
+        gate.load("orders", FIRST)
+        [worker] = gate.workers()
+        os.kill(worker, signal.SIGSTOP)
+
+        assert gate.register("orders", BROKEN).status == 200
+
+        os.kill(worker, signal.SIGCONT)
+        eventually(lambda: gate.numbers("orders")[-1] == (2, "2.0.0", "live"))
+        assert [(each["kind"], each["decision"]) for each in gate.decisions("orders")][1:] == [("register", "reject")]
+        assert len(own_upstream.writes()) == 2
 
 
 @pytest.fixture(scope="module")

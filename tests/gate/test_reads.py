@@ -11,7 +11,7 @@ from tests.support.schemas import order
 
 
 def test_path_query_headers_status_and_bytes_pass_both_ways(proxy, upstream):
-    body, path = gzip.compress(b'["a"]'), "/subjects/a%2Fb+c/versions?deleted=true&x=%20&x=2"
+    body, path = gzip.compress(b'["a"]'), "/subjects/a%2Fb%2bc/versions?deleted=true&x=%20&x=2"
 
     async def odd_answer(seen, proceed):
         return web.Response(status=207, body=body, headers={"Content-Encoding": "gzip", "X-Request-ID": "r1"})

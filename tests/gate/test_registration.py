@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.gate import Gate, fresh
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+from tests.support.upstream import error
 
 PROTO = 'syntax = "proto3"; message Order { string id = 1; }'
 
@@ -70,6 +71,25 @@ def test_known_schema_gets_its_id_without_a_verdict(gate):
     assert gate.versions(subject) == [1, 2]
 
 
+def test_known_schema_with_inherited_metadata_on_a_registry_whose_lookup_does_not_inherit(proxy, upstream):
+    subject = upstream.direct.load(fresh(), FIRST, PATCHED, metadata={"properties": {"owner": "shop"}})
+
+    async def as_before_7_6_5(seen, proceed):
+        is_bare_lookup = seen.path == f"/subjects/{subject}" and b"metadata" not in seen.body
+        return error(404, 40403, "Schema not found") if is_bare_lookup else await proceed()
+
+    with upstream.misbehaving(as_before_7_6_5):
+        assert [proxy.register(subject, each).json["version"] for each in (FIRST, PATCHED)] == [1, 2]
+    assert (upstream.writes(), proxy.decisions(subject)) == ([], [])
+
+
+def test_version_minus_one_is_known_only_if_it_is_the_latest(gate):
+    subject = gate.load(fresh(), FIRST, PATCHED)
+
+    assert gate.register(subject, PATCHED, version=-1).verdict == (200, None, None, None)
+    assert gate.register(subject, FIRST, version=-1).verdict == (409, "reject", "major", "2.0.0")
+
+
 def test_decision_is_in_the_ledger_the_log_and_the_metrics(gate):
     subject = gate.load(fresh("payments"), FIRST)
     gate.register(subject, BROKEN)
@@ -98,6 +118,16 @@ def test_repeated_rejection_is_one_row_with_a_count(gate):
     assert {(each.verdict, each.body) for each in answers} == {(answers[0].verdict, answers[0].body)}
     assert [(each["decision"], each["count"]) for each in gate.decisions(subject)] == [("allow", 1), ("reject", 20)]
     assert gate.metric("compatgate_check_duration_seconds_count") - checks < 20
+
+
+def test_concurrent_repeats_are_all_counted(gate):
+    subject = gate.load(fresh(), FIRST)
+    gate.register(subject, BROKEN)
+
+    with ThreadPoolExecutor(20) as pool:
+        assert set(pool.map(lambda _: gate.register(subject, BROKEN).status, range(100))) == {409}
+
+    assert gate.decisions(subject)[-1]["count"] == 101
 
 
 def test_cached_rejection_ends_when_the_level_changes(gate):
@@ -139,6 +169,12 @@ def test_history_that_predates_the_gate_is_numbered_on_first_sight(proxy, upstre
     assert proxy.register(subject, PATCHED).verdict == (200, "allow", "minor", "3.1.0")
     assert [version for _, version, _ in proxy.numbers(subject)] == ["1.0.0", "2.0.0", "3.0.0", "3.1.0"]
     assert [each["kind"] for each in proxy.decisions(subject)] == ["register"]
+
+
+def test_long_history_is_numbered_whole(proxy, upstream):
+    subject = upstream.direct.load(fresh(), *(order(doc=str(index)) for index in range(60)))
+
+    assert proxy.register(subject, order(doc="last")).verdict[3] == "1.0.60"
 
 
 def test_body_and_credentials_reach_the_registry_unchanged(proxy, upstream):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.gate import Gate, fresh
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, order
-from tests.support.upstream import recording_upstream
+from tests.support.upstream import error, recording_upstream
 
 # Only the policy's floor for `payments.*` refuses this, so a spelling that hides the subject's name would pass.
 BREAK = json.dumps(order(fee(4), declares="2.0.0"))
@@ -100,6 +100,8 @@ SPELLINGS = [
     ("PUT", "/config/own.{s}%2F", NONE, REFUSED),
     ("DELETE", "/config/own.{s}", None, JUDGED),
     ("PUT", "/config/new.{s}", {"alias": "other"}, JUDGED),
+    ("PUT", "/config/new.{s}", {"alias": 0}, 422),
+    ("PUT", "/config/watched.new.{s}", {"alias": "payments.other"}, JUDGED),
 ]
 
 
@@ -123,6 +125,23 @@ def test_no_spelling_is_forwarded(proxy, upstream, subject, method, path, body, 
 
     assert answer.error[0] == status, answer.body
     assert upstream.writes() == []
+
+
+@pytest.mark.parametrize("status", [403, 429, 500])
+def test_observed_name_that_may_be_an_alias_is_not_forwarded(proxy, upstream, subject, status):
+    async def no_configuration(seen, proceed):
+        return error(status, status, "Not now") if seen.path.startswith("/config") else await proceed()
+
+    with upstream.misbehaving(no_configuration):
+        assert proxy.send("POST", f"/subjects/watched.{subject}/versions", BODY).status >= 400
+    assert upstream.writes() == []
+
+
+def test_refusals_of_unchecked_callers_are_logged_but_not_stored(proxy):
+    assert proxy.send("POST", f"/{(name := fresh())}").status == REFUSED
+
+    assert name in proxy.log("decision")[-1]["message"]
+    assert not any(name in each["message"] for each in proxy.decisions(":*:"))
 
 
 def test_compressed_body_is_refused(proxy, upstream, subject):
@@ -154,6 +173,16 @@ def test_the_path_that_was_judged_is_forwarded(proxy, upstream):
 
     assert upstream.writes() == [("POST", f"/subjects/%3A.eu%3A{subject}%2Ba/versions")]
     assert len(proxy.decisions(f":.eu:{subject}+a")) == 1
+
+
+@pytest.mark.parametrize(("method", "suffix"), [("GET", "/versions"), ("POST", ""), ("DELETE", "")])
+def test_plus_is_a_plus_also_in_reads_and_in_observe_mode(proxy, upstream, method, suffix):
+    subject = fresh("watched")
+
+    proxy.send(method, f"/subjects/{subject}+a{suffix}", BODY if method == "POST" else None)
+
+    assert (method, f"/subjects/{subject}%2Ba{suffix}") in [(each.method, each.path) for each in upstream.seen]
+    assert not any("+" in each.path for each in upstream.seen)
 
 
 def test_registry_that_decodes_a_name_twice(proxy, upstream):

@@ -173,6 +173,8 @@ SLIPS = [
         ["default-unusable v", "default-unusable v.w"],
     ),
     (record(A, field("b", "int", aliases=["a"])), ["alias-taken b"]),
+    (record(field("n", ["null", "double", "long"])), ["branch-shadowed n"]),
+    (record(field("n", ["null", "long", "double"])), []),
 ]
 
 

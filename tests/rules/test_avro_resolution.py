@@ -259,7 +259,8 @@ def test_each_summary_is_about_its_own_conflict() -> None:
 def test_fastavros_own_habits_stay_out_of_an_example(old: list[dict], new: list[dict], read: object) -> None:
     stored = record(field("v", decimal(9, 2)), *old)
 
-    [finding] = judged(stored, record(field("v", decimal(9, 4)), *new)).findings
+    findings = judged(stored, record(field("v", decimal(9, 4)), *new)).findings
+    [finding] = [each for each in findings if each.direction]
 
     assert (finding.example.read["v"], finding.example.read.get("w", "dropped")) == ("0.1234", read)
 

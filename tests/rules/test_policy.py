@@ -2,7 +2,7 @@
 
 import pytest
 
-from compatgate_rules import Policy, PolicyError, check
+from compatgate_rules import Policy, PolicyError, Schema, check
 from tests.support.schemas import FIRST, PATCHED, fee, optional, order
 
 LONG = order({"name": "n", "type": "long"})
@@ -164,18 +164,29 @@ def test_consumer_reads_reach_up_and_down(reads, is_hurt):
     assert ("margin (owner: finance) reads it" in verdict.message) is is_hurt
 
 
+def test_switch_to_an_unreadable_type_meets_the_consumers():
+    policy = "subjects: [{match: orders, consumers: [{id: a, pin: 1.x, reads: [fee]}]}]"
+
+    verdict = judged(policy, Schema('syntax = "proto3";', "PROTOBUF"), FIRST, compatibility="NONE")
+
+    assert [each.rule for each in verdict.findings if each.action == "reject"] == [
+        "consumer-field-affected",
+        "consumer-pin-exceeded",
+    ]
+
+
 @pytest.mark.parametrize(
     ("pin", "inside", "outside"),
     [
         ('">=1.4,<2.0"', "1.9.9", "2.0.0"),
-        ('">= 1.4 < 2"', "1.4.0", "1.3.9"),
+        ('">= 1.4 < 2"', "1.3.9", "2.0.0"),
         ("1.x", "1.9.0", "2.0.0"),
         ("1.4.x", "1.4.9", "1.5.0"),
-        ("^1.4", "1.5.0", "1.3.0"),
+        ("^1.4", "1.5.0", "2.0.0"),
         ("^0.4", "0.4.3", "0.5.0"),
         ("~1.4", "1.4.2", "1.5.0"),
         ("1.4.0", "1.4.0", "1.4.1"),
-        ("1.10", "1.10.3", "1.1.0"),
+        ("1.10", "1.10.3", "1.11.0"),
         ("<=1.4", "1.4.9", "1.5.0"),
     ],
 )
@@ -203,6 +214,7 @@ def test_pins(pin, inside, outside):
         ("subjects:\n  - match: a\n    consumers: [{id: b, pin: newest}]", "line 3: subjects[0].consumers[0].pin"),
         ("subjects:\n  - match: *-value", "quote a pattern that starts with *"),
         ("defaults:\n\tmode: observe", "line 2"),
+        ("subjects:\n  - match: ^pay.*$", "regular expression"),
         ("version: 2", "only version 1"),
         ("# nothing", "empty"),
     ],
@@ -215,7 +227,10 @@ def test_mistake_is_named(text, message):
 
 
 def test_yaml_as_people_write_it():
-    policy = "\ufeffdefaults: &base\r\n  compatibility: full-transitive\r\n  actions:\r\nsubjects:\r\n  - <<: *base\r\n    match: 2024\r\n    mode: Observe\r\n"
+    policy = (
+        "\ufeffdefaults: &base\r\n  compatibility: full-transitive\r\n  actions:\r\n"
+        "subjects:\r\n  - <<: *base\r\n    match: 2024\r\n    mode: Observe\r\n"
+    )
 
     verdict = judged(policy, FIRST, subject="2024")
 

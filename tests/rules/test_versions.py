@@ -56,6 +56,10 @@ def test_unreadable_declaration_is_refused(declared):
     assert outcome(FIRST, declaring(PATCHED, declared)) == ("1.0.1", ["version-invalid"])
 
 
+def test_stale_declaration_is_explained():
+    assert "counts as none" in check(declaring(FIRST, "2.0.0"), [declaring(PATCHED, "2.0.0")]).message
+
+
 def test_two_declarations_must_agree():
     both = Schema('{"type": "record", "name": "A", "fields": [], "x-semver": "2.0.0"}', metadata={"x-semver": "3.0.0"})
 

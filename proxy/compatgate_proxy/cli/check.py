@@ -56,5 +56,7 @@ def check(
         raise Failure(str(error)) from None
     except SchemaError as error:
         raise Failure(f"{new}: {error}") from None
+    if policy_file and not subject:
+        click.echo("note: without --subject, the policy's sections for particular subjects do not apply", err=True)
     click.echo(json.dumps(verdict.to_dict(), indent=2) if style == "json" else as_text(verdict, str(new)))
     sys.exit(1 if not verdict.admitted else 2 if verdict.decision == "unjudged" else 0)

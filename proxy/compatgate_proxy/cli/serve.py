@@ -1,5 +1,8 @@
 """`compatgate serve`. Its options are made from `Config`, so that the two cannot drift apart."""
 
+import os
+from difflib import get_close_matches
+
 import click
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
@@ -42,6 +45,10 @@ def serve(**options: object) -> None:
         problems = (f"--{name.replace('_', '-')} (COMPATGATE_{name.upper()}): {words}" for name, words in names)
         raise Failure("\n".join(problems)) from None
     log.start()
+    known = [f"COMPATGATE_{name.upper()}" for name in Config.model_fields]
+    for name in sorted(os.environ.keys() - known):
+        if name.startswith("COMPATGATE_") and (meant := get_close_matches(name, known, n=1, cutoff=0.93)):
+            log.warning("unknown setting", name=name, did_you_mean=meant[0])
     try:
         uvloop.run(server.serve(config))
     except StartError as error:

@@ -1,8 +1,10 @@
 """Request bodies. What two registries could read differently is refused, so that what we judge is what is stored."""
 
 import json
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,10 +19,13 @@ from compatgate_rules.schema import AVRO, JSON
 _KEYS = ("schema", "schemaType", "references", "metadata", "ruleSet", "id", "version")
 _TAG_EDITS = ("schemaTagsToAdd", "schemaTagsToRemove")
 _TYPES = (AVRO, JSON, "PROTOBUF")
+# A string is quick to parse. Megabytes of small values would hold up the event loop.
+_LARGEST_ENVELOPE = 2**18
+_SCHEMA_KEY = re.compile(r'"schema"\s*:\s*(?=")')
 _REFERENCES = TypeAdapter(tuple[Reference, ...])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Registration:
     raw: bytes
     document: Mapping[str, Json]
@@ -34,9 +39,12 @@ class Registration:
     def metadata(self) -> dict[str, Json] | None:
         return self.document.get("metadata")
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        return sha256(json.dumps({"schemaType": AVRO, **self.document}, sort_keys=True).encode()).hexdigest()
+        """The same for the same registration from curl and from any client."""
+        others = {key: self.document.get(key) or None for key in ("metadata", "ruleSet", *_TAG_EDITS)}
+        parts = [self.type, [each.model_dump() for each in self.references], self.id, self.version, others]
+        return sha256(json.dumps(parts, sort_keys=True).encode() + jsontext.spelling(self.text)).hexdigest()
 
     @property
     def edits_tags(self) -> bool:
@@ -56,7 +64,11 @@ def json_object(call: Call, keys: Collection[str]) -> tuple[bytes, dict[str, Jso
         raise Refusal(415, 415, f"The request body is compressed ({show(encoding)}). Send it as plain JSON.")
     raw = call.body.removeprefix(b"\xef\xbb\xbf")
     try:
-        document = jsontext.load(raw.decode())
+        text = raw.decode()
+        if len(text) > _LARGEST_ENVELOPE and len(text) - _schema_length(text) > _LARGEST_ENVELOPE:
+            reason = f'Apart from the string under "schema", a body may hold {_LARGEST_ENVELOPE} characters.'
+            raise Refusal(413, 413, reason)
+        document = jsontext.load(text)
     except UnicodeDecodeError:
         raise Refusal(400, 400, "The request body is not UTF-8 text.") from None
     except SchemaError as error:
@@ -87,6 +99,14 @@ def registration(call: Call) -> Registration:
     schema_type = _schema_type(document.get("schemaType"), text)
     id, version = _number(document, "id"), _number(document, "version")
     return Registration(raw, document, text, schema_type, _references(document), id, version or None)
+
+
+def _schema_length(body: str) -> int:
+    start = _SCHEMA_KEY.search(body)
+    try:
+        return json.JSONDecoder().raw_decode(body, start.end())[1] - start.end() if start else 0
+    except ValueError:
+        return len(body) - start.end() if start else 0  # parsing stops there too, and says why
 
 
 def _schema_type(value: Json, text: str) -> str:

@@ -20,6 +20,8 @@ from compatgate_rules.case import Case, Stored
 from compatgate_rules.versions import highest
 
 _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)
+_BATCH = 25
+"""Versions numbered under one deadline. A history of any length must get through."""
 
 
 class Standing(NamedTuple):
@@ -29,6 +31,11 @@ class Standing(NamedTuple):
     book: Book
     rows: Mapping[int, Row]
     """By the registry's number, for each live version."""
+
+    @property
+    def intents(self) -> list[Row]:
+        """Earlier attempts at the waiting request, which may still commit."""
+        return [row for row in self.book.rows if row.state == State.PENDING]
 
     def case(self, services: Services, schema: Schema) -> Case:
         history = [
@@ -50,9 +57,6 @@ class Standing(NamedTuple):
 
 class AlreadyCommitted(Exception):
     """The registry has acknowledged this very request, though the node that we read does not show it yet."""
-
-    def __init__(self, schema_id: int) -> None:
-        self.schema_id = schema_id
 
 
 @dataclass(slots=True)
@@ -81,9 +85,11 @@ async def settle(
             raise Unavailable("the subject has just become an alias")
         if not found.unsettled:
             return await _write(services, book, seen, found)
-        for row in found.unsettled:
-            if request and row.request == request and row.schema_id is not None and row.state != State.DELETED:
-                raise AlreadyCommitted(row.schema_id)
+        newest = book.rows[-1]
+        is_repeat = request and newest.request == request and newest.schema_id is not None
+        # Without its stamp the registry could take the repeat for a new version.
+        if is_repeat and newest.state != State.DELETED and not services.policy.for_subject(subject).annotate_metadata:
+            raise AlreadyCommitted
         if pause:
             await asyncio.sleep(pause)
     raise Unavailable("the registry does not show this subject's last change yet")
@@ -127,8 +133,9 @@ async def _compare(services: Services, reader: Reader, book: Book, seen: Survey,
             found.unknown.remove(result)
             found.committed.append((row, result.version))
             found.rows[result.version.number] = row
-        elif _may_still_commit(services, row, request, now):
-            found.unsettled.append(row)
+        elif _may_still_commit(services, row, now):
+            # The same request may go again: if the first arrives late, the registry makes one version of the two.
+            found.unsettled += [row] * (row.schema_id is not None or row.request != request)
         else:
             (found.abandoned if row.schema_id is None else found.vanished).append(row)
     deleted = (by_content.get((each.version.number, each.version.digest)) for each in found.unknown)
@@ -153,9 +160,7 @@ async def _outcome_of(services: Services, intent: Row, unknown: Sequence[Entry])
     return next((each for each, own in zip(later, fingerprints, strict=True) if own == intent.digest), None)
 
 
-def _may_still_commit(services: Services, intent: Row, request: str | None, now: float) -> bool:
-    if intent.schema_id is None and intent.request == request:
-        return False  # the same request again: if the first arrives late, the registry makes one version of the two
+def _may_still_commit(services: Services, intent: Row, now: float) -> bool:
     if services.upstream.is_embedded and intent.created_at < services.started_at:
         return False  # the registry stopped when we did
     return intent.unsettled_until > now
@@ -169,9 +174,12 @@ async def _number(services: Services, book: Book, seen: Survey, found: _Differen
         for each in found.unknown
         if not book.rows and (book.predating is None or each.version.number <= book.predating)
     ]
-    for origin, entries in (("history", old), ("bypass", found.unknown[len(old) :])):
-        if not entries:
-            continue
+    batches = [
+        (origin, entries[start : start + _BATCH])
+        for origin, entries in (("history", old), ("bypass", found.unknown[len(old) :]))
+        for start in range(0, len(entries), _BATCH)
+    ]
+    for origin, entries in batches:
         upto = seen._replace(
             entries=[each for each in seen.entries if each.version.number <= entries[-1].version.number]
         )

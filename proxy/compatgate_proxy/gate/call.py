@@ -3,15 +3,16 @@
 import asyncio
 import binascii
 from base64 import b64decode, urlsafe_b64decode
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
 import orjson
-from aiohttp import StreamReader, web
+from aiohttp import web
 from multidict import CIMultiDict
 
-from compatgate_proxy.errors import Refusal
+from compatgate_proxy.errors import Overloaded, Refusal
 from compatgate_proxy.gate.routes import without_base
 from compatgate_proxy.registry.client import HOP_BY_HOP, Reply, Upstream
 from compatgate_proxy.registry.reader import MEDIA_TYPE, Reader
@@ -31,19 +32,34 @@ _TRACING = {"user-agent", "x-request-id", "traceparent", "tracestate", "b3"}
 _NOT_A_CREDENTIAL = frozenset(name.encode() for name in _NOT_THE_CALLERS | _TRACING)
 _MEDIA_TYPES = (MEDIA_TYPE, "application/vnd.schemaregistry+json", "application/json")
 _BODY_SECONDS = 60
+_SMALL_BODY = 2**16
+
+
+@dataclass(slots=True)
+class Room:
+    """Bytes left for large request bodies. Small ones, and so most known schemas, never wait for it."""
+
+    left: int
 
 
 class Call:
-    def __init__(self, request: web.BaseRequest, upstream: Upstream) -> None:
+    def __init__(self, request: web.BaseRequest, upstream: Upstream, room: Room) -> None:
         self.request = request
         self.method = request.method
         self.upstream = upstream
-        self.path = without_base(request.rel_url.raw_path, upstream.base_path)
+        # Karapace reads a bare + as a space, so it would name one subject to us and another to the registry.
+        self.path = without_base(request.rel_url.raw_path, upstream.base_path).replace("+", "%2B")
         self.query = f"?{query}" if (query := request.rel_url.raw_query_string) else ""
         self.body = b""
         self.is_forwarded = False
         self._body_started = False
         self._reader: Reader | None = None
+        self._room = room
+        self._held = 0
+        self._early: asyncio.Future[Reply] | None = None
+
+    def release(self) -> None:
+        self._room.left += self._held
 
     async def read_body(self, limit: int) -> None:
         if self._body_started or not self.request.body_exists:
@@ -52,7 +68,10 @@ class Call:
             self._invite_body()
             content = self.request.content
             try:
-                self.body = content.read_nowait() if content.is_eof() else await _read_slowly(content, limit)
+                if content.is_eof() and content.total_bytes <= _SMALL_BODY:
+                    self.body = content.read_nowait()
+                else:
+                    await self._read_slowly(limit)
             except (web.RequestPayloadError, OSError):
                 raise BrokenBody(400, 400, "The request body ended early or did not arrive in time.") from None
             if len(self.body) <= limit:
@@ -62,13 +81,18 @@ class Call:
     async def forward_as_sent(self) -> Reply:
         """For reads, and for observe mode, where even a body that is too large to judge goes through."""
         self.is_forwarded = True
-        is_whole = self.request.content.at_eof()
-        body = self.body or None if is_whole else self._rest_of_body()
-        return await self.upstream.send(self.method, self.path + self.query, self._headers(_NOT_FORWARDED), body)
+        return await (self._early or self._send_as_it_came())
+
+    def forward_early(self) -> asyncio.Future[Reply]:
+        """Ahead of the verdict. Whoever forwards later gets this reply, so the registry is asked once."""
+        self._early = asyncio.ensure_future(self._send_as_it_came())
+        return self._early
 
     async def forward(self, target: str, body: bytes | None = None) -> Reply:
         """A judged write: our path, and a body that can only be read as UTF-8 JSON."""
         self.is_forwarded = True
+        if self._early:
+            return await self._early
         headers = self._headers(_NOT_THE_CALLERS)
         headers["Accept"] = self.request.headers.get("Accept", MEDIA_TYPE)
         if body is not None:
@@ -106,6 +130,10 @@ class Call:
         self._reader = self._reader or Reader(self.upstream, self._headers(_NOT_THE_CALLERS), self.credential)
         return self._reader
 
+    @property
+    def has_reached_registry(self) -> bool:
+        return self._reader is not None
+
     @cached_property
     def principals(self) -> tuple[str, ...]:
         """Who is calling, by client certificate and by `Authorization`. Never a secret."""
@@ -123,6 +151,25 @@ class Call:
             return None
         common = (value for part in certificate["subject"] for key, value in part if key == "commonName")
         return next(common, None) or next((value for _, value in certificate.get("subjectAltName", ())), None)
+
+    def _send_as_it_came(self) -> Coroutine[None, None, Reply]:
+        body = self.body or None if self.request.content.at_eof() else self._rest_of_body()
+        return self.upstream.send(self.method, self.path + self.query, self._headers(_NOT_FORWARDED), body)
+
+    async def _read_slowly(self, limit: int) -> None:
+        """Stops soon after `limit`. Only what has arrived takes room: a length is free to declare."""
+        body = bytearray()
+        try:
+            async with asyncio.timeout(_BODY_SECONDS):
+                while len(body) <= limit and (chunk := await self.request.content.readany()):
+                    body += chunk
+                    if len(body) > _SMALL_BODY:
+                        self._room.left -= len(body) - self._held
+                        self._held = len(body)
+                        if self._room.left < 0:
+                            raise Overloaded
+        finally:
+            self.body = bytes(body)
 
     def _headers(self, without: frozenset[str]) -> CIMultiDict[str]:
         return CIMultiDict([item for item in self.request.headers.items() if item[0].lower() not in without])
@@ -142,15 +189,6 @@ class Call:
 
 class BrokenBody(Refusal):
     """Only part of the request arrived, so not even observe mode can forward it."""
-
-
-async def _read_slowly(content: StreamReader, limit: int) -> bytes:
-    """Stops soon after `limit`."""
-    body = bytearray()
-    async with asyncio.timeout(_BODY_SECONDS):
-        while len(body) <= limit and (chunk := await content.readany()):
-            body += chunk
-    return bytes(body)
 
 
 def _principal(authorization: str) -> str | None:

@@ -14,16 +14,13 @@ from compatgate_proxy.gate.call import Call
 from compatgate_proxy.gate.passage import Passage, digest_of
 from compatgate_proxy.gate.proposal import Proposal
 from compatgate_proxy.gate.services import Services
-from compatgate_proxy.ledger import decisions, versions
+from compatgate_proxy.ledger import Transaction, decisions, versions
 from compatgate_proxy.ledger.decisions import Outcome
 from compatgate_proxy.ledger.versions import Row
 from compatgate_proxy.registry.client import NotSent, Reply
 from compatgate_proxy.registry.reader import subject_path
 from compatgate_rules import Verdict
 from compatgate_rules.schema import AVRO, JSON
-
-_AFTER_ERROR_SECONDS = 1
-"""A registry that has answered 500 may still show the write a moment later."""
 
 
 class Commit:
@@ -37,12 +34,14 @@ class Commit:
         self.passage = passage
         self.decision = passage.decision
         self.intent = intent
+        self.earlier_until = max((each.unsettled_until for each in standing.intents), default=0)
         self.stamps = self.decision.enforced and services.policy.for_subject(intent.subject).annotate_metadata
 
     async def run(self) -> web.Response:
         try:
             response = await self._forward()
-            response.headers.update(self.passage.headers)
+            if self.decision.outcome is not Outcome.UNCHANGED:  # that number was never issued
+                response.headers.update(self.passage.headers)
             return response
         except Refusal as refusal:
             refusal.headers.update(self.passage.headers)
@@ -64,25 +63,21 @@ class Commit:
             return call.relay(reply)
         if 300 <= reply.status < 500:
             return await self._refused(reply)
-        with suppress(Unavailable):
-            async with self.services.ledger.write() as tx:
-                if reply.status not in (502, 504):  # after those, the registry may still be at work
-                    await versions.change(tx, self.intent, unsettled_until=time.time() + _AFTER_ERROR_SECONDS)
+        # The intent stays open: a registry that has answered 500 may still commit.
         if reply.status < 500:
             raise self.services.upstream.unusable(reply)
         return call.relay(reply)
 
     def _body(self) -> bytes:
         body, verdict = self.proposal.body, self.decision.verdict
-        assert verdict
+        if not (verdict and self.decision.enforced):
+            return body.raw
         stamp = {"version": verdict.version, "bump": verdict.bump, "decision": self.decision.decision}
-        keys: dict[str, object] = {}
-        if self.decision.enforced:
-            latest = self.stored[-1] if self.stored else None
-            keys["metadata"] = stamps.to_forward(body.metadata, latest, stamp if self.stamps else None)
+        latest = self.stored[-1] if self.stored else None
+        keys: dict[str, object] = {"metadata": stamps.to_forward(body.metadata, latest, stamp if self.stamps else None)}
         if self.proposal.references != body.references:
             keys["references"] = [each.model_dump() for each in self.proposal.references]
-        if self.decision.enforced and body.type == AVRO and '"$schema"' in body.text:
+        if body.type == AVRO and '"$schema"' in body.text:
             keys["schemaType"] = AVRO  # Apicurio would guess JSON Schema
         return body.rewritten(**keys)
 
@@ -120,18 +115,24 @@ class Commit:
         fold = digest_of(decision.subject, self.proposal.digest, self.intent.number, code, decision.principal)
         with suppress(Unavailable):
             async with self.services.ledger.write() as tx:
-                await versions.withdraw(tx, self.intent)
+                await self._drop_intent(tx)
                 await decisions.conclude_refused(tx, self.passage.id, fold, f"The registry refused it: {message}")
         if advice:
             raise Refusal(reply.status, code, message)
         return self.call.relay(reply)
+
+    async def _drop_intent(self, tx: Transaction) -> None:
+        if self.earlier_until > time.time():  # this attempt came to nothing, but the one before it may yet
+            await versions.change(tx, self.intent, unsettled_until=self.earlier_until)
+        else:
+            await versions.withdraw(tx, self.intent)
 
     async def _withdraw(self, outcome: Outcome, message: str | None = None) -> None:
         decision = self.decision = replace(self.decision, outcome=outcome)
         known = {"registry_version": decision.registry_version, "schema_id": decision.schema_id}
         with suppress(Unavailable):
             async with self.services.ledger.write() as tx:
-                await versions.withdraw(tx, self.intent)
+                await self._drop_intent(tx)
                 await decisions.conclude(tx, self.passage.id, outcome, message=message, **known)
 
 

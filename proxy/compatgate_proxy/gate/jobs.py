@@ -11,12 +11,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
+from io import BufferedReader
+from typing import cast
 
 from compatgate_rules import Schema, SchemaError, Verdict
+from compatgate_rules.api import guess_type
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.formats import is_supported
 from compatgate_rules.judge import judge, replay
-from compatgate_rules.schema import Limits, Translation
+from compatgate_rules.schema import AVRO, JSON, Limits, Translation
 
 LENGTH = struct.Struct("!Q")
 _NICENESS = 4  # reads on the gate come first
@@ -24,7 +27,14 @@ _NICENESS = 4  # reads on the gate come first
 
 def verdict(translations: Translations, case: Case) -> tuple[Verdict, str]:
     """With the schema's fingerprint."""
-    found = judge(case, translations)
+    try:
+        found = judge(case, translations)
+    except SchemaError as error:
+        if case.schema.type == AVRO and type(error) is SchemaError and guess_type(case.schema.text) == JSON:
+            raise SchemaError(
+                f'{error}. It was read as Avro: if it is JSON Schema, send "schemaType": "JSON"'
+            ) from None
+        raise
     is_read = is_supported(case.schema.type)
     new = translations.of(case.schema, case.settings.meanings, strict=True) if is_read else None
     return found, _fingerprint(case.schema, new)
@@ -63,9 +73,9 @@ def work(limits: Limits, megabytes: int) -> None:
     with suppress(ValueError, OSError):  # macOS, or a lower limit is already set
         resource.setrlimit(resource.RLIMIT_AS, (megabytes * 2**20, megabytes * 2**20))
     translations = Translations(limits)
-    source, sink = sys.stdin.buffer, sys.stdout.buffer
-    while header := source.read(LENGTH.size):
-        job, arguments = pickle.loads(source.read(LENGTH.unpack(header)[0]))
+    source, sink = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
+    while source.peek():
+        job, arguments = pickle.load(source)
         try:
             result = pickle.dumps(("done", job(translations, *arguments)))
         except SchemaError as error:

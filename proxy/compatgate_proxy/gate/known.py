@@ -1,11 +1,10 @@
 """Whether a subject already holds a schema. This needs no ledger, lock or check: restarted producers depend on it."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from aiohttp import web
 
-from compatgate_proxy.errors import Invalid, Unavailable
+from compatgate_proxy.errors import Refusal, Unavailable
 from compatgate_proxy.gate import jobs, stamps
 from compatgate_proxy.gate.bodies import Registration, registration
 from compatgate_proxy.gate.call import Call
@@ -29,17 +28,29 @@ class Known(NamedTuple):
 
 
 async def by_lookup(call: Call, subject: str, body: Registration, sent: bytes | None = None) -> Known | None:
-    if body.edits_tags or (body.version is not None and body.id is None):
+    if body.edits_tags or (body.version not in (None, -1) and body.id is None):
         return None  # the registry makes a new version even of the same text
     query = "?normalize=true" if call.query and call.flag("normalize") else ""
     found = await call.reader.look_up(subject, sent or body.raw, query)
     if found is None or not found[0].is_of(subject):
         return None
+    if body.version == -1 and [found[0].number] != (await call.reader.numbers(subject))[-1:]:
+        return None  # that asks for the schema to be the latest version
     is_other_import = body.id is not None and (body.id, body.version or found[0].number) != (
         found[0].id,
         found[0].number,
     )
     return None if is_other_import else Known(*found)
+
+
+async def behind_metadata(services: Services, call: Call, seen: Survey, body: Registration) -> Known | None:
+    """A registration inherits the latest version's metadata. Before 7.6.5, a lookup does not."""
+    latest = seen.entries[-1].version if seen.entries else None
+    if latest and body.metadata is None and (latest.metadata or latest.rule_set):
+        sent = body.rewritten(metadata=latest.metadata, ruleSet=body.document.get("ruleSet") or latest.rule_set)
+        if known := await by_lookup(call, seen.subject, body, sent):
+            return known
+    return await behind_stamp(services, call, seen, body)
 
 
 async def behind_stamp(services: Services, call: Call, seen: Survey, body: Registration) -> Known | None:
@@ -61,10 +72,14 @@ async def look_up(services: Services, call: Call, subject: str) -> web.Response:
     """`POST /subjects/{subject}`: the registry's answer, unless only a stamp keeps it from finding the schema."""
     reply = await call.forward_as_sent()
     if reply.status == 404 and reply.error()[0] != 40401:
-        with suppress(Invalid):
+        try:
             body = registration(call)
             if known := await behind_stamp(services, call, await survey(services, call.reader, subject), body):
                 return call.relay(known.reply)
+        except Refusal as refusal:
+            # Where stamps are in use, a 404 that we could not look into would be final for the producer, and wrong.
+            if refusal.status in (429, 503) and services.policy.for_subject(subject).annotate_metadata:
+                raise
     return call.relay(reply)
 
 
@@ -74,6 +89,8 @@ async def _alike(services: Services, call: Call, subject: str, body: Registratio
         return []
     if same := [each for each in entries if each.version.text == body.text]:
         return same
+    if services.workers.are_busy:
+        return entries
     resolver = References(call.reader, subject, services.config.max_references, strict=False)
     schema = Schema(body.text, body.type, references=await resolver.texts(await resolver.pinned(body.references)))
     meanings = services.policy.for_subject(subject).meanings

@@ -12,7 +12,7 @@ from compatgate_proxy.ledger.approvals import Approval, Status
 from compatgate_proxy.ledger.decisions import Decision, Outcome
 from compatgate_proxy.log import timestamp
 from compatgate_rules.levels import Action
-from compatgate_rules.verdict import printable
+from compatgate_rules.verdict import HEADLINES, printable
 
 
 class Passage(NamedTuple):
@@ -58,17 +58,19 @@ async def decide(
 
 
 def _under(approval: Approval, decision: Decision) -> Decision:
-    is_judged = decision.decision != "unjudged"
+    is_judged, message = decision.decision != "unjudged", decision.message
     if approval.status is Status.APPROVED:
         word, outcome = "allow", Outcome.PENDING
         note = f"Approved by {approval.decided_by}: {approval.reason}"
     elif approval.status is Status.DENIED:
         word, outcome = "reject", Outcome.STOPPED
+        message = message.replace(HEADLINES[Action.APPROVE], HEADLINES[Action.REJECT], 1)
         note = f"Approval {approval.id} was denied by {approval.decided_by}: {approval.reason}"
     else:
         word, outcome = "hold", Outcome.STOPPED
         note = (
-            f"To go ahead as it is, ask an approver to run `compatgate approvals approve {approval.id}` before "
+            f"To go ahead as it is, ask an approver to run `compatgate approvals approve {approval.id} "
+            "--reason REASON` before "
             f"{timestamp(approval.expires_at)[:16]}Z, then send the same request again."
         )
     return replace(
@@ -76,5 +78,5 @@ def _under(approval: Approval, decision: Decision) -> Decision:
         decision=word if is_judged else decision.decision,
         outcome=outcome,
         approval_id=approval.id,
-        message=f"{decision.message}\n{printable(note)}",
+        message=f"{message}\n{printable(note)}",
     )

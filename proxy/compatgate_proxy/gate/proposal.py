@@ -24,10 +24,7 @@ class Proposal(NamedTuple):
     schema: Schema
     references: tuple[Reference, ...]
     """Pinned."""
-
-    @property
-    def digest(self) -> str:
-        return digest_of(self.body.digest, dict(self.schema.references))
+    digest: str
 
 
 class Judged(NamedTuple):
@@ -48,7 +45,9 @@ async def propose(services: Services, call: Call, subject: str, body: Registrati
     seen = await survey(services, call.reader, subject)
     if seen.subject != subject:
         found = await known.by_lookup(call, seen.subject, body)
-    return found or await known.behind_stamp(services, call, seen, body) or await resolved(services, call, seen, body)
+    return (
+        found or await known.behind_metadata(services, call, seen, body) or await resolved(services, call, seen, body)
+    )
 
 
 async def resolved(services: Services, call: Call, seen: Survey, body: Registration) -> Proposal:
@@ -56,7 +55,7 @@ async def resolved(services: Services, call: Call, seen: Survey, body: Registrat
     references = await resolver.pinned(body.references)
     texts = await resolver.texts(references)
     schema = Schema(body.text, body.type, references=texts, metadata=properties_of(body.metadata))
-    return Proposal(seen, body, schema, references)
+    return Proposal(seen, body, schema, references, digest_of(body.digest, texts))
 
 
 async def judge(services: Services, call: Call, proposal: Proposal, standing: Standing) -> Judged:

@@ -15,9 +15,11 @@ from compatgate_proxy.gate.passage import Passage, decide, digest_of
 from compatgate_proxy.gate.proposal import Judged, Proposal, judge, judge_as_stored, propose
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.workers import CheckFailed
-from compatgate_proxy.ledger import versions
+from compatgate_proxy.ledger import decisions, versions
 from compatgate_proxy.ledger.decisions import Decision, Outcome
 from compatgate_proxy.ledger.versions import Row, State
+from compatgate_proxy.registry.reader import subject_path
+from compatgate_rules.catalog import RULES
 from compatgate_rules.verdict import action_of
 
 
@@ -30,19 +32,28 @@ async def register(services: Services, call: Call, subject: str) -> web.Response
     if isinstance(proposal, known.Known):
         return _known(services, call, proposal)
     seen = proposal.survey
-    key = (call.credential, seen.subject, proposal.digest, digest_of(seen.state), services.policy.fingerprint)
+    key = (
+        call.credential,
+        seen.subject,
+        digest_of(proposal.digest, proposal.body.text),
+        digest_of(seen.state),
+        services.policy.fingerprint,
+    )
     if rejection := services.rejections.get(key):
-        await services.recorder.record_if_possible(rejection.decision, is_repeat=True)
+        await services.recorder.repeat(rejection.decision)
         raise _recorded(rejection.refusal)
     async with services.ledger.lock(seen.subject):
         try:
             standing = await settle(services, call.reader, seen.subject, request=proposal.digest)
-        except AlreadyCommitted as done:
+        except AlreadyCommitted:
+            # The leader knows what the follower does not, and it alone can say that the id is still good.
             services.metrics.known.inc()
-            return call.answer({"id": done.schema_id})
+            return call.relay(
+                await call.forward(f"{subject_path(seen.subject)}/versions{call.query}", proposal.body.raw)
+            )
         if standing.survey.state != seen.state:  # fifty pods may have started together
             found = await known.by_lookup(call, seen.subject, proposal.body)
-            if found := found or await known.behind_stamp(services, call, standing.survey, proposal.body):
+            if found := found or await known.behind_metadata(services, call, standing.survey, proposal.body):
                 return _known(services, call, found)
             key = (*key[:3], digest_of(standing.survey.state), key[4])
         try:
@@ -107,7 +118,13 @@ async def _record(
         if not passage.is_open:
             return passage, None
         await versions.advance(tx, standing.book)
+        for earlier in standing.intents:  # of this same request, whose place the new intent takes
+            await versions.withdraw(tx, earlier)
+            await decisions.conclude(tx, earlier.decision_id, Outcome.FAILED)
         approval_id = passage.decision.approval_id
+        is_break = any(
+            each.direction and each.action == "approve" and RULES[each.rule].conflict for each in verdict.findings
+        )
         intent = Row(
             subject=request.subject,
             state=State.PENDING,
@@ -116,8 +133,7 @@ async def _record(
             digest=judged.fingerprint,
             semver=verdict.version,
             bump=verdict.bump,
-            is_baseline=bool(approval_id)
-            and any(each.direction and each.action == "approve" for each in verdict.findings),
+            is_baseline=bool(approval_id) and is_break,
             request=proposal.digest,
             decision_id=passage.id,
             approval_id=approval_id,

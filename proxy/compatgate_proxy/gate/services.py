@@ -12,6 +12,7 @@ from compatgate_proxy.live_policy import LivePolicy
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import Upstream
 from compatgate_proxy.registry.history import Histories
+from compatgate_proxy.registry.reader import Reader
 
 
 @dataclass(slots=True)
@@ -26,10 +27,13 @@ class Services:
     histories: Histories = field(init=False)
     rejections: Rejections = field(init=False)
     schemas_by_id: SchemasById = field(init=False)
+    own_reader: Reader = field(init=False)
+    """With the gate's own read-only credentials."""
     started_at: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:
         self.workers = Workers(self.config, self.metrics)
+        self.own_reader = Reader(self.upstream, self.config.upstream_authorization, b"the gate")
         self.recorder = Recorder(self.ledger, self.metrics)
         self.histories = Histories(self.config.max_references)
         self.rejections = Rejections(self.config.rejection_cache_seconds)

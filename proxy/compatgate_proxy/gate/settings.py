@@ -28,17 +28,21 @@ class _Loss(NamedTuple):
     subject: str
     before: Level
     after: Level
+    in_registry: Level
 
 
 async def configure(services: Services, call: Call, scope: str | None) -> web.Response:
     raw, body = json_object(call, (*_LEVEL_KEYS, "alias")) if call.method == "PUT" else (None, None)
     name = scope or EVERY_SUBJECT
     settings = services.policy.for_subject(name)
+    alias = body.get("alias") if body else None
+    if not isinstance(alias, str | None):
+        raise Refusal(422, 42208, f'"alias" must be a subject\'s name, not {show(alias)}.')
+    joined = [name, subjects.qualify(alias, subjects.split(scope or "")[0])] if alias else []
     async with services.ledger.lock(name):
         level = await _level_after(call.reader, scope, body)
         losses = await _losses(services, call.reader, scope, level) if level is not None else []
-        alias = body.get("alias") if body else None
-        touched = [services.policy.for_subject(each.subject) for each in losses] + [settings] * bool(alias)
+        touched = [services.policy.for_subject(each) for each in (*(loss.subject for loss in losses), *joined)]
         # Where some subjects are enforced and others observed, the enforced ones decide.
         touched = [each for each in touched if each.enforced] or touched
         write = Write(
@@ -47,7 +51,7 @@ async def configure(services: Services, call: Call, scope: str | None) -> web.Re
             target=config_path(scope),
             body=raw,
             what=f"this change to the configuration of {_words(scope)}: {show(body, 300) if raw else 'its removal'}",
-            why=_why(losses, alias, scope, level),
+            why=_why(losses, alias, scope, body),
             action=max((each.actions["weaken"] for each in touched), default=Action.ALLOW),
             enforced=(touched[0] if touched else settings).enforced,
             owner=settings.owner,
@@ -99,12 +103,7 @@ async def _passes(
 async def _level_after(reader: Reader, scope: str | None, body: Mapping[str, Json] | None) -> Level | None:
     """The level that the scope will have, or None if the request leaves it alone."""
     if body is None:
-        context, name = subjects.split(scope or "")
-        parents = [f":{context}:"] if name and context != subjects.DEFAULT_CONTEXT else []
-        for parent in (*parents, None) if scope else ():
-            if record := await reader.record(parent):
-                return record.level
-        return SERVER_DEFAULT
+        return await _inherited_level(reader, scope)
     stated = {_level(body[key]) for key in _LEVEL_KEYS if key in body}
     if len(stated) > 1:
         raise Refusal(422, 42203, '"compatibility" and "compatibilityLevel" differ. Send only "compatibility".')
@@ -113,8 +112,21 @@ async def _level_after(reader: Reader, scope: str | None, body: Mapping[str, Jso
     # A new record without a level does not inherit one: it falls back on the server's default.
     unstated = None if await reader.record(scope) else SERVER_DEFAULT
     if stated and unstated:
-        return Level(*map(min, zip(stated.pop(), unstated, strict=True)))  # only some registries read that key
+        return stated.pop().intersection(unstated)  # only some registries read that key
     return stated.pop() if stated else unstated
+
+
+async def _inherited_level(reader: Reader, scope: str | None) -> Level:
+    """What applies without a record at this scope: its context's level, all contexts', or the server's."""
+    context, name = subjects.split(scope or "")
+    is_default = context == subjects.DEFAULT_CONTEXT
+    if name and (record := await reader.record(None if is_default else f":{context}:")):
+        return record.level
+    if scope != _ALL_CONTEXTS and (record := await reader.record(_ALL_CONTEXTS)):
+        return record.level
+    # Up to 7.x, /config serves every context. From 8.0 it serves only the default one.
+    record = None if is_default else await reader.record(None)
+    return SERVER_DEFAULT.intersection(record.level) if record else SERVER_DEFAULT
 
 
 def _level(value: Json) -> Level:
@@ -134,10 +146,11 @@ async def _losses(services: Services, reader: Reader, scope: str | None, level: 
         after = level.union(floor)
         if after == LEVELS["FULL_TRANSITIVE"]:
             return None
-        before = (await reader.configuration(subject)).level.union(floor)
+        in_registry = (await reader.configuration(subject)).level
+        before = in_registry.union(floor)
         if after.includes(before) or not await (_has_versions if name else inherits)(reader, subject):
             return None
-        return _Loss(subject, before, after)
+        return _Loss(subject, before, after, in_registry)
 
     async def inherits(reader: Reader, subject: str) -> bool:
         own_context = f":{subjects.split(subject)[0]}:"
@@ -179,14 +192,18 @@ def _words(scope: str | None) -> str:
     return show(scope, 200) if subjects.split(scope)[1] else f"the context {show(scope)}"
 
 
-def _why(losses: list[_Loss], alias: Json, scope: str | None, level: Level | None) -> str:
+def _why(losses: list[_Loss], alias: Json, scope: str | None, body: Mapping[str, Json] | None) -> str:
     sentences = ["An alias sends this name's clients to another subject's history (actions.weaken)."] if alias else []
     if losses:
         drops = listing((f"{show(each.subject)} from {each.before} to {each.after}" for each in losses), ", ", 3)
         sentences.append(f"It would lower the compatibility level of {drops} (actions.weaken).")
-        if level == LEVELS["BACKWARD"] and losses[0].subject == scope:
+        if body is not None and not body.keys() & _LEVEL_KEYS:
+            sentences.append(
+                f'A new configuration inherits no level: add "compatibility": "{losses[0].in_registry}" to keep it.'
+            )
+        elif body == {"compatibility": "BACKWARD"} and losses[0].subject == scope:
             sentences.append(
                 "KafkaJS sends this by itself after a first registration, which did succeed: pass "
-                f"{{ compatibility: COMPATIBILITY.{losses[0].before} }} as the options of registry.register()."
+                f"{{ compatibility: COMPATIBILITY.{losses[0].in_registry} }} as the options of registry.register()."
             )
     return " ".join(sentences)

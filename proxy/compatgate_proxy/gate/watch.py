@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 
+from compatgate_proxy import log
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.bookkeeping import settle
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import approvals, versions
 from compatgate_proxy.ledger.versions import State
 from compatgate_proxy.periodic import every
-from compatgate_proxy.registry.reader import Reader
 
 _TICK_SECONDS = 2
 
@@ -16,7 +16,7 @@ _TICK_SECONDS = 2
 class Watch:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._reader = Reader(services.upstream, services.config.upstream_authorization, b"the gate")
+        self._reader = services.own_reader
         self.upstream_is_up = False
         self.ledger_is_up = False
 
@@ -54,25 +54,27 @@ class Watch:
     async def _settle_intents(self) -> None:
         async with self._services.ledger.read() as tx:
             pending = await versions.subjects_with_intents(tx)
-        await self._for_each(pending, self._settle)
+        if failures := await self._for_each(pending, self._settle):
+            raise next(iter(failures.values()))
 
     async def _sweep(self) -> None:
-        await self._for_each(await self._reader.subjects(), self._inspect)
+        if failures := await self._for_each(await self._reader.subjects(), self._inspect):
+            subject, refusal = next(iter(failures.items()))
+            log.warning("the sweep skipped subjects", count=len(failures), first=subject, error=refusal.message)
         async with self._services.ledger.write() as tx:
             await versions.note_census(tx)
 
-    async def _for_each(self, subjects: list[str], work: Callable[[str], Awaitable[None]]) -> None:
+    async def _for_each(self, subjects: list[str], work: Callable[[str], Awaitable[None]]) -> dict[str, Refusal]:
         """One subject that cannot be read must not hide the others."""
-        failure = None
+        failures = {}
         for subject in subjects:
             try:
                 await work(subject)
             except Refusal as refusal:
                 if not (self.upstream_is_up and self.ledger_is_up):
                     raise
-                failure = refusal
-        if failure:
-            raise failure
+                failures[subject] = refusal.copy()
+        return failures
 
     async def _inspect(self, subject: str) -> None:
         services = self._services

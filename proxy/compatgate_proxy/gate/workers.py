@@ -10,7 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from compatgate_proxy import log
 from compatgate_proxy.config import Config
-from compatgate_proxy.errors import Invalid, Unavailable
+from compatgate_proxy.errors import Invalid, Overloaded, Unavailable
 from compatgate_proxy.gate import jobs
 from compatgate_proxy.metrics import Metrics
 from compatgate_rules.case import Translations
@@ -24,6 +24,16 @@ class CheckFailed(Unavailable):
     """The same check would probably fail again."""
 
 
+class _Pieces(list[bytes]):
+    """A pickle in parts. A long history is many megabytes, and handling it whole would hold up every read."""
+
+    def __init__(self, value: object) -> None:
+        pickle.dump(value, self)
+
+    def write(self, piece: bytes) -> None:
+        self.append(piece)
+
+
 class Workers:
     """Not `ProcessPoolExecutor`: that cannot end one job, and one dead worker breaks the whole pool."""
 
@@ -35,6 +45,10 @@ class Workers:
         self._waiting = 0
         metrics.checks_under_way.set_function(lambda: self._waiting)
 
+    @property
+    def are_busy(self) -> bool:
+        return self._slots.locked()
+
     async def start(self) -> None:
         """One now, so that the first producer need not wait for it. The others start when they are needed."""
         self._idle.append(await self._spawn())
@@ -45,12 +59,11 @@ class Workers:
 
     async def run(self, job: Callable[Concatenate[Translations, _P], _T], *args: _P.args, **_: _P.kwargs) -> _T:
         if self._waiting >= _WAITING_PER_WORKER * self._config.workers:
-            self._metrics.shed.inc()
-            raise Unavailable("too many schemas are waiting to be checked")
+            raise Overloaded
         self._waiting += 1
         try:
             async with self._slots:
-                outcome, value = await self._exchange(pickle.dumps((job, args)))
+                outcome, value = await self._exchange(await asyncio.to_thread(_Pieces, (job, args)))
         finally:
             self._waiting -= 1
         if outcome == "invalid":
@@ -61,7 +74,7 @@ class Workers:
             raise CheckFailed("the check failed, which is a fault of the gate; its log has the details")
         return cast(_T, value)
 
-    async def _exchange(self, request: bytes) -> tuple[str, object]:
+    async def _exchange(self, request: _Pieces) -> tuple[str, object]:
         self._idle = [each for each in self._idle if each.returncode is None]
         worker = self._idle.pop() if self._idle else await self._spawn()
         assert worker.stdin
@@ -69,8 +82,9 @@ class Workers:
         answer = None
         try:
             async with asyncio.timeout(self._config.check_timeout):
-                worker.stdin.write(jobs.LENGTH.pack(len(request)) + request)
-                await worker.stdin.drain()
+                for piece in request:
+                    worker.stdin.write(piece)
+                    await worker.stdin.drain()
                 [length] = jobs.LENGTH.unpack(await worker.stdout.readexactly(jobs.LENGTH.size))
                 answer = await worker.stdout.readexactly(length)
         except TimeoutError:

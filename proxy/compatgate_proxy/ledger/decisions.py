@@ -50,12 +50,12 @@ class Decision:
     """Repeats with an equal key share a row."""
 
 
-async def record(tx: Transaction, decision: Decision) -> int:
+async def record(tx: Transaction, decision: Decision, times: int = 1) -> int:
     now = time.time()
-    if decision.fold and (id := await _repeat(tx, decision.fold)) is not None:
+    if decision.fold and (id := await _repeat(tx, decision.fold, times)) is not None:
         return id
     values = {each.name: getattr(decision, each.name) for each in fields(decision)}
-    values |= {"at": now, "last_at": now, "repeats": 1, "message": storable(decision.message)}
+    values |= {"at": now, "last_at": now, "repeats": times, "message": storable(decision.message)}
     values["verdict"] = decision.verdict and json.dumps(decision.verdict.to_dict())
     row = (await tx.execute(insert(decisions).values(values).returning(decisions))).mappings().one()
     if decision.outcome is not Outcome.PENDING:
@@ -74,7 +74,8 @@ async def conclude(
 ) -> None:
     known = {"registry_version": registry_version, "schema_id": schema_id, "message": message and storable(message)}
     values = {key: value for key, value in known.items() if value is not None}
-    if not await _conclude(tx, decisions.c.id == id, outcome=outcome, **values):
+    # Only a commit can overturn an outcome: the registry may show a write long after we gave up on it.
+    if not await _conclude(tx, decisions.c.id == id, outcome=outcome, **values) and outcome is Outcome.COMMITTED:
         await tx.execute(update(decisions).where(decisions.c.id == id).values(outcome=outcome, **values))
 
 
@@ -99,10 +100,10 @@ async def forget(tx: Transaction, before: float) -> int:
     return (await tx.execute(delete(decisions).where(decisions.c.id.in_(old.limit(1000))))).rowcount
 
 
-async def _repeat(tx: Transaction, fold: str) -> int | None:
+async def _repeat(tx: Transaction, fold: str, times: int = 1) -> int | None:
     now = time.time()
     recent = (decisions.c.fold == fold) & (decisions.c.last_at > now - _FOLD_SECONDS)
-    repeat = update(decisions).where(recent).values(last_at=now, repeats=decisions.c.repeats + 1)
+    repeat = update(decisions).where(recent).values(last_at=now, repeats=decisions.c.repeats + times)
     id: int | None = await tx.scalar(repeat.returning(decisions.c.id))
     return id
 

@@ -1,19 +1,19 @@
 """What one caller may read of the registry, as typed values. Every call carries that caller's credentials."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
-import orjson
 from multidict import CIMultiDict
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from compatgate_proxy.errors import Refusal, Unavailable
 from compatgate_proxy.registry.client import Headers, Reply, Upstream
 from compatgate_rules import subjects
-from compatgate_rules.jsontext import show
+from compatgate_rules.jsontext import show, spelling
 from compatgate_rules.levels import LEVELS, Level
 
 MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
@@ -57,12 +57,8 @@ class Version(BaseModel):
     @cached_property
     def digest(self) -> str:
         """Of the content. Registries reuse numbers, and a restored one reuses ids."""
-        try:
-            text = orjson.dumps(orjson.loads(self.text), option=orjson.OPT_SORT_KEYS)
-        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
-            text = self.text.encode()
         references = sorted((each.name, each.subject, each.version) for each in self.references)
-        return sha256(orjson.dumps([self.type, references]) + text).hexdigest()
+        return sha256(json.dumps([self.type, references]).encode() + spelling(self.text)).hexdigest()
 
 
 class Configuration(NamedTuple):
@@ -133,6 +129,8 @@ class Reader:
         if found is None:
             return None
         name, alias = found.get("compatibilityLevel") or found.get("compatibility"), found.get("alias")
+        if scope and name == "NONE" and self.upstream.base_path.endswith("/ccompat/v6"):
+            return None  # Apicurio 2 says so of a subject without a level of its own, and applies the global one
         if name is not None and str(name) not in LEVELS:
             raise Unavailable(f"the registry reports the unknown compatibility level {show(name)}")
         return Configuration(LEVELS[name] if name else SERVER_DEFAULT, alias if isinstance(alias, str) else None)

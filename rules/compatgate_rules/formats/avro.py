@@ -31,6 +31,7 @@ from compatgate_rules.model import (
 )
 from compatgate_rules.schema import Schema, Slip, Translation
 
+_SHADOWS = {"int": ("float",), "long": ("float", "double"), "bytes": ("string",)}
 _TYPE_KEYS = frozenset(
     {"type", "name", "namespace", "aliases", "doc", "fields", "symbols", "default", "items", "values", "size"}
     | {"logicalType", "precision", "scale"}
@@ -185,6 +186,10 @@ class _Reader:
                 if key in found and strict:
                     raise SchemaError(f"the union holds {key} twice", path)
                 self._blemishes += key in found
+                if wider := [name for name in _SHADOWS.get(key, ()) if name in found]:
+                    self._blemishes += 1
+                    reason = f"the union lists {wider[0]} before {key}"
+                    self.slips += [Slip(catalog.BRANCH_SHADOWED, path, reason)] * strict
                 found.setdefault(key, each)
         meaning = tuple(sorted({pair for branch in branches for pair in branch.about.meaning}))
         alternatives = tuple(each for each in found.values() if each)

@@ -43,11 +43,18 @@ def _pin(text: str) -> str:
     return Pin.of(text).text
 
 
+def _glob(pattern: str) -> str:
+    if pattern.startswith("^") or pattern.endswith((".*$", ".+$")):
+        raise ValueError("this looks like a regular expression, but only * and ? are wildcards here")
+    return pattern
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
 _Text = Annotated[str, Field(min_length=1)]
+_Glob = Annotated[_Text, AfterValidator(_glob)]
 _Texts = Annotated[tuple[_Text, ...], BeforeValidator(_as_list)]
 _Action = Annotated[str, BeforeValidator(_one_of("allow", "warn", "approve", "reject"))]
 _Bump = Annotated[str, BeforeValidator(_one_of("patch", "minor", "major"))]
@@ -73,7 +80,7 @@ class Actions(FieldActions):
 
 
 class FieldSection(_Section):
-    match: _Text
+    match: _Glob
     actions: FieldActions = FieldActions()
     rules: _Rules = {}
 
@@ -103,7 +110,7 @@ class Defaults(_Section):
 
 
 class SubjectSection(Defaults):
-    match: _Text
+    match: _Glob
     consumers: tuple[ConsumerSection, ...] = ()
 
 

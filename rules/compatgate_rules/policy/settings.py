@@ -39,7 +39,6 @@ class Consumer(NamedTuple):
 class Settings:
     enforced: bool
     floor: Level
-    states_floor: bool
     api_scale: bool
     declare: str
     declared_objects: bool
@@ -91,7 +90,6 @@ def resolve(sections: Sequence[Defaults]) -> Settings:
     return Settings(
         enforced=last("mode", "enforce") == "enforce",
         floor=Level.of(last("compatibility", "NONE")),
-        states_floor=any(each.compatibility for each in sections),
         api_scale=last("scale", "consumer") == "api",
         declare=last("declare", "major"),
         declared_objects=last("open_objects", "declared") == "declared",

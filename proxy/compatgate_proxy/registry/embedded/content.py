@@ -5,6 +5,7 @@ Fingerprints and GUIDs are stored, so a change to how either is computed needs a
 
 import hashlib
 import json
+import re
 import uuid
 from dataclasses import dataclass, replace
 from typing import Self
@@ -19,6 +20,7 @@ SCHEMA_TYPES = ("AVRO", "JSON", "PROTOBUF")
 
 # Only what the interpreter's stack allows. The gate has the limit that operators set.
 _MAX_DEPTH = 800
+_WRAPPED_NAME = re.compile(rb'\{"type":("[^"]*")\}')
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,10 @@ def read(schema_type: str, text: str, references: tuple[Reference, ...]) -> Cont
 
 def _spelling(schema_type: str, text: str) -> str:
     """One string for all texts that differ only in whitespace, key order and string escapes."""
+    # This shares the interpreter with the gate's reads, so the usual text takes the quick way.
+    if quick := jsontext.quick_spelling(text):
+        bare = _WRAPPED_NAME.fullmatch(quick) if schema_type == "AVRO" else None
+        return (bare[1] if bare else quick).decode()
     try:
         jsontext.load(text, strict=False, max_depth=_MAX_DEPTH)
     except SchemaError as error:
@@ -79,6 +85,4 @@ def _spelling(schema_type: str, text: str) -> str:
     # `jsontext.canonical` would merge 1.0 with 1, and decimals that round to one float. Literals kept as bytes
     # stay distinct from each other and from strings.
     value = json.loads(text, parse_float=str.encode, object_hook=lambda keys: dict(sorted(keys.items())))
-    if schema_type == "AVRO" and isinstance(value, dict) and len(value) == 1 and isinstance(value.get("type"), str):
-        value = value["type"]
     return ascii(value)

@@ -3,7 +3,6 @@
 The path is split before it is decoded, and decoded once, since `%2F` and `%25` are legal in a subject.
 """
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -13,6 +12,7 @@ from compatgate_proxy.registry.embedded import schema_routes, setting_routes, su
 from compatgate_proxy.registry.embedded.call import Call, Verbatim
 from compatgate_proxy.registry.embedded.errors import ApiError, Code
 from compatgate_proxy.registry.embedded.names import parse_context
+from compatgate_proxy.webserver import encode
 from compatgate_rules import jsontext
 from compatgate_rules.subjects import DEFAULT_CONTEXT
 
@@ -73,7 +73,7 @@ class Match:
         result = self.handler(Call(db, self.context, self.path, self.query, body))
         if isinstance(result, Verbatim):
             return result.text.encode()
-        return None if result is None else json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode()
+        return None if result is None else encode(result)
 
 
 def match(method: str, target: str) -> Match:
