@@ -10,7 +10,8 @@ run: .venv/.runtime ## Start the gate on the embedded registry, with the example
 demo: .venv/.dev ## Play a short story through the real Kafka client
 	@$(BIN)/python examples/demo.py
 
-test: .venv/.dev ## Everything that needs only Python
+test: .venv/.dev ## Everything that is quick and needs only Python
+	@$(BIN)/python -m compileall -q rules proxy # the tests start many gates
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 
 integration: .venv/.dev ## Real registries, clients and servers, and the slow tests

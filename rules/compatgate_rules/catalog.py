@@ -193,7 +193,7 @@ FIELD_MISSING = _conflict("field-missing",
     "Keep the field, and keep it required, for as long as readers of that version need it.")
 FIELD_REFUSED = _conflict("field-refused",
     "The reader's object is closed and refuses this property.",
-    "Keep the property, as an optional one.",
+    "Keep the property as an optional one, and leave an open object open.",
     "Older readers must accept it first: register a version that is open to it, and add it once they have moved.")
 TYPE_MISMATCH = _conflict("type-mismatch",
     "Values of this type cannot be read.", _NEW_FIELD)

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import orjson
@@ -58,6 +59,7 @@ def canonical(value: Json) -> str:
     return json.dumps(_whole_numbers(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
+@lru_cache(maxsize=4)  # one registration asks about the same text several times
 def quick_spelling(text: str) -> bytes | None:
     """`text` without white space and with sorted keys, ten times faster than by `load`. Digests of it are stored.
 

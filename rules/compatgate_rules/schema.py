@@ -45,5 +45,3 @@ class Translation:
     """The top-level keys, where a version may be declared."""
     can_declare: bool
     slips: tuple[Slip, ...]
-    size: int
-    """The number of fields, which is what it costs to keep."""

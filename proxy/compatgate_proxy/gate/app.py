@@ -28,9 +28,15 @@ class Gate:
         metrics = services.metrics
         self._durations = {kind: metrics.request_duration.labels(kind) for kind in Kind}
         self._answers = {(kind, n): metrics.responses.labels(kind, f"{n}xx") for kind in Kind for n in (2, 3, 4, 5)}
+        self._count_hit = self._answers[Kind.SCHEMA_BY_ID, 2].inc
+        self._time_hit = self._durations[Kind.SCHEMA_BY_ID].observe
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         started, services = time.perf_counter(), self._services
+        if kept := services.schemas_by_id.kept(request):
+            self._count_hit()
+            self._time_hit(time.perf_counter() - started)
+            return web.Response(headers=kept.headers.copy(), body=kept.body)
         call = Call(request, services.upstream, self._room)
         route = _UNCLASSIFIED
         self._requests += 1
@@ -72,7 +78,7 @@ class Gate:
             await call.read_body(services.config.max_body_bytes)
         match route.kind:
             case Kind.SCHEMA_BY_ID:
-                return call.relay(await services.schemas_by_id.get(call))
+                return call.relay(await services.schemas_by_id.fetch(call))
             case Kind.READ:
                 return call.relay(await call.forward_as_sent())
             case Kind.REGISTER:

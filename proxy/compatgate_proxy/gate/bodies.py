@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +21,7 @@ _TAG_EDITS = ("schemaTagsToAdd", "schemaTagsToRemove")
 _TYPES = (AVRO, JSON, "PROTOBUF")
 # A string is quick to parse. Megabytes of small values would hold up the event loop.
 _LARGEST_ENVELOPE = 2**18
+_LARGEST_REMEMBERED = 2**14
 _SCHEMA_KEY = re.compile(r'"schema"\s*:\s*(?=")')
 _REFERENCES = TypeAdapter(tuple[Reference, ...])
 
@@ -59,10 +60,25 @@ class Registration:
 
 def json_object(call: Call, keys: Collection[str]) -> tuple[bytes, dict[str, Json]]:
     """The body as it will be forwarded, and its content."""
+    raw = _plain_body(call)
+    return raw, _document(raw, keys)
+
+
+def registration(call: Call) -> Registration:
+    if call.query and set(call.request.query.getall("format", ())) - {"", "resolved", "serialized"}:
+        raise Invalid("with `format` the registry would store another text than the one sent. Leave it out.")
+    raw = _plain_body(call)
+    return _remembered(raw) if len(raw) <= _LARGEST_REMEMBERED else _registration(raw)
+
+
+def _plain_body(call: Call) -> bytes:
     encoding = call.request.headers.get("Content-Encoding", "identity")
     if encoding.lower() != "identity":
         raise Refusal(415, 415, f"The request body is compressed ({show(encoding)}). Send it as plain JSON.")
-    raw = call.body.removeprefix(b"\xef\xbb\xbf")
+    return call.body.removeprefix(b"\xef\xbb\xbf")
+
+
+def _document(raw: bytes, keys: Collection[str]) -> dict[str, Json]:
     try:
         text = raw.decode()
         if len(text) > _LARGEST_ENVELOPE and len(text) - _schema_length(text) > _LARGEST_ENVELOPE:
@@ -76,18 +92,16 @@ def json_object(call: Call, keys: Collection[str]) -> tuple[bytes, dict[str, Jso
     if not isinstance(document, dict):
         raise Refusal(400, 400, f"The request body must be a JSON object, not {show(document)}.")
     _refuse_other_case(document, keys)
-    return raw, document
+    return document
 
 
-def registration(call: Call) -> Registration:
-    raw, document = json_object(call, _KEYS)
+def _registration(raw: bytes) -> Registration:
+    document = _document(raw, _KEYS)
     text = document.get("schema")
     if not isinstance(text, str) and text is not None:
         raise Invalid(f'"schema" must be the schema as a JSON string, not {show(text)}.')
     if not text or not text.strip():
         raise Invalid('"schema" is missing or blank. Send its text, also when only the metadata changes.')
-    if any(value not in ("", "resolved", "serialized") for value in call.request.query.getall("format", ())):
-        raise Invalid("with `format` the registry would store another text than the one sent. Leave it out.")
     for key in ("metadata", "ruleSet"):
         if not isinstance(document.get(key), dict | None):
             raise Invalid(f'"{key}" must be an object, not {show(document[key])}.')
@@ -99,6 +113,10 @@ def registration(call: Call) -> Registration:
     schema_type = _schema_type(document.get("schemaType"), text)
     id, version = _number(document, "id"), _number(document, "version")
     return Registration(raw, document, text, schema_type, _references(document), id, version or None)
+
+
+# Every pod of a service sends the same body as it starts.
+_remembered = lru_cache(maxsize=256)(_registration)
 
 
 def _schema_length(body: str) -> int:

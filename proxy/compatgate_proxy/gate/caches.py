@@ -2,15 +2,19 @@
 
 import asyncio
 from collections.abc import Hashable
+from hashlib import blake2b
 from typing import NamedTuple
 
+from aiohttp import web
 from cachetools import TTLCache
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.call import Call
 from compatgate_proxy.ledger.decisions import Decision
 from compatgate_proxy.registry.client import Reply
+from compatgate_proxy.registry.reader import TRACING
 
+_TRACING = frozenset(name.encode() for name in TRACING)
 _ID_CACHE_BYTES = 32 * 2**20
 _REJECTION_CACHE_BYTES = 16 * 2**20
 
@@ -27,15 +31,19 @@ class SchemasById:
         self._kept.clear()
         self._under_way = {}
 
-    async def get(self, call: Call) -> Reply:
+    def kept(self, request: web.BaseRequest) -> Reply | None:
+        """The gate's hottest path, so it is asked before the request is even classified."""
+        if "/schemas/ids/" not in request.raw_path or request.method != "GET":
+            return None
+        try:
+            return self._kept[_key(request)]
+        except KeyError:
+            return None
+
+    async def fetch(self, call: Call) -> Reply:
         if not self._is_on or (call.query and "fetchMaxId" in call.request.query):
             return await call.forward_as_sent()
-        headers = call.request.headers
-        key = (call.credential, call.path, call.query, headers.get("Accept"), headers.get("Accept-Encoding"))
-        if reply := self._kept.get(key):
-            return reply
-        if "If-None-Match" in headers or "If-Modified-Since" in headers or "Range" in headers:
-            return await call.forward_as_sent()  # an answer that others could not use
+        key = _key(call.request)
         if key not in self._under_way:
             self._under_way[key] = asyncio.ensure_future(self._fetch(call, key, self._under_way))
         return await asyncio.shield(self._under_way[key])
@@ -70,6 +78,14 @@ class Rejections:
         rejection = Rejection(refusal.copy(), decision)
         if _rejection_size(rejection) <= _REJECTION_CACHE_BYTES:
             self._kept[key] = rejection
+
+
+def _key(request: web.BaseRequest) -> bytes:
+    """Everything that the registry would see, but for what merely traces the request."""
+    parts = [part for header in request.raw_headers if header[0].lower() not in _TRACING for part in header]
+    if request.secure:
+        parts.append(repr(request.get_extra_info("peercert")).encode())
+    return blake2b(b"\n".join(parts) + b"\n" + request.raw_path.encode(errors="surrogateescape")).digest()
 
 
 def _reply_size(reply: Reply) -> int:

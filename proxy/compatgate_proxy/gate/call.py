@@ -27,9 +27,6 @@ _ABOUT_THE_MESSAGE = frozenset(
     | {"if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"}
 )
 _NOT_THE_CALLERS = _NOT_FORWARDED | _ABOUT_THE_MESSAGE
-_TRACING = {"user-agent", "x-request-id", "traceparent", "tracestate", "b3"}
-# Any other header might be a credential or choose a tenant, so caches keep its values apart.
-_NOT_A_CREDENTIAL = frozenset(name.encode() for name in _NOT_THE_CALLERS | _TRACING)
 _MEDIA_TYPES = (MEDIA_TYPE, "application/vnd.schemaregistry+json", "application/json")
 _BODY_SECONDS = 60
 _SMALL_BODY = 2**16
@@ -118,16 +115,10 @@ class Call:
         return next((each for each in _MEDIA_TYPES if each in accept), MEDIA_TYPE)
 
     @property
-    def credential(self) -> bytes:
-        """Equal for two calls only if the registry could not tell their callers apart."""
-        named = [b":".join(item) for item in self.request.raw_headers if item[0].lower() not in _NOT_A_CREDENTIAL]
-        if self.request.secure:
-            named.append(repr(self._certificate_name).encode())
-        return sha256(b"\n".join(named)).digest()
-
-    @property
     def reader(self) -> Reader:
-        self._reader = self._reader or Reader(self.upstream, self._headers(_NOT_THE_CALLERS), self.credential)
+        if self._reader is None:
+            certificate = self._certificate_name if self.request.secure else None
+            self._reader = Reader(self.upstream, self._headers(_NOT_THE_CALLERS), certificate)
         return self._reader
 
     @property

@@ -33,7 +33,7 @@ async def register(services: Services, call: Call, subject: str) -> web.Response
         return _known(services, call, proposal)
     seen = proposal.survey
     key = (
-        call.credential,
+        call.reader.credential,
         seen.subject,
         digest_of(proposal.digest, proposal.body.text),
         digest_of(seen.state),

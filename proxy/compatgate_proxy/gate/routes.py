@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -49,6 +50,7 @@ def without_base(raw_path: str, base: str) -> str:
     return raw_path[len(base) :] or "/" if base and f"{raw_path}/".startswith(f"{base}/") else raw_path
 
 
+@lru_cache(maxsize=256)
 def classify(method: str, raw_path: str) -> Route:
     if method in _READS:
         if "." in raw_path or "%" in raw_path:

@@ -33,7 +33,7 @@ class Services:
 
     def __post_init__(self) -> None:
         self.workers = Workers(self.config, self.metrics)
-        self.own_reader = Reader(self.upstream, self.config.upstream_authorization, b"the gate")
+        self.own_reader = Reader(self.upstream, self.config.upstream_authorization)
         self.recorder = Recorder(self.ledger, self.metrics)
         self.histories = Histories(self.config.max_references)
         self.rejections = Rejections(self.config.rejection_cache_seconds)

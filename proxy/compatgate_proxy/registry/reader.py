@@ -20,6 +20,10 @@ MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
 SERVER_DEFAULT = LEVELS["BACKWARD"]
 """What a registry falls back on when nothing is configured. No route reports it."""
 
+TRACING = frozenset({"user-agent", "x-request-id", "traceparent", "tracestate", "b3"})
+"""Any other header might be a credential or choose a tenant."""
+
+_AS_JSON = {"Accept": f"{MEDIA_TYPE}, application/json", "Content-Type": MEDIA_TYPE}
 _T = TypeVar("_T")
 
 
@@ -52,7 +56,10 @@ class Version(BaseModel):
 
     def is_of(self, subject: str) -> bool:
         """Reads follow aliases and fall through to other contexts, and some registries decode a name twice."""
-        return self.subject is None or subjects.qualify(self.subject, subjects.split(subject)[0]) == subject
+        return (
+            self.subject in (None, subject)
+            or subjects.qualify(self.subject or "", subjects.split(subject)[0]) == subject
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -84,12 +91,17 @@ _OBJECT = TypeAdapter(dict[str, Any])
 
 
 class Reader:
-    def __init__(self, upstream: Upstream, headers: Headers, credential: bytes) -> None:
-        """`credential` stands for `headers` in the keys of caches."""
+    def __init__(self, upstream: Upstream, headers: Headers, certificate: str | None = None) -> None:
         self.upstream = upstream
-        self.credential = credential
+        self._certificate = certificate
         self._headers = CIMultiDict(headers)
-        self._headers.update({"Accept": f"{MEDIA_TYPE}, application/json", "Content-Type": MEDIA_TYPE})
+        self._headers.update(_AS_JSON)
+
+    @property
+    def credential(self) -> bytes:
+        """For the keys of caches: equal only for callers whom nothing tells apart."""
+        named = [item for item in self._headers.items() if item[0].lower() not in TRACING]
+        return sha256(repr((named, self._certificate)).encode()).digest()
 
     async def send(self, method: str, target: str, body: bytes | None = None) -> Reply:
         """A refusal of the caller's credentials, or of their rate, is theirs to see."""

@@ -60,7 +60,6 @@ def read_avro(schema: Schema, options: Options) -> Translation:
         properties={key: value for key, value in properties.items() if key != "fields"},
         can_declare=is_complex and not by_connect,
         slips=tuple(reader.slips),
-        size=options.size,
     )
 
 

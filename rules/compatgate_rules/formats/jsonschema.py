@@ -51,7 +51,6 @@ def read_json_schema(schema: Schema, options: Options) -> Translation:
         properties=constraint.annotations,
         can_declare=isinstance(document, dict) and not by_connect,
         slips=tuple(dict.fromkeys(slips)),
-        size=options.size,
     )
 
 
