@@ -52,15 +52,19 @@ async def throughput(url: str, data: bytes, seconds: float, connections: int = 3
     return sum(await asyncio.gather(*(client() for _ in range(connections)))) / (time.perf_counter() - start)
 
 
-async def p99(url: str, requests: list[bytes], seconds: float, rate: int = 200) -> float:
+async def p99(url: str, requests: list[bytes], seconds: float, rate: int = 200, clients: int = 21) -> float:
     """At a steady rate, from when each request was due: a stall counts against every read that it holds up."""
     latencies = []
-    async with Connection(url) as connection:
-        start = time.perf_counter()
-        for index in range(int(seconds * rate)):
-            due = start + index / rate
-            await asyncio.sleep(due - time.perf_counter())
-            began = min(due, time.perf_counter())
-            await connection.send(requests[index % len(requests)])
-            latencies.append(time.perf_counter() - began)
+
+    async def client(first: int) -> None:
+        async with Connection(url) as connection:
+            for index in range(first, int(seconds * rate), clients):
+                due = start + index / rate
+                await asyncio.sleep(due - time.perf_counter())
+                began = min(due, time.perf_counter())
+                await connection.send(requests[index % len(requests)])
+                latencies.append(time.perf_counter() - began)
+
+    start = time.perf_counter() + 0.1
+    await asyncio.gather(*map(client, range(clients)))
     return sorted(latencies)[int(len(latencies) * 0.99)]

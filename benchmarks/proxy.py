@@ -21,7 +21,8 @@ from tests.support.gate import Gate
 from tests.support.peers import embedded_registry
 from tests.support.schemas import optional, order
 
-ROUNDS, SECONDS = 7, 1.5
+ROUNDS, SECONDS = 30, 0.4
+STALL_SECONDS = 25
 SUBJECTS, VERSIONS = 10_000, 10
 
 
@@ -70,22 +71,23 @@ def speed(folder: Path) -> Iterator[Result]:
             rounds = [
                 [uvloop.run(throughput(url, data, SECONDS)) for url in (gate.url, baseline)] for _ in range(ROUNDS)
             ]
-            ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
-            ratio = statistics.median(one / other for one, other in rounds)
+            ours, theirs = (statistics.mean(side) for side in zip(*rounds, strict=True))
+            ratio = ours / theirs
             yield Result(
                 work, f"{ours:,.0f}/s", f"{theirs:,.0f}/s, bare {name}", f"{ratio:.0%}", f"{share:.0%}", ratio >= share
             )
 
 
 def stall(folder: Path) -> Iterator[Result]:
+    """Reads by id and forwarded ones, in turns, while one wide version after another is registered."""
     wide = [optional(f"column_{index}") for index in range(5000)]
-    versions = [registration(f"wide{index // 10}", order(*wide, doc=str(index))) for index in range(400)]
+    versions = [registration(f"wide{index // 10}", order(*wide, doc=str(index))) for index in range(600)]
     with Gate(folder) as gate:
         id = gate.register("orders", order()).json["id"]
         reads = [request("GET", f"/schemas/ids/{id}"), request("GET", "/subjects/orders/versions/latest")]
 
         async def while_checking() -> float:
-            measuring = asyncio.ensure_future(p99(gate.url, reads, 10))
+            measuring = asyncio.ensure_future(p99(gate.url, reads, STALL_SECONDS))
             async with Connection(gate.url) as connection:
                 for data in itertools.takewhile(lambda _: not measuring.done(), versions):
                     await connection.send(data)
@@ -93,7 +95,7 @@ def stall(folder: Path) -> Iterator[Result]:
                 raise RuntimeError("the checks ended before the measurement did")
             return await measuring
 
-        idle, busy = uvloop.run(p99(gate.url, reads, 10)), uvloop.run(while_checking())
+        idle, busy = uvloop.run(p99(gate.url, reads, STALL_SECONDS)), uvloop.run(while_checking())
     words = (f"{busy * 1000:.1f} ms", f"{idle * 1000:.1f} ms, idle", f"{busy / idle:.1f}x", "3x, or 20 ms")
     yield Result("p99 of reads during 5,000-field registrations", *words, busy <= max(3 * idle, 0.02))
 

@@ -107,6 +107,8 @@ class _Judgement:
             version, objection = number(case, self.new, bump, self.readable, self.reasons(changes, breaks, bump))
             # Naming a version beside a refusal would suggest that declaring it gets the break through.
             if objection and not any(each.action == str(Action.REJECT) for each in breaks):
+                if any(each.action == str(Action.APPROVE) for each in breaks):
+                    objection = objection._replace(fix=f"{objection.fix} The conflict will still need an approval.")
                 findings.append(self.finding("", objection))
             findings += [self.finding(*each) for each in consumers.objections(self.settings.consumers, graph, version)]
         elif changes and case.highest:  # to a type that gets no number, which is still beyond any pin

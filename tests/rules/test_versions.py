@@ -60,6 +60,13 @@ def test_stale_declaration_is_explained():
     assert "counts as none" in check(declaring(FIRST, "2.0.0"), [declaring(PATCHED, "2.0.0")]).message
 
 
+def test_declaring_is_never_offered_as_the_way_past_a_conflict():
+    held = Policy.from_yaml("defaults: {actions: {incompatible: approve}}")
+
+    assert "x-semver" not in check(order(fee(4)), [FIRST]).message
+    assert "still need an approval" in check(order(fee(4)), [FIRST], policy=held).message
+
+
 def test_two_declarations_must_agree():
     both = Schema('{"type": "record", "name": "A", "fields": [], "x-semver": "2.0.0"}', metadata={"x-semver": "3.0.0"})
 

@@ -56,10 +56,9 @@ class Version(BaseModel):
 
     def is_of(self, subject: str) -> bool:
         """Reads follow aliases and fall through to other contexts, and some registries decode a name twice."""
-        return (
-            self.subject in (None, subject)
-            or subjects.qualify(self.subject or "", subjects.split(subject)[0]) == subject
-        )
+        if self.subject is None or self.subject == subject:
+            return True
+        return subjects.qualify(self.subject, subjects.split(subject)[0]) == subject
 
     @cached_property
     def digest(self) -> str:
