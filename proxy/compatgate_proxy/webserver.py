@@ -31,7 +31,7 @@ def refusal_response(refusal: Refusal, media_type: str = "application/json") -> 
 
 
 class JsonErrors(web.RequestHandler):
-    """aiohttp's own answer is plain text, and its log line quotes the bad header, which may be a credential."""
+    """aiohttp's own answer is plain text, which registry clients cannot parse."""
 
     def handle_error(
         self, request: web.BaseRequest, status: int = 500, exc: BaseException | None = None, message: str | None = None

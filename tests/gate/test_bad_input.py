@@ -92,6 +92,13 @@ def test_broken_http_gets_json_and_its_header_stays_out_of_the_log(gate):
     assert "hidden-secret" not in gate.log_file.read_text()
 
 
+def test_broken_http_on_the_admin_port_stays_out_of_the_log_too(gate):
+    answer = exchange(gate.admin, b"GET / HTTP/1.1\r\nHost: a\r\nAuthorization : Bearer hidden-secret\r\n\r\n")
+
+    assert b" 400 " in answer.partition(b"\r\n")[0]
+    assert "hidden-secret" not in gate.log_file.read_text()
+
+
 def test_client_that_waits_to_be_asked_for_its_body(gate):
     url, body = urlsplit(gate.url), json.dumps({"schema": TEXT}).encode()
     head = f"POST /subjects/{fresh()}/versions HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nConnection: close\r\n"

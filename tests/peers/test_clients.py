@@ -161,9 +161,11 @@ def test_a_held_change_is_approved_with_the_command_in_its_error(gate, driver):
     application.register(subject, FIRST)
     broken = order(fee(4), declares="2.0.0")
 
-    [command] = re.findall(r"`compatgate (approvals approve \S+)`", refusal(application.register, subject, broken))
+    [command] = re.findall(
+        r"`compatgate (approvals approve \S+ --reason \S+)`", refusal(application.register, subject, broken)
+    )
     assert gate.versions(subject) == [1]
-    approval = gate.cli(*command.split(), "--reason", "the consumers are ready")
+    approval = gate.cli(*command.split())
     assert approval.returncode == 0, approval.stderr
     application.register(subject, broken)
     application.register(subject, order(fee(4), optional("note")))

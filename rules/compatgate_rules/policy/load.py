@@ -52,6 +52,14 @@ def settings_for(policy: Policy, subject: str) -> Settings:
     return resolve([policy._file.defaults, *sections])
 
 
+def enforces_anything(policy: Policy) -> bool:
+    """False only if every subject, whatever its name, is in observe mode."""
+    enforces = policy._file.defaults.mode != "observe"
+    for section in policy._file.subjects:
+        enforces = section.mode == "enforce" or (enforces and (section.mode, section.match) != ("observe", "*"))
+    return enforces
+
+
 def fingerprint(policy: Policy) -> str:
     return sha256(policy._file.model_dump_json().encode()).hexdigest()[:16]
 
