@@ -109,7 +109,7 @@ def test_schema_type_is_seen_in_the_text(cli, options, new, old, rule):
         ("check nowhere.avsc", {}, "nowhere.avsc: No such file"),
         ("check .", {}, "directory"),
         ("check new", {"new": ""}, "new: the file is empty"),
-        ("check new", {"new": '{\n  "type": "record",\n}'}, "line 3"),
+        ("check new", {"new": '{\n  "type": "record",\n  name: "A"}'}, "line 3"),
         ("check new", {"new": b'{"doc": "caf\xe9"}'}, "UTF-8"),
         ("check new", {"new": order({"name": "n", "type": "string", "default": 1})}, "new: n: the default 1"),
         ("check new --against old", {"new": FIRST, "old": "<html>"}, "old: not JSON"),

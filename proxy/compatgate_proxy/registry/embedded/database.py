@@ -78,7 +78,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         # Only `_close` uses a connection from another thread, once its own has ended.
-        db = sqlite3.connect(self._path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             db.execute("PRAGMA synchronous = FULL")
         except sqlite3.Error:
