@@ -119,6 +119,15 @@ def test_lagging_follower(gate, upstream, since):
     assert gate.numbers(subject) == [(1, "1.0.0", "live"), (2, "1.0.1", "live")]
 
 
+def test_repeat_during_lag_sends_what_was_committed(gate, upstream):
+    subject, forged = loaded(gate), {"properties": {"compatgate.version": "9.9.9", "team": "shop"}}
+
+    with upstream.misbehaving(lagging(subject)):
+        assert [gate.register(subject, PATCHED, metadata=forged).status for _ in range(2)] == [200, 200]
+
+    assert upstream.direct.versions(subject) == [1, 2]
+
+
 @pytest.mark.parametrize("ending", ["silence", "error"])
 def test_fails_after_it_committed(gate, upstream, ending):
     subject = loaded(gate)
@@ -159,9 +168,10 @@ def test_commit_that_lands_late_keeps_a_rival_out(gate, upstream, first_answer):
     with upstream.misbehaving(commits_late):
         assert is_retriable(gate.register(subject, PATCHED))
         if first_answer == "error-then-refused-retry":
-            assert gate.register(subject, PATCHED).status == 429
+            assert [gate.register(subject, PATCHED).status for _ in range(2)] == [429, 429]
         eventually(lambda: gate.register(subject, RIVAL).status == 409)
 
     assert upstream.direct.versions(subject) == [1, 2]
     assert agree(gate, upstream, subject)
-    assert "bypass" not in {each["kind"] for each in gate.decisions(subject)}
+    committed = [each for each in gate.decisions(subject) if each["outcome"] == "committed"]
+    assert [(each["kind"], each["registry_version"]) for each in committed] == [("register", 1), ("register", 2)]

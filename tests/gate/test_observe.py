@@ -1,5 +1,6 @@
 """Observe mode records decisions and changes nothing for the client."""
 
+import asyncio
 import json
 import os
 import signal
@@ -43,6 +44,23 @@ def test_lookup_that_misses_stays_a_404_whatever_else_the_caller_may_not_read(pr
 
     with upstream.misbehaving(only_lookups):
         assert proxy.send("POST", f"/subjects/{subject}", {"schema": json.dumps(PATCHED)}).error == (404, 40403)
+
+
+def test_registration_forwarded_before_its_history_was_read_is_no_bypass(proxy, upstream):
+    subject = proxy.load(fresh("watched"), FIRST)
+
+    async def lists_only_after_the_write(seen, proceed):
+        if seen.method == "GET" and seen.path.endswith("/versions"):
+            await asyncio.to_thread(eventually, lambda: len(upstream.direct.versions(subject)) == 2)
+            await asyncio.sleep(0.2)
+        return await proceed()
+
+    with upstream.misbehaving(lists_only_after_the_write):
+        assert proxy.as_user("Basic YWxpY2U6cHc=").register(subject, BROKEN).status == 200
+        eventually(lambda: len(proxy.decisions(subject)) == 2)
+
+    late = proxy.decisions(subject)[1]
+    assert (late["kind"], late["decision"], late["principal"]) == ("register", "reject", "alice")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")

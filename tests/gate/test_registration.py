@@ -1,5 +1,6 @@
 """Registrations through the gate: verdicts, numbers, the ledger, the log and the metrics."""
 
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -148,6 +149,21 @@ def test_fifty_producers_of_one_new_schema_all_succeed(gate):
 
     assert {(each.status, each.json["id"]) for each in answers} == {(200, answers[0].json["id"])}
     assert gate.numbers(subject) == [(1, "1.0.0", "live"), (2, "1.0.1", "live")]
+
+
+def test_schema_that_a_sibling_registers_just_after_the_first_lookup_is_known(proxy, upstream):
+    subject, lookups = proxy.load(fresh(), FIRST), []
+
+    async def sibling_wins(seen, proceed):
+        answer = await proceed()
+        if seen.path == f"/subjects/{subject}" and not lookups:
+            lookups.append(seen)
+            await asyncio.to_thread(proxy.load, subject, PATCHED)
+        return answer
+
+    with upstream.misbehaving(sibling_wins):
+        assert proxy.register(subject, PATCHED).verdict == (200, None, None, None)
+    assert len(proxy.decisions(subject)) == 2
 
 
 def test_numbers_are_never_given_again(gate):

@@ -196,6 +196,13 @@ def test_registry_that_decodes_a_name_twice(proxy, upstream):
     assert upstream.writes() == []
 
 
+def test_observed_name_that_decodes_to_an_enforced_one_is_not_forwarded_unjudged(tmp_path, own_upstream):
+    policy = "{defaults: {mode: observe}, subjects: [{match: 'pay.*', mode: enforce}]}"
+    with Gate(tmp_path, "--upstream", own_upstream.url, policy=policy) as gate:
+        assert gate.send("POST", "/subjects/p%2561y.cards/versions", BODY | {"Id": None}).status == 400
+        assert own_upstream.writes() == []
+
+
 def test_same_schema_in_another_context_is_not_taken_as_known(proxy, upstream):
     subject = fresh()
     upstream.direct.load(f":.eu:{subject}", FIRST)

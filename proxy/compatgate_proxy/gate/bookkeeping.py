@@ -221,7 +221,7 @@ async def _write(services: Services, book: Book, seen: Survey, found: _Differenc
             if row.origin == "bypass":
                 decision = _after_the_fact(services, row, verdict)
                 noticed.append((decision, await decisions.record(tx, decision)))
-                row = replace(row, decision_id=noticed[-1][1])
+                row = replace(row, decision_id=noticed[-1][1], origin="bypass" if decision.kind == "bypass" else "gate")
             await versions.add(tx, row)
         if noticed or found.vanished:
             await approvals.void_open(tx, book.subject)
@@ -232,13 +232,17 @@ async def _write(services: Services, book: Book, seen: Survey, found: _Differenc
 
 
 def _after_the_fact(services: Services, row: Row, verdict: Verdict) -> Decision:
+    key = (row.subject, row.schema_id or 0)
+    is_ours = key in services.sent_early
+    opening = "" if is_ours else f"Version {row.number} reached the registry without passing the gate. "
     return Decision(
         subject=row.subject,
-        kind="bypass",
+        kind="register" if is_ours else "bypass",
+        principal=services.sent_early.get(key),
         decision=verdict.decision,
         enforced=False,
         outcome=Outcome.COMMITTED,
-        message=f"Version {row.number} reached the registry without passing the gate. {verdict.message}",
+        message=opening + verdict.message,
         owner=services.policy.for_subject(row.subject).owner,
         registry_version=row.number,
         schema_id=row.schema_id,

@@ -69,17 +69,11 @@ class Commit:
         return call.relay(reply)
 
     def _body(self) -> bytes:
-        body, verdict = self.proposal.body, self.decision.verdict
+        verdict = self.decision.verdict
         if not (verdict and self.decision.enforced):
-            return body.raw
+            return self.proposal.body.raw
         stamp = {"version": verdict.version, "bump": verdict.bump, "decision": self.decision.decision}
-        latest = self.stored[-1] if self.stored else None
-        keys: dict[str, object] = {"metadata": stamps.to_forward(body.metadata, latest, stamp if self.stamps else None)}
-        if self.proposal.references != body.references:
-            keys["references"] = [each.model_dump() for each in self.proposal.references]
-        if body.type == AVRO and '"$schema"' in body.text:
-            keys["schemaType"] = AVRO  # Apicurio would guess JSON Schema
-        return body.rewritten(**keys)
+        return self.proposal.to_forward(self.stored[-1] if self.stored else None, stamp if self.stamps else None)
 
     async def _committed(self, schema_id: int, number: object) -> None:
         services, intent = self.services, self.intent
@@ -115,17 +109,21 @@ class Commit:
         fold = digest_of(decision.subject, self.proposal.digest, self.intent.number, code, decision.principal)
         with suppress(Unavailable):
             async with self.services.ledger.write() as tx:
-                await self._drop_intent(tx)
-                await decisions.conclude_refused(tx, self.passage.id, fold, f"The registry refused it: {message}")
+                words = f"The registry refused it: {message}"
+                if await self._drop_intent(tx):
+                    await decisions.conclude_refused(tx, self.passage.id, fold, words)
+                else:  # the intent still needs a row of its own
+                    await decisions.conclude(tx, self.passage.id, Outcome.REGISTRY_REFUSED, message=words)
         if advice:
             raise Refusal(reply.status, code, message)
         return self.call.relay(reply)
 
-    async def _drop_intent(self, tx: Transaction) -> None:
+    async def _drop_intent(self, tx: Transaction) -> bool:
         if self.earlier_until > time.time():  # this attempt came to nothing, but the one before it may yet
             await versions.change(tx, self.intent, unsettled_until=self.earlier_until)
-        else:
-            await versions.withdraw(tx, self.intent)
+            return False
+        await versions.withdraw(tx, self.intent)
+        return True
 
     async def _withdraw(self, outcome: Outcome, message: str | None = None) -> None:
         decision = self.decision = replace(self.decision, outcome=outcome)

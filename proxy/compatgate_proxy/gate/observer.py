@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import unquote_plus
 
 from aiohttp import web
 
@@ -19,6 +20,7 @@ from compatgate_proxy.ledger.decisions import Decision, Outcome
 _READ_ONLY = (Kind.READ, Kind.SCHEMA_BY_ID, Kind.LOOKUP, Kind.COMPATIBILITY, Kind.CHECK)
 _RECORDED_AS = {Kind.REGISTER: "register", Kind.DELETE: "delete", Kind.CONFIG: "config", Kind.MODE: "mode"}
 _PATIENCE_SECONDS = 3  # franz-go gives up after five
+_MOST_LATE = 16  # each holds its body
 
 
 class Observer:
@@ -38,9 +40,14 @@ class Observer:
         is_late = not task.done() and await self._is_observed(call, route)
         if not is_late or task.done() or call.is_forwarded or not call.request.content.at_eof():
             return await task
+        if len(self._late) >= _MOST_LATE:
+            task.cancel()  # the version is still judged, when the ledger next catches up with the subject
         self._late.add(task)
         task.add_done_callback(self._forget)
-        return call.relay(await call.forward_early())
+        reply = await call.forward_early()
+        if route.subject and isinstance(answer := reply.json(), dict) and type(answer.get("id")) is int:
+            self._services.sent_early[route.subject, answer["id"]] = call.principal
+        return call.relay(reply)
 
     async def despite(self, call: Call, route: Route, refusal: Refusal) -> web.Response:
         services = self._services
@@ -76,6 +83,8 @@ class Observer:
         if not policy.enforces_anything:
             return True
         if route.subject is None or route.subject.endswith(":") or not self.may_observe(route):
+            return False
+        if policy.for_subject(unquote_plus(route.subject)).enforced:  # as a registry that decodes twice would read it
             return False
         # The name may be an alias of an enforced subject. If the caller may not ask, we do, and tell them nothing.
         for reader in (call.reader, self._services.own_reader):

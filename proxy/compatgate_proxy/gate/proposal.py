@@ -1,10 +1,11 @@
 """A schema proposed for a subject, and the verdict on it. Registrations and dry runs share this."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from compatgate_proxy.errors import Forbidden, Invalid, Refusal, Unavailable
-from compatgate_proxy.gate import jobs, known
+from compatgate_proxy.gate import jobs, known, stamps
 from compatgate_proxy.gate.bodies import Registration
 from compatgate_proxy.gate.bookkeeping import Standing
 from compatgate_proxy.gate.call import Call
@@ -13,9 +14,10 @@ from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.survey import Survey, survey
 from compatgate_proxy.ledger import approvals
 from compatgate_proxy.registry.history import References
-from compatgate_proxy.registry.reader import Reference, properties_of
+from compatgate_proxy.registry.reader import Reference, Version, properties_of
 from compatgate_rules import Schema, Verdict
 from compatgate_rules.case import Case
+from compatgate_rules.schema import AVRO
 
 
 class Proposal(NamedTuple):
@@ -25,6 +27,16 @@ class Proposal(NamedTuple):
     references: tuple[Reference, ...]
     """Pinned."""
     digest: str
+
+    def to_forward(self, latest: Version | None, stamp: Mapping[str, str | None] | None = None) -> bytes:
+        """The body that makes the registry store what was judged."""
+        body = self.body
+        keys: dict[str, object] = {"metadata": stamps.to_forward(body.metadata, latest, stamp)}
+        if self.references != body.references:
+            keys["references"] = [each.model_dump() for each in self.references]
+        if body.type == AVRO and '"$schema"' in body.text:
+            keys["schemaType"] = AVRO  # Apicurio would guess JSON Schema
+        return body.rewritten(**keys)
 
 
 class Judged(NamedTuple):

@@ -48,14 +48,16 @@ async def register(services: Services, call: Call, subject: str) -> web.Response
         except AlreadyCommitted:
             # The leader knows what the follower does not, and it alone can say that the id is still good.
             services.metrics.known.inc()
-            return call.relay(
-                await call.forward(f"{subject_path(seen.subject)}/versions{call.query}", proposal.body.raw)
-            )
-        if standing.survey.state != seen.state:  # fifty pods may have started together
-            found = await known.by_lookup(call, seen.subject, proposal.body)
-            if found := found or await known.behind_metadata(services, call, standing.survey, proposal.body):
-                return _known(services, call, found)
+            body = proposal.to_forward(seen.entries[-1].version if seen.entries else None)
+            is_enforced = services.policy.for_subject(seen.subject).enforced
+            target = f"{subject_path(seen.subject)}/versions{call.query}"
+            return call.relay(await call.forward(target, body if is_enforced else proposal.body.raw))
+        found = await known.by_lookup(call, seen.subject, proposal.body)  # fifty pods may have started together
+        if not found and standing.survey.state != seen.state:
+            found = await known.behind_metadata(services, call, standing.survey, proposal.body)
             key = (*key[:3], digest_of(standing.survey.state), key[4])
+        if found:
+            return _known(services, call, found)
         try:
             judged = await judge(services, call, proposal, standing)
         except (Invalid, CheckFailed) as refusal:

@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
+from cachetools import TTLCache
+
 from compatgate_proxy.config import Config
 from compatgate_proxy.gate.caches import Rejections, SchemasById
 from compatgate_proxy.gate.recorder import Recorder
@@ -29,6 +31,8 @@ class Services:
     schemas_by_id: SchemasById = field(init=False)
     own_reader: Reader = field(init=False)
     """With the gate's own read-only credentials."""
+    sent_early: TTLCache[tuple[str, int], str | None] = field(default_factory=lambda: TTLCache(10_000, 3600))
+    """Who sent what observe mode forwarded ahead of its verdict, by subject and schema id."""
     started_at: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:

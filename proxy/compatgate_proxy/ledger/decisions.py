@@ -74,9 +74,13 @@ async def conclude(
 ) -> None:
     known = {"registry_version": registry_version, "schema_id": schema_id, "message": message and storable(message)}
     values = {key: value for key, value in known.items() if value is not None}
-    # Only a commit can overturn an outcome: the registry may show a write long after we gave up on it.
-    if not await _conclude(tx, decisions.c.id == id, outcome=outcome, **values) and outcome is Outcome.COMMITTED:
-        await tx.execute(update(decisions).where(decisions.c.id == id).values(outcome=outcome, **values))
+    row = decisions.c.id == id
+    if outcome is Outcome.COMMITTED:
+        # A commit overturns any other outcome: the registry may show a write long after we gave up on it.
+        reopen = update(decisions).where(row, decisions.c.outcome != outcome)
+        await tx.execute(reopen.values(outcome=Outcome.PENDING))
+    if not await _conclude(tx, row, outcome=outcome, **values) and outcome is Outcome.COMMITTED:
+        await tx.execute(update(decisions).where(row).values(outcome=outcome, **values))
 
 
 async def conclude_refused(tx: Transaction, id: int, fold: str, message: str) -> None:
