@@ -28,6 +28,11 @@ class Unavailable(Refusal):
         super().__init__(503, 50301, f"Compatgate cannot answer now: {reason}. Try again.", {"Retry-After": "1"})
 
 
+class OwnFault(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("it met a fault of its own, and its log has the details")
+
+
 class Overloaded(Unavailable):
     def __init__(self) -> None:
         super().__init__("it is overloaded")

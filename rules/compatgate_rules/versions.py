@@ -36,7 +36,6 @@ class Pin(NamedTuple):
     """A range of versions. `<=1.4` and `1.4` both take in 1.4.9."""
 
     text: str
-    least: SemVer
     below: SemVer | None
 
     @classmethod
@@ -47,7 +46,7 @@ class Pin(NamedTuple):
         below = min((end for _, end in spans if end is not None), default=None)
         if below is not None and least >= below:
             raise ValueError(f"no version is in the range {text!r}")
-        return cls(text, least, below)
+        return cls(text, below)
 
     def is_exceeded_by(self, version: SemVer) -> bool:
         """A consumer that waits for a later version is no reason to stop an earlier one."""

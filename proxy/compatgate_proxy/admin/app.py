@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from compatgate_proxy import log
 from compatgate_proxy.admin.access import Access
 from compatgate_proxy.admin.api import Api
-from compatgate_proxy.errors import Refusal, Unavailable
+from compatgate_proxy.errors import OwnFault, Refusal
 from compatgate_proxy.ledger import Ledger
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.webserver import json_response, refusal_response
@@ -52,4 +52,4 @@ async def _json_errors(request: web.Request, handler: Handler) -> web.StreamResp
         return refusal_response(Refusal(400, 400, "The request body cannot be read."))
     except Exception:
         log.failure("admin request failed")
-        return refusal_response(Unavailable("it met a fault of its own, and its log has the details"))
+        return refusal_response(OwnFault())

@@ -6,7 +6,7 @@ from typing import assert_never
 from aiohttp import web
 
 from compatgate_proxy import log
-from compatgate_proxy.errors import Forbidden, Overloaded, Refusal, Unavailable
+from compatgate_proxy.errors import Forbidden, Overloaded, OwnFault, Refusal
 from compatgate_proxy.gate import deletes, dry_run, known, register, settings
 from compatgate_proxy.gate.call import Call, Room
 from compatgate_proxy.gate.observer import Observer
@@ -69,8 +69,7 @@ class Gate:
             return await self._observer.despite(call, route, refusal)
         except Exception:
             log.failure("request failed")
-            fault = Unavailable("it met a fault of its own, and its log has the details")
-            return await self._observer.despite(call, route, fault)
+            return await self._observer.despite(call, route, OwnFault())
 
     async def _dispatch(self, call: Call, route: Route) -> web.Response:
         services, subject = self._services, route.subject or ""

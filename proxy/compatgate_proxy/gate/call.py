@@ -15,7 +15,7 @@ from multidict import CIMultiDict
 from compatgate_proxy.errors import Overloaded, Refusal
 from compatgate_proxy.gate.routes import without_base
 from compatgate_proxy.registry.client import HOP_BY_HOP, Reply, Upstream
-from compatgate_proxy.registry.reader import MEDIA_TYPE, Reader
+from compatgate_proxy.registry.reader import MEDIA_TYPE, MEDIA_TYPES, Reader, media_type_for
 from compatgate_proxy.webserver import json_response
 from compatgate_rules.verdict import printable
 
@@ -27,7 +27,6 @@ _ABOUT_THE_MESSAGE = frozenset(
     | {"if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"}
 )
 _NOT_THE_CALLERS = _NOT_FORWARDED | _ABOUT_THE_MESSAGE
-_MEDIA_TYPES = (MEDIA_TYPE, "application/vnd.schemaregistry+json", "application/json")
 _BODY_SECONDS = 60
 _SMALL_BODY = 2**16
 
@@ -59,8 +58,6 @@ class Call:
         self._room.left += self._held
 
     async def read_body(self, limit: int) -> None:
-        if self._body_started or not self.request.body_exists:
-            return
         if (self.request.content_length or 0) <= limit:
             self._invite_body()
             content = self.request.content
@@ -94,14 +91,14 @@ class Call:
         headers["Accept"] = self.request.headers.get("Accept", MEDIA_TYPE)
         if body is not None:
             sent = self.request.content_type
-            headers["Content-Type"] = sent if sent in _MEDIA_TYPES else MEDIA_TYPE
+            headers["Content-Type"] = sent if sent in MEDIA_TYPES else MEDIA_TYPE
         return await self.upstream.send(self.method, target, headers, body)
 
     def flag(self, name: str) -> bool:
         return self.request.query.get(name, "").strip().lower() == "true"
 
-    def answer(self, body: object, headers: dict[str, str] | None = None) -> web.Response:
-        return json_response(body, 200, headers, self.media_type)
+    def answer(self, body: object) -> web.Response:
+        return json_response(body, media_type=self.media_type)
 
     def relay(self, reply: Reply) -> web.Response:
         # A load balancer's error page would make some clients fail on parsing, and not retry.
@@ -111,8 +108,7 @@ class Call:
 
     @property
     def media_type(self) -> str:
-        accept = self.request.headers.get("Accept", "")
-        return next((each for each in _MEDIA_TYPES if each in accept), MEDIA_TYPE)
+        return media_type_for(self.request.headers.get("Accept", ""))
 
     @property
     def reader(self) -> Reader:

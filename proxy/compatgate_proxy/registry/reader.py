@@ -17,6 +17,7 @@ from compatgate_rules.jsontext import show, spelling
 from compatgate_rules.levels import LEVELS, Level
 
 MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
+MEDIA_TYPES = (MEDIA_TYPE, "application/vnd.schemaregistry+json", "application/json")
 SERVER_DEFAULT = LEVELS["BACKWARD"]
 """What a registry falls back on when nothing is configured. No route reports it."""
 
@@ -70,6 +71,10 @@ class Version(BaseModel):
 class Configuration(NamedTuple):
     level: Level
     alias: str | None
+
+
+def media_type_for(accept: str) -> str:
+    return next((each for each in MEDIA_TYPES if each in accept), MEDIA_TYPE)
 
 
 def properties_of(metadata: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -12,13 +12,13 @@ from aiohttp import hdrs, web
 from compatgate_proxy.registry.embedded import routing
 from compatgate_proxy.registry.embedded.database import Database
 from compatgate_proxy.registry.embedded.errors import ApiError, Code
+from compatgate_proxy.registry.reader import media_type_for
 
 logger = logging.getLogger(__name__)
 
 _DATABASE = web.AppKey("database", Database)
 # The gate in front enforces the limit that operators set.
 _MAX_BODY_BYTES = 256 * 1024 * 1024
-_MEDIA_TYPES = ("application/vnd.schemaregistry.v1+json", "application/vnd.schemaregistry+json", "application/json")
 
 
 def create_app(path: Path) -> web.Application:
@@ -39,8 +39,7 @@ def create_app(path: Path) -> web.Application:
 
 
 async def _handle(request: web.Request) -> web.Response:
-    accept = request.headers.get(hdrs.ACCEPT, "")
-    media_type = next((known for known in _MEDIA_TYPES if known in accept), _MEDIA_TYPES[0])
+    media_type = media_type_for(request.headers.get(hdrs.ACCEPT, ""))
     try:
         body = await _answer(request)
     except ApiError as error:
