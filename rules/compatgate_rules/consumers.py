@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from compatgate_rules import catalog
 from compatgate_rules.compare.graph import Pair, sight
+from compatgate_rules.evidence import Consumer
 from compatgate_rules.globs import PathMatcher
 from compatgate_rules.numbering import Objection
-from compatgate_rules.policy.settings import Consumer
 from compatgate_rules.versions import SemVer
 
 

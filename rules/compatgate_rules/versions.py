@@ -36,6 +36,7 @@ class Pin(NamedTuple):
     """A range of versions. `<=1.4` and `1.4` both take in 1.4.9."""
 
     text: str
+    least: SemVer
     below: SemVer | None
 
     @classmethod
@@ -46,11 +47,14 @@ class Pin(NamedTuple):
         below = min((end for _, end in spans if end is not None), default=None)
         if below is not None and least >= below:
             raise ValueError(f"no version is in the range {text!r}")
-        return cls(text, below)
+        return cls(text, least, below)
 
     def is_exceeded_by(self, version: SemVer) -> bool:
         """A consumer that waits for a later version is no reason to stop an earlier one."""
         return self.below is not None and version >= self.below
+
+    def admits(self, version: SemVer) -> bool:
+        return version >= self.least and not self.is_exceeded_by(version)
 
 
 def _span(term: str, whole: str) -> tuple[SemVer, SemVer | None]:

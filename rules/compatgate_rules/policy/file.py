@@ -1,14 +1,17 @@
 """The policy file's keys. Every scalar arrives as text, so `1.10` and `no` stay what was typed."""
 
 from collections.abc import Callable, Iterable
+from datetime import date
 from difflib import get_close_matches
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from compatgate_rules.catalog import RULES
 from compatgate_rules.levels import LEVELS
 from compatgate_rules.versions import Pin
+
+DIALECTS = ("postgres", "clickhouse", "duckdb", "flink")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -53,12 +56,30 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _date(value: object) -> date:
+    try:
+        return date.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ValueError(f'"{value}" is not a date; write one like 2027-03-31') from None
+
+
+def _for_each_dialect(value: object) -> object:
+    return dict.fromkeys(DIALECTS, value) if isinstance(value, str) else value
+
+
+def _dialect(word: object) -> object:
+    return _one_of(*DIALECTS)("postgres" if str(word).lower() == "postgresql" else word)
+
+
 _Text = Annotated[str, Field(min_length=1)]
 _Glob = Annotated[_Text, AfterValidator(_glob)]
 _Texts = Annotated[tuple[_Text, ...], BeforeValidator(_as_list)]
 _Action = Annotated[str, BeforeValidator(_one_of("allow", "warn", "approve", "reject"))]
 _Bump = Annotated[str, BeforeValidator(_one_of("patch", "minor", "major"))]
 _Rules = dict[Annotated[str, AfterValidator(_rule)], _Action]
+_Pin = Annotated[str, AfterValidator(_pin)]
+_Days = Annotated[int, Field(ge=0, le=36_500)]
+_Sql = Annotated[dict[Annotated[str, BeforeValidator(_dialect)], _Text], BeforeValidator(_for_each_dialect)]
 
 
 class _Section(BaseModel):
@@ -88,8 +109,56 @@ class FieldSection(_Section):
 class ConsumerSection(_Section):
     id: _Text
     owner: str | None = None
-    pin: Annotated[str, AfterValidator(_pin)] | None = None
+    pin: _Pin | None = None
     reads: _Texts | None = None
+    via: _Text | None = None
+
+
+class SourceSection(_Section):
+    name: _Text
+    max_age_days: _Days | None = None
+
+
+class Require(_Section):
+    owner: bool | None = None
+    documentation: bool | None = None
+    units: Annotated[tuple[_Glob, ...], BeforeValidator(_as_list)] = ()
+    deprecation: bool | None = None
+    certification: bool | None = None
+    sources: tuple[SourceSection, ...] = ()
+
+
+class MappingSection(_Section):
+    """How a view serves one field of an old version. SQL is one text, or a text for each dialect."""
+
+    field: _Text
+    source: _Text | None = Field(None, alias="from")
+    cast: _Sql | None = None
+    """An SQL type, or `old` for the old field's own."""
+    expression: _Sql | None = None
+    default: str | None = None
+    """A value, as text. The word `null` in quotes is SQL's NULL."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.source and self.expression:
+            raise ValueError("give from or expression, not both")
+        if not (self.source or self.cast or self.expression) and self.default is None:
+            raise ValueError('give from, cast, expression or default; for NULL write default: "null"')
+        return self
+
+
+class ViewSection(_Section):
+    name: _Text
+    versions: _Pin
+    owner: _Text
+    until: Annotated[date, BeforeValidator(_date)]
+    mappings: tuple[MappingSection, ...] = ()
+
+
+class ColumnSection(_Section):
+    field: _Text
+    type: _Sql
 
 
 class Defaults(_Section):
@@ -107,11 +176,16 @@ class Defaults(_Section):
     rules: _Rules = {}
     bumps: dict[Annotated[str, AfterValidator(_change_rule)], _Bump] = {}
     fields: tuple[FieldSection, ...] = ()
+    notice_days: _Days | None = None
+    require: Require = Require()
 
 
 class SubjectSection(Defaults):
     match: _Glob
+    topic: _Text | None = None
     consumers: tuple[ConsumerSection, ...] = ()
+    views: tuple[ViewSection, ...] = ()
+    columns: tuple[ColumnSection, ...] = ()
 
 
 class PolicyFile(_Section):

@@ -27,6 +27,7 @@ _PLAIN_WORDS = {
     "string_type": "expected one value here",
     "string_too_short": "this cannot be empty",
     "int_parsing": "expected a whole number",
+    "bool_parsing": "expected true or false",
     "literal_error": "this release reads only version 1",
 }
 
@@ -147,7 +148,7 @@ def _keys_at(key: _Key) -> list[str]:
             if not inner:
                 return []
             model = inner[0]
-    return list(model.model_fields)
+    return [each.alias or name for name, each in model.model_fields.items()]
 
 
 def _dotted(key: _Key) -> str:

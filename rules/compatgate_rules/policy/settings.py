@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from compatgate_rules.catalog import Rule
+from compatgate_rules.evidence import Confidence, Consumer
 from compatgate_rules.levels import Action, Bump, Level
-from compatgate_rules.policy.file import Defaults, FieldActions, SubjectSection
+from compatgate_rules.policy.file import ConsumerSection, Defaults, FieldActions, SubjectSection, ViewSection
 from compatgate_rules.versions import Pin
 
 _T = TypeVar("_T")
@@ -27,12 +28,14 @@ class Overrides(NamedTuple):
     rules: Mapping[str, Action]
 
 
-class Consumer(NamedTuple):
-    id: str
-    owner: str | None
-    pin: Pin | None
-    reads: tuple[str, ...] | None
-    """None where nobody has said."""
+class Requirements(NamedTuple):
+    owner: bool
+    documentation: bool
+    units: tuple[str, ...]
+    deprecation: bool
+    certification: bool
+    sources: Mapping[str, int | None]
+    """The greatest age of each, in days."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +55,13 @@ class Settings:
     bumps: Mapping[str, Bump]
     field_patterns: tuple[str, ...]
     fields: tuple[Overrides, ...]
+    notice_days: int
+    require: Requirements
+    topic: str | None
     consumers: tuple[Consumer, ...]
+    views: Mapping[str, ViewSection]
+    columns: Mapping[str, Mapping[str, str]]
+    """SQL types, by field and dialect."""
 
     def bump(self, rule: Rule) -> Bump:
         return self.bumps.get(rule.id) or (rule.api_bump if self.api_scale else rule.bump) or Bump.NONE
@@ -75,18 +84,15 @@ class Settings:
 
 
 def resolve(sections: Sequence[Defaults]) -> Settings:
-    def last(key: str, otherwise: _T) -> _T:
-        return next((value for each in reversed(sections) if (value := getattr(each, key)) is not None), otherwise)
+    def last(key: str, otherwise: _T, among: Sequence[object] = sections) -> _T:
+        return next((value for each in reversed(among) if (value := getattr(each, key)) is not None), otherwise)
 
     fields = [field for each in sections for field in each.fields]
-    consumers = {
-        consumer.id: Consumer(
-            consumer.id, consumer.owner, Pin.of(consumer.pin) if consumer.pin else None, consumer.reads
-        )
-        for each in sections
-        if isinstance(each, SubjectSection)
-        for consumer in each.consumers
-    }
+    own = [each for each in sections if isinstance(each, SubjectSection)]
+    required = [each.require for each in sections]
+    columns: dict[str, dict[str, str]] = {}
+    for column in (column for each in own for column in each.columns):
+        columns.setdefault(column.field, {}).update(column.type)
     return Settings(
         enforced=last("mode", "enforce") == "enforce",
         floor=Level.of(last("compatibility", "NONE")),
@@ -106,8 +112,25 @@ def resolve(sections: Sequence[Defaults]) -> Settings:
             Overrides(_actions(field.actions), {id: Action.of(word) for id, word in field.rules.items()})
             for field in fields
         ),
-        consumers=tuple(consumers.values()),
+        notice_days=last("notice_days", 90),
+        require=Requirements(
+            owner=last("owner", False, required),
+            documentation=last("documentation", False, required),
+            units=tuple(pattern for each in required for pattern in each.units),
+            deprecation=last("deprecation", False, required),
+            certification=last("certification", False, required),
+            sources={source.name: source.max_age_days for each in required for source in each.sources},
+        ),
+        topic=last("topic", None, own),
+        consumers=tuple({entry.id: _consumer(entry) for each in own for entry in each.consumers}.values()),
+        views={view.name: view for each in own for view in each.views},
+        columns=columns,
     )
+
+
+def _consumer(entry: ConsumerSection) -> Consumer:
+    confidence = Confidence.TABLE_ONLY if entry.reads is None else Confidence.EXPLICIT
+    return Consumer(entry.id, entry.owner, Pin.of(entry.pin) if entry.pin else None, entry.reads, entry.via, confidence)
 
 
 def _actions(section: FieldActions) -> dict[str, Action]:
