@@ -1,0 +1,1 @@
+"""Schemas as SQL tables: the views that serve an old version, and the DDL that a sink needs. Nothing is run here."""

@@ -1,0 +1,150 @@
+"""Which new field an old one became, and whether its values still say the same."""
+
+from collections import deque
+from typing import NamedTuple
+
+from compatgate_rules import catalog
+from compatgate_rules.compare.dimensions import restatements
+from compatgate_rules.compare.pairing import pair_alternatives, pair_fields
+from compatgate_rules.constraint import TRUE
+from compatgate_rules.describe import describe, describe_type
+from compatgate_rules.model import NEVER, Alternative, Array, Field, Object, Pairs, Type, is_any, is_never, physical
+from compatgate_rules.tables.layout import item_of, record_of, scalar_of, served_as
+
+_MOST_STEPS = 200_000
+
+
+class Meanings(NamedTuple):
+    """What is stated of a value on each side. What a record or an array states holds for all that is in it."""
+
+    old: Pairs = ()
+    new: Pairs = ()
+
+    def within(self, old: Field | Type, new: Field | Type) -> "Meanings":
+        return Meanings(_within(self.old, old), _within(self.new, new))
+
+    @property
+    def change(self) -> str | None:
+        changes = (f"{old} became {new}" for rule, old, new in restatements(*self) if rule is catalog.MEANING_CHANGED)
+        return next(changes, None)
+
+
+def successors(old: Object, new: Object) -> dict[Field, Field]:
+    """By stable id, then alias, then name. `pair_fields` lets a name that is used again outrank an alias."""
+    ids = {field.id: field for field in old.fields if field.id is not None}
+    found = {before: after for before, after in pair_fields(old, new)[0] if after.id in ids and before.id == after.id}
+    taken = set(found.values())
+    claimed = {alias for field in new.aliased for alias in field.aliases}
+    for after in new.aliased:
+        namesake = old.by_name.get(after.name)
+        for alias in after.aliases:
+            stays = namesake is not None and (after.name not in claimed or alias in namesake.aliases)
+            if (before := old.by_name.get(alias)) and not stays and before not in found and after not in taken:
+                found[before] = after
+                taken.add(after)
+    rest = (
+        Object(encoding=side.encoding, fields=tuple(each for each in side.fields if each not in paired), extras=NEVER)
+        for side, paired in ((old, found), (new, taken))
+    )
+    return found | dict(pair_fields(*rest)[0])
+
+
+def fields_along(record: Object, path: str, *, through_items: bool) -> tuple[Field, ...]:
+    """The fields that a dotted path names, or none. A JSON property's own name may hold dots."""
+    pending: list[tuple[Object, int, tuple[Field, ...]]] = [(record, 0, ())]
+    seen = set()
+    while pending:
+        record, start, chain = pending.pop()
+        if field := record.by_name.get(path[start:]):
+            return (*chain, field)
+        for end in (index for index in range(start, len(path)) if path[index] == "."):
+            if field := record.by_name.get(path[start:end]):
+                inner = record_of(innermost(field.type) if through_items else field.type)
+                if inner and (inner, end) not in seen:
+                    seen.add((inner, end))
+                    pending.append((inner, end + 1, (*chain, field)))
+    return ()
+
+
+def innermost(kind: Type) -> Type:
+    """What is inside any arrays and maps, which add nothing to a path."""
+    seen = set()
+    while kind not in seen and (item := item_of(kind)):
+        seen.add(kind)
+        kind = item
+    return kind
+
+
+def joined(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+class JsonCheck:
+    """Whether a value that is stored as JSON can be served untouched. All questions share one budget."""
+
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def obstacle(self, old: Type, new: Type, meanings: Meanings, path: str) -> str | None:
+        pending = deque([(old, new, meanings, path)])
+        seen = set()
+        while pending:
+            old, new, meanings, path = pending.popleft()
+            meanings = meanings.within(old, new)
+            if (old.shape == new.shape and not meanings.change) or is_never(old) or is_never(new):
+                continue
+            if (key := (old, new, meanings)) in seen:
+                continue
+            seen.add(key)
+            if is_any(old) or is_any(new):
+                if is_any(old) and not meanings.change:
+                    continue
+                return f"{path}: {meanings.change or f'{describe_type(old)} became any value'}"
+            self._steps += len(old.alternatives) * len(new.alternatives)
+            if self._steps > _MOST_STEPS:
+                return "it changed in too many places to follow"
+            is_json = old.source is not TRUE
+            pairs, removed, added = pair_alternatives(old.alternatives, new.alternatives, is_json=is_json)
+            if removed and added:
+                return f"{path}: {describe(removed[0])} became {describe(added[0])}"
+            for before, after in pairs:
+                inner = meanings.within(Type(alternatives=(before,)), Type(alternatives=(after,)))
+                parts = _parts(before, after, inner, path)
+                if isinstance(parts, str):
+                    return parts
+                self._steps += len(parts)
+                pending += parts
+        return None
+
+
+def _parts(
+    old: Alternative, new: Alternative, meanings: Meanings, path: str
+) -> list[tuple[Type, Type, Meanings, str]] | str:
+    """What is left to compare, or the obstacle."""
+    if isinstance(old, Array) and isinstance(new, Array):
+        return [
+            (old.at(index), new.at(index), meanings, path) for index in range(max(len(old.prefix), len(new.prefix)) + 1)
+        ]
+    if isinstance(old, Object) and isinstance(new, Object):
+        became, keyed = successors(old, new), dict(new.keyed)
+        parts = [(kind, keyed.get(pattern, new.extras), meanings, path) for pattern, kind in old.keyed]
+        for field in old.fields:
+            after = became.get(field)
+            if after is None or after.name != field.name:
+                return f"{joined(path, field.name)} was {'renamed' if after else 'removed'}"
+            parts.append((field.type, after.type, meanings.within(field, after), joined(path, field.name)))
+        return [*parts, (old.extras, new.extras, meanings, path)]
+    before, after_ = scalar_of(Type(alternatives=(old,))), scalar_of(Type(alternatives=(new,)))
+    # Nothing converts a unit inside JSON.
+    is_recounted = getattr(old, "unit", None) != getattr(new, "unit", None)
+    if before and after_ and served_as(before, after_) and not is_recounted:
+        return f"{path}: {meanings.change}" if meanings.change else []
+    return f"{path}: {describe(old)} became {describe(new)}"
+
+
+def _within(outer: Pairs, node: Field | Type) -> Pairs:
+    own = node.about.meaning
+    if isinstance(node, Type) and (len(node.alternatives) == 1 or scalar_of(node)):
+        own += tuple(pair for each in node.alternatives for pair in physical(each).about.meaning)
+    restated = {key for key, _ in own}
+    return tuple(sorted({*own, *(pair for pair in outer if pair[0] not in restated)})) if own else outer
