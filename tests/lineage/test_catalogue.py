@@ -1,0 +1,60 @@
+import pytest
+
+from tests.lineage.importing import refusal, report, write
+
+CLEAN = 'consumer,subject,owner,reads,pin\nmargin,orders,Zoë,"id, fee.cents",1.x\naudit,orders,,,\n'
+ROWS = [
+    {"consumer": "margin", "subject": "orders", "owner": "Zoë", "reads": ["id", "fee.cents"], "pin": "1.x"},
+    {"consumer": "audit", "subject": "orders"},
+]
+SAVED = {
+    "clean": CLEAN,
+    "bom-crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16-tabs": CLEAN.replace(",", "\t").replace("\t ", ", ").encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "semicolons": "sep=;\n Consumer ;SUBJECT;Owner;Reads;Pin\nmargin;orders;Zoë;id, fee.cents;1.x\n;;;;\naudit;orders",
+    "title": "Our consumers,,,,\n\n" + CLEAN + ",,,,\n",
+    "row-per-column": CLEAN.replace('"id, fee.cents"', "id").replace("reads", "column") + "margin,orders,,fee.cents",
+    "json": ROWS,
+    "json-object": {"consumers": ROWS},
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_reads_alike_however_it_was_saved(tmp_path, content):
+    found = report(write(tmp_path, "list.txt", content))["consumers"]
+
+    assert [tuple(each.values()) for each in found] == [
+        ("orders", "audit", None, None, "table_only", None, None),
+        ("orders", "margin", "Zoë", ["fee.cents", "id"], "explicit", "1.x", None),
+    ]
+
+
+def test_via_confidence_and_no_field(tmp_path):
+    rows = [
+        {"consumer": "a", "table": "t", "reads": []},
+        {"consumer": "a", "table": "t", "reads": "x", "via": "t_v1", "confidence": "Inferred"},
+    ]
+
+    found = report(write(tmp_path, "list.json", rows), "--dataset", "t=s")["consumers"]
+
+    assert [(each["via"], each["confidence"], each["reads"]) for each in found] == [
+        (None, "explicit", []),
+        ("t_v1", "inferred", ["x"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("\na,s,x,latest", "line 3: pin: 'latest' is not a version range"),
+        ("a,s,x,1.x\na,s,y,2.x", "a has several pins for s: 1.x and 2.x"),
+        ("a,s,x\n,s,y", "line 3: it names no consumer"),
+        ("a,,x", "line 2: it names no table or subject"),
+        ("a,s,x,1.x,,y", "line 2: it has more cells than headings"),
+        ('a,s,"x\nb,s,y', "line 2: not CSV"),
+        ("a,s,x,,sure", "line 2: confidence: 'sure' is not one of explicit, parsed, inferred, table_only"),
+    ],
+)
+def test_bad_row(tmp_path, rows, message):
+    assert message in refusal(write(tmp_path, "list.csv", "consumer,subject,reads,pin,confidence\n" + rows))

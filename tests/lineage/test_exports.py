@@ -1,0 +1,126 @@
+"""OpenLineage, DataHub and ODCS."""
+
+import json
+
+import pytest
+
+from tests.lineage.importing import readers, refusal, report, write
+from tests.support.schemas import shared
+
+FIELDS = {"fields": {"x": {"inputFields": [{"name": "db.t", "field": "a"}]}}}
+FILTERED = FIELDS | {"dataset": [{"name": "db.t", "field": "b"}]}
+TOPIC = "urn:li:dataset:(urn:li:dataPlatform:kafka,shop.orders,PROD)"
+MART = "urn:li:dataset:(urn:li:dataPlatform:snowflake,db.mart,PROD)"
+
+
+def event(lineage=None, run="1", state="COMPLETE", **facets):
+    return {
+        "eventType": state,
+        "run": {"runId": run},
+        "job": {"namespace": "etl", "name": "load", "facets": facets},
+        "inputs": [{"name": "db.t", "facets": {"symlinks": {"identifiers": [{"name": "topic"}]}}}],
+        "outputs": [{"name": "out", "facets": {"columnLineage": lineage}}],
+    }
+
+
+RUNS = {
+    "no-columns": ([event()], "table_only"),
+    "values-only": ([event(FIELDS)], "inferred a"),
+    "with-filters": ([event(FILTERED)], "parsed a b"),
+    "start-then-complete": ([event(state="START"), event(FILTERED)], "parsed a b"),
+    "failed-run": ([event(run="0", state="FAIL"), event(FILTERED)], "parsed a b"),
+    "unexplained-run": ([event(run="0"), event(FILTERED)], "inferred a b"),
+    "sql": ([event(FIELDS, sql={"query": "select a from t where c"})], "parsed a c"),
+    "sql-by-symlink": ([event(sql={"query": "select c from topic"})], "parsed c"),
+    "bad-sql": ([event(FIELDS, sql={"query": "select ("})], "inferred a"),
+}
+
+
+@pytest.mark.parametrize(("events", "expected"), RUNS.values(), ids=RUNS)
+def test_openlineage_run(tmp_path, events, expected):
+    assert readers(write(tmp_path, "events.json", events), "topic") == {"etl/load": expected}
+
+
+def test_openlineage_lines_and_owner(tmp_path):
+    lines = map(json.dumps, [event(state="START", ownership={"owners": [{"name": "team:fin"}]}), event(FIELDS)])
+
+    [found] = report(write(tmp_path, "events", "\n\n".join(lines)), "--dataset", "t=s")["consumers"]
+
+    assert (found["owner"], found["reads"]) == ("team:fin", ["a"])
+
+
+def test_openlineage_sample():
+    path = shared("corpus", "evidence", "openlineage-events.jsonl")
+
+    assert readers(path, "test.t1") == {"default/createtable_as_select.test.xxx": "parsed a b id"}
+    assert list(readers(path, "cll_source2").values()) == ["parsed a c"]
+    assert readers(path, "kafka.input2") == {"flink_job_namespace/flink_examples_stateful": "table_only"}
+
+
+def proposal(name, aspect, urn=MART):
+    return {"entityUrn": urn, "aspectName": name, "aspect": {"value": json.dumps(aspect), "contentType": "json"}}
+
+
+UPSTREAM = {"upstreams": [{"dataset": TOPIC}]}
+V2 = f"urn:li:schemaField:({TOPIC},[version=2.0].[type=Order].[type=Money].fee.[type=long].cents)"
+VIEW = {"viewLanguage": "SQL", "viewLogic": "select a from orders where b"}
+PROPOSALS = {
+    "table": ([proposal("upstreamLineage", UPSTREAM)], "table_only"),
+    "v2-path": ([proposal("upstreamLineage", {"fineGrainedLineages": [{"upstreams": [V2]}]})], "inferred fee.cents"),
+    "view": ([proposal("upstreamLineage", UPSTREAM), proposal("viewProperties", VIEW)], "parsed a b"),
+    "patch": (
+        [proposal("upstreamLineage", [{"op": "add", "path": f"/upstreams/{TOPIC}"}]) | {"changeType": "PATCH"}],
+        "table_only",
+    ),
+    "snapshot": (
+        [{"proposedSnapshot": {"DatasetSnapshot": {"urn": MART, "aspects": [{"dataset.UpstreamLineage": UPSTREAM}]}}}],
+        "table_only",
+    ),
+}
+
+
+@pytest.mark.parametrize(("proposals", "expected"), PROPOSALS.values(), ids=PROPOSALS)
+def test_datahub(tmp_path, proposals, expected):
+    assert readers(write(tmp_path, "mcps.json", proposals), "orders") == {"snowflake:db.mart": expected}
+
+
+def test_datahub_sample():
+    found = report(shared("corpus", "evidence", "datahub-mcps.json"), "--dataset", "order_entry.order_items=s")
+
+    [job] = [each for each in found["consumers"] if each["id"] == "spark:b2fd91.export_table_order_items_to_s3"]
+    assert (job["owner"], job["confidence"], job["reads"][0]) == ("b2fd91.ORG_DATA_PLATFORM", "inferred", "condition")
+
+
+CONTRACT = """\
+apiVersion: v3.0.2
+kind: DataContract
+name: margin
+team: [{username: old, role: owner, dateOut: 2020-01-01}, {username: bo}, {username: ann, role: Owner}]
+schema:
+  - name: Orders
+    physicalName: orders_v1
+    properties:
+      - {name: null}
+      - {name: fee, properties: [{name: cents}]}
+      - {name: lines, items: {properties: [{name: sku}]}}
+"""
+
+
+def test_contract(tmp_path):
+    path = write(tmp_path, "contract.yaml", CONTRACT)
+
+    assert readers(path, "orders") == readers(path, "orders_v1") == {"margin": "explicit fee.cents lines.sku null"}
+    assert report(path)["consumers"][0]["owner"] == "ann"
+
+
+def test_contract_samples():
+    kafka, full = (shared("corpus", "evidence", f"odcs-example-{each}.yaml") for each in ("kafka", "full"))
+
+    assert readers(kafka, "orders") == {"Orders Event Stream": "explicit cust_id prod_id qty"}
+    assert readers(full, "receivers") == {"my quantum": "explicit country_code id receiver_name receiver_type"}
+
+
+def test_wrong_type_is_named(tmp_path):
+    path = write(tmp_path, "events.json", event() | {"inputs": "db.t"})
+
+    assert refusal(path) == f'Error: {path}: expected a list for `inputs`, not "db.t"\n'
