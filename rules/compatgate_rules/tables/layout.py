@@ -69,6 +69,9 @@ class Layout:
     def item(self) -> "Layout":
         return self.parts[0][1]
 
+    def with_item(self, item: "Layout") -> "Layout":
+        return replace(self, parts=(("", item),))
+
     def or_null(self, nullable: bool = True) -> "Layout":
         return replace(self, nullable=True) if nullable and not self.nullable else self
 

@@ -24,6 +24,26 @@ class Value:
     rounds: bool = False
     """The policy asked for the cast, so it may lose digits."""
 
+    @property
+    def is_kept(self) -> bool:
+        """Whether the value is already what the old version had, in a new table as in an altered one."""
+        if self.item:
+            return self.item.is_kept
+        if self.members is None:
+            return self.cast is None or self.cast.or_null() == self.new.or_null()
+        return [name for name, _ in self.new.parts] == [each.name for each in self.members] and all(
+            not each.mapping and each.steps and each.steps[0][0] == each.name and each.value and each.value.is_kept
+            for each in self.members
+        )
+
+    @property
+    def as_cast(self) -> Layout | None:
+        """The type to cast to, if that is all it takes and nothing is lost."""
+        if self.item is None:
+            return None if self.rounds else self.cast
+        item = self.item.as_cast
+        return item and self.new.with_item(item)
+
 
 @dataclass(frozen=True, slots=True)
 class Member:
@@ -40,6 +60,10 @@ class Member:
     """Which of the new records round it `steps` start from. The row is 0."""
     steps: tuple[tuple[str, Layout], ...] = ()
     value: Value | None = None
+
+    @property
+    def name(self) -> str:
+        return self.field.name
 
 
 def sources_of(columns: Sequence[Member], blocked: Collection[str]) -> dict[str, tuple[str, ...]]:

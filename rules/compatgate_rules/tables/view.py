@@ -1,0 +1,100 @@
+"""The CREATE VIEW that serves a range of old versions from a table of the new one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from compatgate_rules.model import Type
+from compatgate_rules.policy.file import MappingSection
+from compatgate_rules.tables.dialects import Dialect
+from compatgate_rules.tables.layout import record_of
+from compatgate_rules.tables.matching import fields_along
+from compatgate_rules.tables.projection import Projection, project
+from compatgate_rules.tables.select import ROW, Select
+
+
+class Version(NamedTuple):
+    semver: str
+    root: Type
+
+
+class ViewColumn(NamedTuple):
+    name: str
+    sql: str
+    sources: tuple[str, ...]
+    is_mapped: bool
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    statement: str | None
+    """None if anything is blocked."""
+    columns: Sequence[ViewColumn]
+    blocked: Mapping[str, str]
+    notes: Sequence[tuple[str, str]]
+
+
+def plan_view(
+    olds: Sequence[Version],
+    new: Type,
+    mappings: Sequence[MappingSection],
+    *,
+    table: str,
+    view: str,
+    dialect: Dialect,
+    overrides: Mapping[str, Mapping[str, str]],
+) -> View:
+    """The last of `olds` decides the columns. One that only an earlier version had is added, if it can be served."""
+    newest, *earlier = reversed(olds)
+    roots = [each.root for each in olds]
+    main = project(newest.root, new, mappings_for(newest.root, roots, mappings))
+    members, sources, notes = list(main.columns), dict(main.sources), list(main.notes)
+    for version in earlier if not main.blocked else ():
+        projection = project(version.root, new, mappings_for(version.root, roots, mappings))
+        taken = {dialect.fold(each.name) for each in members}
+        for member in projection.columns:
+            if dialect.fold(member.name) not in taken and member.path in projection.sources:
+                members.append(member)
+                sources |= {path: each for path, each in projection.sources.items() if _is_in(path, member.path)}
+                notes.append((member.path, f"it is in the view for version {version.semver}"))
+        notes += _unserved(version, projection, sources, {path for path, _ in notes if path not in sources})
+    select = Select(dialect, {name for name, types in overrides.items() if dialect.name in types})
+    columns = [
+        ViewColumn(each.name, select.member(each).text, sources.get(each.path, ()), each.mapping is not None)
+        for each in members
+    ]
+    read = dict(each.steps[0] for each in members if each.steps)
+    faults = (*dialect.name_faults(read.items()), *dialect.name_faults((each.name, each.layout) for each in members))
+    blocked = dict(sorted((dict(faults) | select.blocked | dict(main.blocked)).items()))
+    notes += (note for each in members for note in dialect.limits(each.path, each.layout))
+    if blocked:
+        return View(
+            None, [each for each in columns if not any(_is_in(path, each.name) for path in blocked)], blocked, notes
+        )
+    lines = ",\n".join(f"  {each.sql} AS {dialect.quote(each.name)}" for each in columns)
+    suffix = dialect.expression_suffix if any(each.expression for each in mappings) else ""
+    statement = f"CREATE VIEW {dialect.qualified(view)} AS\nSELECT\n{lines}\nFROM {dialect.qualified(table)} AS {ROW}"
+    return View(statement + suffix, columns, {}, notes)
+
+
+def mappings_for(old: Type, whole_range: Sequence[Type], mappings: Sequence[MappingSection]) -> list[MappingSection]:
+    """Without those for a field that only other versions in the view's range have, which are no mistake."""
+
+    def has(root: Type, path: str) -> bool:
+        record = record_of(root)
+        return bool(record and fields_along(record, path, through_items=True))
+
+    return [each for each in mappings if has(old, each.field) or not any(has(root, each.field) for root in whole_range)]
+
+
+def _unserved(
+    version: Version, projection: Projection, served: Mapping[str, object], told: set[str]
+) -> Iterator[tuple[str, str]]:
+    lacking = {path: "only a later version's members are" for path in projection.sources if path not in served}
+    for path, reason in sorted((lacking | dict(projection.blocked)).items()):
+        if path not in told:
+            yield path, f"it is not served as version {version.semver} had it: {reason}"
+
+
+def _is_in(path: str, column: str) -> bool:
+    return path == column or path.startswith(f"{column}.")
