@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lineage.importing import refusal, report, write
+from tests.lineage.importing import readers, refusal, report, write
 
 CLEAN = 'consumer,subject,owner,reads,pin\nmargin,orders,Zoë,"id, fee.cents",1.x\naudit,orders,,,\n'
 ROWS = [
@@ -28,6 +28,14 @@ def test_reads_alike_however_it_was_saved(tmp_path, content):
         ("orders", "audit", None, None, "table_only", None, None),
         ("orders", "margin", "Zoë", ["fee.cents", "id"], "explicit", "1.x", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [("All fields", "explicit *"), ("TBD", "table_only"), ("**id**", "inferred **id**"), ("fee.*", "explicit fee")],
+)
+def test_reads_as_people_type_them(tmp_path, cell, expected):
+    assert readers(write(tmp_path, "list.csv", f"consumer,table,reads\na,t,{cell}"), "t") == {"a": expected}
 
 
 def test_via_confidence_and_no_field(tmp_path):

@@ -45,7 +45,7 @@ def test_name_that_fits_several_tables_is_noted(tmp_path):
 def test_text_from_files_stays_text(tmp_path):
     path = write(tmp_path, "list.json", [{"consumer": "a\x1b[2J\nb", "table": "t\x07", "reads": ["\ud800"]}])
 
-    assert dry_run(path).stdout.split("\n")[1].split() == ["t\\x07", "a\\x1b[2J", "b", "-", "explicit", "\\ud800"]
+    assert dry_run(path).stdout.split("\n")[1].split() == ["t\\x07", "a\\x1b[2J", "b", "-", "inferred", "\\ud800"]
 
 
 @pytest.mark.parametrize(

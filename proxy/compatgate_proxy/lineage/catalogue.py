@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from compatgate_proxy.lineage.documents import mapping, sequence, text, texts
 from compatgate_proxy.lineage.model import UNKNOWN, Lineage, LineageError, Reading, Usage
-from compatgate_rules.evidence import Confidence
+from compatgate_rules.evidence import EVERY_FIELD, Confidence
 from compatgate_rules.jsontext import Json
 from compatgate_rules.versions import Pin
 
@@ -22,7 +22,9 @@ _HEADINGS = {
     "confidence": ("confidence",),
 }
 _MEANINGS = {spelling: meaning for meaning, spellings in _HEADINGS.items() for spelling in spellings}
-_NO_VALUE = ("", "-", "n/a", "#n/a", "null", "?")
+_NO_VALUE = ("", "-", "n/a", "#n/a", "null", "?", "tbd", "unknown")
+_EVERYTHING = re.compile(r"(all|every)( ?(fields?|columns?|thing))?", re.IGNORECASE)
+_PATH = re.compile(r"\*|[\w$@][\w$@ .\[\]{}-]*")
 _TITLE_LINES = 50
 
 
@@ -105,7 +107,9 @@ def _reading(cells: list[tuple[str | None, Json]]) -> Reading:
             Pin.of(values["pin"])
         except ValueError as error:
             raise LineageError(f"pin: {error}") from None
-    usage = Usage(frozenset(filter(None, (name for each in lists for name in each))), Confidence.EXPLICIT)
+    columns = frozenset(filter(None, (name for each in lists for name in each)))
+    # Markup or a remark around a name would match no field, and so hide a read.
+    usage = Usage(columns, Confidence.EXPLICIT if all(map(_PATH.fullmatch, columns)) else Confidence.INFERRED)
     usage = (usage if lists else UNKNOWN) | Usage(confidence=_confidence(values.get("confidence", "explicit")))
     return Reading(
         values["consumer"],
@@ -119,8 +123,10 @@ def _reading(cells: list[tuple[str | None, Json]]) -> Reading:
 
 
 def _columns(cell: str) -> list[str]:
+    if _EVERYTHING.fullmatch(cell):
+        return [EVERY_FIELD]
     listed = cell[1:-1] if cell.startswith("[") and cell.endswith("]") else cell
-    items = [each.strip().strip("\"'`") for each in re.split(r"[,;|\n]", listed)]
+    items = [each.strip().strip("\"'`.").removesuffix(".*") for each in re.split(r"[,;|\n]", listed)]
     # `order id` may be one column or two.
     return [" ".join(item.split()) for item in items] + [word for item in items for word in item.split()]
 

@@ -25,7 +25,7 @@ def json_records(source: str) -> list[Json]:
         raise LineageError(f"line {error.lineno}: not JSON: {error.msg}") from None
     except ValueError:
         raise LineageError("a number has too many digits") from None
-    return found
+    return [each for each in found if each is not None]
 
 
 def yaml_records(source: str) -> list[Json]:

@@ -1,10 +1,12 @@
 """Tells the kinds of file apart, and reads several files of one kind as one."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 from compatgate_proxy.files import FileError, decode
 from compatgate_proxy.lineage import catalogue, datahub, dbt, odcs, openlineage, sql
@@ -81,17 +83,26 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         found = [path]
         if path.is_dir():
-            found = sorted(each for each in path.rglob("*") if each.suffix.lower() == ".sql" and not each.is_dir())
+            found = sorted(
+                Path(folder, name)
+                for folder, _, names in os.walk(path, onerror=_unreadable)  # rglob would skip such a folder in silence
+                for name in names
+                if name.lower().endswith(".sql")
+            )
             if not found:
                 raise LineageError(f"{path}: the folder holds no .sql file")
         yield from found
+
+
+def _unreadable(error: OSError) -> NoReturn:
+    raise LineageError(f"{error.filename}: {error.strerror}") from None
 
 
 def _text(path: Path) -> str:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise LineageError(f"{path}: {error.strerror}") from None
+        _unreadable(error)
     try:
         source = decode(data, str(path))
     except FileError as error:

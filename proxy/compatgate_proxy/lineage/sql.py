@@ -102,7 +102,7 @@ def _statement(
     line = tokens[0].line
     try:
         [tree] = filter(None, grammar.parser().parse(tokens, source))
-        return _analysed(tree, line, text, known, left_wins=grammar == "clickhouse")
+        return _analysed(tree, line, text, known, grammar)
     except ParseError as error:
         detail = error.errors[0] if error.errors else {}
         near = f" near {detail['highlight'][:40]!r}" if detail.get("highlight") else ""
@@ -111,7 +111,7 @@ def _statement(
         return Statement(line, text, problem="cannot follow this statement")
 
 
-def _analysed(tree: exp.Expr, line: int, text: str, known: dict[str, frozenset[str]], left_wins: bool) -> Statement:
+def _analysed(tree: exp.Expr, line: int, text: str, known: dict[str, frozenset[str]], grammar: Dialect) -> Statement:
     target = _target(tree)
     name = table_name(target) if target else ""
     others = [each for each in tree.find_all(exp.Table) if each is not target and table_name(each)]
@@ -121,7 +121,7 @@ def _analysed(tree: exp.Expr, line: int, text: str, known: dict[str, frozenset[s
             known[name] = frozenset(each.name.casefold() for each in tree.this.expressions)
         return Statement(line, text, names=frozenset(filter(None, [name, *map(table_name, others)])))
     query = _as_query(tree, target)
-    found = columns_read(query, known, left_wins=left_wins)
+    found = columns_read(query, known, grammar)
     for table in others:
         if table.root() is not query:
             found[table_name(table)] = found.get(table_name(table), UNKNOWN) | UNKNOWN

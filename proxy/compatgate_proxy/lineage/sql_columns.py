@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from compatgate_proxy.lineage.model import UNKNOWN, Usage
@@ -23,16 +23,16 @@ _TIME_UNIT = re.compile(
 )
 
 
-def columns_read(query: exp.Expr, known: KnownColumns, *, left_wins: bool) -> dict[str, Usage]:
-    """`left_wins` is for a dialect that gives an ambiguous name to the first table, where others refuse it."""
-    return _Query(query, known, left_wins).usages()
+def columns_read(query: exp.Expr, known: KnownColumns, dialect: Dialect) -> dict[str, Usage]:
+    return _Query(query, known, dialect).usages()
 
 
 class _Query:
-    def __init__(self, query: exp.Expr, known: KnownColumns, left_wins: bool) -> None:
+    def __init__(self, query: exp.Expr, known: KnownColumns, dialect: Dialect) -> None:
+        self._dialect = dialect
         self._query = query
         self._scopes = traverse_scope(query)
-        self._sources = Sources(self._scopes, known, left_wins)
+        self._sources = Sources(self._scopes, known, dialect)
         self._columns: dict[str, set[str]] = defaultdict(set)
         self._doubted: set[str] = set()
         self._visited: set[int] = set()
@@ -50,13 +50,16 @@ class _Query:
                 self._doubted |= tables
                 for table in tables:
                     self._columns[table].add(column.name)
+        unfollowed = set(self._unfollowed_tables())
+        if {name.casefold() for name in unfollowed} & {cte.alias.casefold() for cte in self._query.find_all(exp.CTE)}:
+            self._doubted |= tables
         usages = {
             table: Usage(
                 frozenset(self._columns[table]), Confidence.INFERRED if table in self._doubted else Confidence.PARSED
             )
             for table in tables
         }
-        for name in self._unfollowed_tables():
+        for name in unfollowed:
             usages[name] = usages.get(name, UNKNOWN) | UNKNOWN
         return usages
 
@@ -70,6 +73,9 @@ class _Query:
             first = next(iter(call.expressions), None)
             if isinstance(call.parent, exp.Table | exp.TableFromRows) and isinstance(first, exp.Column):
                 yield ".".join(_path(first))
+        for test in self._query.find_all(exp.In):
+            if isinstance(table_after_in := test.args.get("field"), exp.Column):
+                yield ".".join(_path(table_after_in))
 
     def _read_sources(self, scope: Scope) -> None:
         sources = self._sources.of(scope)
@@ -81,7 +87,8 @@ class _Query:
                 self._read_whole([source])
             if source.table and isinstance(source.node, exp.Table) and source.node.db:
                 owner, *path = source.table.split(".")  # FROM orders o, o.items
-                self._read([each for each in sources if each.alias == owner.casefold() and each is not source], path)
+                near = [each for level in _levels(scope, source.node, self._sources) for each in level]
+                self._read([each for each in near if each.alias == owner.casefold() and each is not source], path)
 
     def _read_joins(self, scope: Scope) -> set[str]:
         sources = self._sources.of(scope)
@@ -114,7 +121,7 @@ class _Query:
                     continue
                 may_be_alias = name in aliases and not _is_within(node, aliases[name])
                 self._resolve(scope, node, path, may_be_alias=may_be_alias)
-            elif id(node) not in output and _takes_any_column(node):
+            elif id(node) not in output and _takes_any_column(node, self._dialect):
                 self._read_whole(each for level in _levels(scope, node, self._sources) for each in level)
             elif isinstance(node, exp.TableColumn):
                 self._resolve(scope, node, [node.name])
@@ -226,13 +233,13 @@ def _is_sort_key(column: exp.Column, scope: Scope) -> bool:
     return isinstance(column.parent, exp.Ordered) and column.parent.parent is scope.expression.args.get("order")
 
 
-def _takes_any_column(node: exp.Expr) -> bool:
+def _takes_any_column(node: exp.Expr, dialect: Dialect) -> bool:
     if isinstance(node, exp.Star):
         return not isinstance(node.parent, exp.Count | exp.Column | exp.Dot)
     computed_name = node.key == "dynamicidentifier" or (
         isinstance(node, exp.Anonymous) and node.name.upper() == "IDENTIFIER"
     )
-    by_number = isinstance(node, exp.Parameter) and node.name.isdigit() and node.find_ancestor(exp.Where) is None
+    by_number = isinstance(node, exp.Parameter) and node.name.isdigit() and dialect == "snowflake"
     return computed_name or by_number or isinstance(node, exp.Columns | exp.PositionalColumn)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 from sqlglot.optimizer.scope import Scope
 
 from compatgate_proxy.lineage.names import same_table, segments
@@ -52,8 +52,9 @@ def stars(scope: Scope) -> list[exp.Expr]:
 
 
 class Sources:
-    def __init__(self, scopes: Sequence[Scope], known: KnownColumns, left_wins: bool) -> None:
-        self._left_wins = left_wins
+    def __init__(self, scopes: Sequence[Scope], known: KnownColumns, dialect: Dialect) -> None:
+        self._left_wins = dialect == "clickhouse"  # where others refuse an ambiguous name
+        self._allows_twins = dialect in ("clickhouse", "duckdb", "sqlite")
         self._known = known
         self._scopes = {id(scope.expression): scope for scope in scopes}
         self._listed = {id(scope): [self._source(scope, *each) for each in _references(scope)] for scope in scopes}
@@ -113,7 +114,9 @@ class Sources:
             query = scope.expression
             named = query.named_selects if isinstance(query, exp.Select | exp.SetOperation) else []
             if column in map(str.casefold, [*named, *scope.outer_columns]):
-                self._origins[key] = Origin(certain=True)
+                # In `SELECT *, 1 AS a` the star may bring an `a` too, which comes first where that is allowed.
+                twins = self.origin(self.starred(scope) if self._allows_twins else (), column)
+                self._origins[key] = Origin(twins.tables, certain=True)
             else:
                 origin = self.origin(self.starred(scope), column)
                 # EXCEPT and RENAME take names away, which another source may then supply.
@@ -125,7 +128,7 @@ class Sources:
 def _references(scope: Scope) -> list[tuple[str, exp.Expr]]:
     """In `(a JOIN b) j` the scope is rooted at `a`, which sqlglot then leaves out."""
     root = scope.expression
-    listed = [(alias, node) for alias, node in scope.references if isinstance(node, exp.Expr)]
+    listed: list[tuple[str, exp.Expr]] = list(scope.references)
     return [(root.alias_or_name, root), *listed] if isinstance(root, exp.Table) else listed
 
 

@@ -1,6 +1,7 @@
 """From the readers of tables to the consumers of subjects."""
 
 import difflib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -123,4 +124,4 @@ def _found(consumer: str, via: str, readings: list[Reading]) -> Found:
 
 
 def storable(name: str) -> str:
-    return clip(printable(" ".join(name.split())), _LONGEST_TEXT)
+    return clip(printable(" ".join(unicodedata.normalize("NFC", name).split())), _LONGEST_TEXT)
