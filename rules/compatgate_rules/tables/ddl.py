@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Object, Type, is_any
 from compatgate_rules.tables.constants import constant
 from compatgate_rules.tables.dialects import Column, Dialect, comment
@@ -67,7 +68,7 @@ def plan_ddl(
     else:
         slots = [Slot(each.name, layouts.of_field(after, each), new=each) for each in after.fields]
         statements, notes, advice = [writer.create(slots)], [], dialect.create_note
-    if blocked := dict(sorted(dialect.name_faults((slot.name, slot.held) for slot in slots))):
+    if blocked := dict(sorted(_faults(dialect, slots))):
         return Ddl((), (), blocked, ())
     notes += _notes(writer, slots, after)
     columns = [TableColumn(*writer.column(slot, slot.held)[:3], writer.source(slot)) for slot in slots]
@@ -155,6 +156,13 @@ class _Writer:
         if text is None or self._override(slot):
             return column
         return column._replace(default=self.dialect.string(text) if slot.held.kind is Kind.TEXT else text)
+
+
+def _faults(dialect: Dialect, slots: Sequence[Slot]) -> Iterator[tuple[str, str]]:
+    yield from dialect.name_faults((slot.name, slot.held) for slot in slots)
+    for slot in slots:
+        if slot.old and not dialect.can_rename(slot.old.name, slot.name):
+            yield slot.old.name, f"{dialect.title} cannot rename it to {show(slot.name)}; copy the rows to a new table"
 
 
 def _default(field: Field, layout: Layout) -> str | None:

@@ -100,7 +100,7 @@ class JsonCheck:
                 if is_any(old) and not meanings.change:
                     continue
                 return f"{path}: {meanings.change or f'{describe_type(old)} became any value'}"
-            self._steps += len(old.alternatives) * len(new.alternatives)
+            self._steps += len(new.alternatives) * (1 + len(old.shapes - new.shapes))
             if self._steps > _MOST_STEPS:
                 return "it changed in too many places to follow"
             is_json = old.source is not TRUE

@@ -20,7 +20,7 @@ from compatgate_rules.tables.layout import NESTED, Kind, Layout, Layouts, drops_
 from compatgate_rules.tables.matching import JsonCheck, Meanings, fields_along, joined, successors
 from compatgate_rules.tables.reads import Member, Value, sources_of
 
-_MOST_FIELDS = 50_000
+_MOST_FIELDS = 25_000
 NO_COLUMNS = "it is not one record or object with named fields, so it has no columns; wrap it in a record"
 
 
@@ -163,13 +163,14 @@ class _Planner:
         if before.kind is after.kind and (items := item_of(old)) and (new_items := item_of(new)) and before.parts:
             return replace(value, item=self._value(items, new_items, before.item, after.item, place))
         if before.kind is after.kind is Kind.JSON:
-            if obstacle := self._json.obstacle(old, new, place.meanings, place.old):
-                if not place.is_cast:
-                    self.blocked[place.old] = (
-                        f"it is stored as JSON, which a view does not rewrite, and {obstacle}; {_compute(place.old)}"
-                    )
+            obstacle = self._json.obstacle(old, new, place.meanings, place.old)
+            if obstacle and not place.is_cast:
+                reason = f"it is stored as JSON, which a view does not rewrite, and {obstacle}"
+                self.blocked[place.old] = f"{reason}; {_compute(place.old)}"
             else:
-                self.notes.append((place.old, "it changed inside, and is served as the JSON that is stored"))
+                self.notes.append(
+                    (place.old, f"{obstacle or 'it changed inside'}; it is served as the JSON that is stored")
+                )
             return value
         return replace(value, cast=self._scalar(old, new, value, place), rounds=place.is_cast)
 

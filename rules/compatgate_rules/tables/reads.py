@@ -9,7 +9,7 @@ from compatgate_rules.policy.file import MappingSection
 from compatgate_rules.tables.layout import Layout
 from compatgate_rules.tables.matching import joined
 
-_MOST_PATHS = 50_000
+_MOST_PATHS = 20_000
 
 
 @dataclass(frozen=True, slots=True)

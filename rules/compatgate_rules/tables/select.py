@@ -1,18 +1,20 @@
 """A projection's reads as SQL expressions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import count
 
 from compatgate_rules.jsontext import show
 from compatgate_rules.tables.dialects import Dialect, Sql, UnsupportedError
 from compatgate_rules.tables.layout import Layout
 from compatgate_rules.tables.reads import Member, Value
 
-ROW = "t"
-"""The table's alias. Columns are always read through it, since one may have the name of another in the view."""
-
 
 class Select:
-    def __init__(self, dialect: Dialect, overridden: Collection[str]) -> None:
+    def __init__(self, dialect: Dialect, overridden: Collection[str], names: Iterable[str]) -> None:
+        """`names` are those of the table's and the view's columns, which the table's alias must not be taken for."""
+        taken = {dialect.fold(name.partition(".")[0]) for name in names}
+        # Columns are always read through the alias, since one may have the name of another in the view.
+        self.alias = next(name for n in count() if (name := f"t{n or ''}") not in taken)
         self.blocked: dict[str, str] = {}
         self._dialect = dialect
         self._overridden = overridden
@@ -28,8 +30,8 @@ class Select:
 
     def _member(self, member: Member, scopes: Sequence[Sql], depth: int) -> Sql:
         dialect, mapping = self._dialect, member.mapping
-        # In an altered table, a column that only the new version has is null in the old rows.
-        may_be_null = depth > 0 or bool(mapping and (mapping.source or mapping.expression))
+        # A mapping may read a column that was added to an altered table, and is null in the old rows.
+        may_be_null = depth > 0 or bool(mapping and (mapping.source or mapping.expression or mapping.cast))
         layout = member.layout.or_null(may_be_null)
         cast = self._for_dialect(mapping.cast, "cast") if mapping and mapping.cast else None
         if mapping and mapping.expression:
@@ -66,7 +68,7 @@ class Select:
         for name, layout in member.steps:
             layout = layout.or_null(may_be_null := may_be_null or layout.nullable)
             if value is None:
-                value = Sql(f"{ROW}.{self._dialect.quote(name)}", self._dialect.type(layout))
+                value = Sql(f"{self.alias}.{self._dialect.quote(name)}", self._dialect.type(layout))
             else:
                 value = self._dialect.member(value, name, layout)
         assert value

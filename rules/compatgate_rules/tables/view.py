@@ -10,7 +10,7 @@ from compatgate_rules.tables.dialects import Dialect
 from compatgate_rules.tables.layout import record_of
 from compatgate_rules.tables.matching import fields_along
 from compatgate_rules.tables.projection import Projection, project
-from compatgate_rules.tables.select import ROW, Select
+from compatgate_rules.tables.select import Select
 
 
 class Version(NamedTuple):
@@ -58,7 +58,8 @@ def plan_view(
                 sources |= {path: each for path, each in projection.sources.items() if _is_in(path, member.path)}
                 notes.append((member.path, f"it is in the view for version {version.semver}"))
         notes += _unserved(version, projection, sources, {path for path, _ in notes if path not in sources})
-    select = Select(dialect, {name for name, types in overrides.items() if dialect.name in types})
+    names = [field.name for root in (*roots, new) if (record := record_of(root)) for field in record.fields]
+    select = Select(dialect, {name for name, types in overrides.items() if dialect.name in types}, names)
     columns = [
         ViewColumn(each.name, select.member(each).text, sources.get(each.path, ()), each.mapping is not None)
         for each in members
@@ -68,13 +69,11 @@ def plan_view(
     blocked = dict(sorted((dict(faults) | select.blocked | dict(main.blocked)).items()))
     notes += (note for each in members for note in dialect.limits(each.path, each.layout))
     if blocked:
-        return View(
-            None, [each for each in columns if not any(_is_in(path, each.name) for path in blocked)], blocked, notes
-        )
+        return View(None, (), blocked, notes)
     lines = ",\n".join(f"  {each.sql} AS {dialect.quote(each.name)}" for each in columns)
     suffix = dialect.expression_suffix if any(each.expression for each in mappings) else ""
-    statement = f"CREATE VIEW {dialect.qualified(view)} AS\nSELECT\n{lines}\nFROM {dialect.qualified(table)} AS {ROW}"
-    return View(statement + suffix, columns, {}, notes)
+    query = f"SELECT\n{lines}\nFROM {dialect.qualified(table)} AS {select.alias}{suffix}"
+    return View(f"CREATE VIEW {dialect.qualified(view)} AS\n{query}", columns, {}, notes)
 
 
 def mappings_for(old: Type, whole_range: Sequence[Type], mappings: Sequence[MappingSection]) -> list[MappingSection]:

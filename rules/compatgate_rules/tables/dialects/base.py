@@ -183,6 +183,9 @@ class Dialect(ABC):
     def drop(self, table: str, name: str) -> str:
         return f"ALTER TABLE {table} DROP COLUMN {self.quote(name)}"
 
+    def can_rename(self, old: str, new: str) -> bool:
+        return True
+
     def rename(self, table: str, old: str, new: str) -> str:
         return f"ALTER TABLE {table} RENAME COLUMN {self.quote(old)} TO {self.quote(new)}"
 

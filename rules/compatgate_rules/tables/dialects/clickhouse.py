@@ -103,6 +103,9 @@ class ClickHouse(Dialect):
     def definition(self, column: Column) -> str:
         return super().definition(column._replace(nullable=True))
 
+    def can_rename(self, old: str, new: str) -> bool:
+        return old.rpartition(".")[0] == new.rpartition(".")[0]  # it takes a dotted name for a part of a Nested column
+
     def modify(self, table: str, old: Column, new: Column) -> Iterator[str]:
         if old.type != new.type:
             # It refuses to take Nullable off a column without being told what the nulls become.

@@ -1,0 +1,221 @@
+"""The printed SQL, run by the engines themselves."""
+
+import json
+from contextlib import suppress
+from datetime import datetime, time
+from itertools import count
+
+import pytest
+
+from tests.support.engines import DuckDB, PostgreSQL, clickhouse_engine, flink_engine
+from tests.tables.migrations import MIGRATIONS
+from tests.tables.schemas import array, decimal, field, json_object, logical, map_of, optional, record, view_policy
+
+_NUMBERS = count()
+_SLOW = [pytest.param(name, marks=pytest.mark.integration) for name in ("postgres", "clickhouse", "flink")]
+
+
+@pytest.fixture(scope="module", params=["duckdb", *_SLOW])
+def engine(request, tmp_path_factory):
+    if request.param == "duckdb":
+        yield DuckDB()
+    elif request.param == "postgres":
+        yield PostgreSQL(request.getfixturevalue("postgres").new_database())
+    else:
+        start = clickhouse_engine if request.param == "clickhouse" else flink_engine
+        with start(tmp_path_factory.mktemp(request.param)) as running:
+            yield running
+
+
+class Sink:
+    """A table of its own, and a view of it."""
+
+    def __init__(self, engine, migrate):
+        self._engine, self._migrate = engine, migrate
+        self.table, self.view = (f"sales.{name}{next(_NUMBERS)}" for name in "tv")
+        self.options = {"table": self.table, "dialect": engine.dialect}
+
+    def ddl(self, *history, policy=None):
+        self._run(self._migrate.ddl(*history, policy=policy, **self.options))
+
+    def insert(self, rows):
+        self._engine.insert(self.table, rows)
+
+    def rows(self):
+        return plain(self._engine.rows(self.table))
+
+    def viewed(self, *history, policy=None):
+        self._run(self._migrate.views(*history, policy=policy, view=self.view, **self.options))
+        return plain(self._engine.rows(self.view))
+
+    def policy(self, *mappings):
+        return view_policy(*mappings, name=self.view)
+
+    def _run(self, result):
+        assert result.exit_code == 0, result.output
+        self._engine.run(result.stdout)
+
+
+@pytest.fixture
+def sink(engine, migrate):
+    return Sink(engine, migrate)
+
+
+def plain(rows):
+    """Without what engines spell differently: times, whole numbers, and whether nothing is null, empty or absent."""
+
+    def value(each):
+        if isinstance(each, dict):
+            return {key: inner for key in sorted(each) if (inner := value(each[key])) is not None} or None
+        if isinstance(each, list):
+            return [value(item) for item in each] or None
+        if isinstance(each, str) and ":" in each:
+            for kind in (datetime, time):
+                with suppress(ValueError):
+                    return str(kind.fromisoformat(each).replace(tzinfo=None))
+        return int(each) if isinstance(each, float) and each.is_integer() else each
+
+    return sorted(map(value, rows), key=repr)
+
+
+def cases(engine, name):
+    if engine.dialect == "flink" and name == "inside-collections":
+        pytest.skip("Flink SQL cannot rebuild the items of an array, which test_views asserts is said")
+    return MIGRATIONS[name]
+
+
+@pytest.mark.parametrize("name", MIGRATIONS)
+def test_a_view_of_a_new_table_gives_the_old_rows(engine, sink, name):
+    case = cases(engine, name)
+    sink.ddl(case.new)
+    sink.insert(case.new_rows)
+
+    assert sink.viewed(case.old, case.new, policy=sink.policy(*case.mappings)) == plain(case.old_rows)
+
+
+@pytest.mark.parametrize("name", MIGRATIONS)
+def test_a_view_of_an_altered_table_gives_the_rows_of_both_versions(engine, sink, name):
+    case = cases(engine, name)
+    policy = sink.policy(*case.mappings)
+    # Flink's ALTER TABLE does not reach the files, so there the old rows would keep their old names.
+    before = [] if engine.dialect == "flink" and case.is_renamed else case.old_rows
+    sink.ddl(case.old)
+    sink.insert(before)
+
+    sink.ddl(case.old, case.new, policy=policy)
+    sink.insert(case.new_rows)
+
+    kept = [row | (case.stored[index] if case.stored else {}) for index, row in enumerate(before)]
+    assert sink.viewed(case.old, case.new, policy=policy) == plain(kept + case.old_rows)
+
+
+def test_altering_loses_no_value_of_either_version(engine, sink):
+    old = record(
+        fee=decimal(9, 2),
+        fine=decimal(9, 4),
+        n="long",
+        gone="string",
+        note=optional("string"),
+        r=record("R", a="int", b="int"),
+    )
+    new = record(
+        fee=decimal(9, 4), fine=decimal(9, 2), n="int", added="string", note="string", r=record("R", c="int", a="long")
+    )
+    before = {"fee": 9999999.99, "fine": 99999.9999, "n": 2**40, "gone": "g", "r": {"a": 1, "b": 2}}
+    after = {"fee": 0.0001, "fine": 9999999.99, "n": 1, "added": "a", "note": "n", "r": {"a": 2**40, "c": 3}}
+    sink.ddl(old)
+    sink.insert([before])
+
+    sink.ddl(old, new)
+    sink.insert([after])
+
+    assert sink.rows() == plain([before, after])
+
+
+def test_values_that_no_longer_fit_their_column_move_aside(engine, sink):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER TABLE does not reach the files")
+    old = record(code="string", price=field("long", unit="cents"), r=record("R", a="string"))
+    new = record(code="int", price=field("long", unit="euros"), r=record("R", a="int"))
+    sink.ddl(old)
+    sink.insert([{"code": "x", "price": 500, "r": {"a": "y"}}])
+
+    sink.ddl(old, new)
+    sink.insert([after := {"code": 1, "price": 5, "r": {"a": 2}}])
+
+    assert sink.rows() == plain([{"old_code": "x", "old_price": 500, "r": {"old_a": "y"}}, after])
+
+
+def test_the_statements_that_are_not_run_lead_to_the_new_version(engine, sink, migrate):
+    old, new = record(n="long", gone="string", note=optional("string")), record(n="int", note="string", added="int")
+    sink.ddl(old)
+
+    for each in json.loads(migrate.ddl(old, new, format="json", **sink.options).stdout)["statements"]:
+        engine.run(f"{each['sql']};")
+    sink.insert([row := {"n": 1, "note": "x", "added": 2}])
+
+    assert engine.rows(sink.table) == [row]
+
+
+def test_every_type_makes_a_column_and_a_constant(sink):
+    names = ("uuid", "date", "time-millis", "time-micros", "timestamp-nanos", "local-timestamp-nanos")
+    kinds = [
+        *map(logical, names),
+        "bytes",
+        "float",
+        decimal(50, 2),
+        decimal(90, 2),
+        {"type": "bytes", "logicalType": "big-decimal"},
+    ]
+    kinds += [
+        array(array("int")),
+        map_of(array("bytes")),
+        record("R", a="int", b=array("int")),
+        record("Node", next=["null", "Node"]),
+    ]
+    fields = {f"f{index}": optional(kind) for index, kind in enumerate(kinds)}
+    old = record(
+        id="int",
+        either=["null", "int", "string"],
+        n=field("int", default=-1),
+        ok=field("boolean", default=True),
+        **fields,
+    )
+    new = record(id="int")
+    sink.ddl(new)
+    sink.insert([{"id": 1}])
+    nulls = [{"field": name, "default": "null"} for name in (*fields, "either", "n", "ok")]
+
+    assert sink.viewed(old, new, policy=sink.policy(*nulls)) == [{"id": 1}]
+    sink.ddl(new, old)
+
+
+def test_the_policy_s_column_type_is_created_and_read(sink):
+    types = {
+        "postgres": "NUMERIC(20, 6)",
+        "clickhouse": "Decimal(20, 6)",
+        "duckdb": "DECIMAL(20, 6)",
+        "flink": "DECIMAL(20, 6)",
+    }
+    policy = {"columns": [{"field": "fee", "type": types}]}
+    old, new = record(fee=optional(decimal(9, 4))), record(fee=optional(decimal(9, 2)))
+    sink.ddl(old, policy=policy)
+
+    sink.ddl(old, new, policy=policy)
+    sink.insert(rows := [{"fee": 123456789.123456}, {"fee": None}])
+
+    assert sink.viewed(old, new, policy=policy) == plain(rows)
+
+
+def test_a_line_break_in_a_name_ends_no_comment(engine, sink, migrate):
+    name = "a\nDROP TABLE t\rb"
+    old, new = json_object({"id": "integer", name: "string"}), json_object({"id": "integer"})
+    if engine.dialect == "flink":
+        assert migrate.ddl(old, **sink.options).exit_code == 1
+        return
+    sink.ddl(old)
+    sink.insert(rows := [{"id": 1, name: "x"}])
+
+    sink.ddl(old, new)
+
+    assert sink.rows() == rows
