@@ -83,12 +83,16 @@ class Config(BaseSettings):
     )
 
     retention_days: float = Field(0, ge=0, description="Delete decisions older than this. 0 keeps them all.")
+    observed_days: float = Field(30, gt=0, description="Forget a client that has fetched no schema for this long.")
 
-    kafka_bootstrap: str | None = Field(None, description="Publish decisions and approvals to these Kafka brokers.")
-    kafka_topic: str = Field("compatgate.events", pattern=r"^[A-Za-z0-9_.-]{1,249}$", description="The topic for them.")
+    kafka_bootstrap: str | None = Field(None, description="Kafka brokers, for events and for listing consumer groups.")
+    kafka_topic: str = Field(
+        "compatgate.events", pattern=r"^[A-Za-z0-9_.-]{1,249}$", description="The topic for events."
+    )
     kafka_config: Path | None = Field(
         None, description="More librdkafka settings, such as SASL and TLS: KEY=VALUE lines."
     )
+    groups_seconds: float = Field(300, ge=0, description="How often to list Kafka's consumer groups. 0 turns it off.")
     webhook_url: SecretStr | None = Field(None, description="Post held and rejected changes to this URL.")
 
     max_body_bytes: _Count = Field(8 * 1024 * 1024, description="The largest request body.")

@@ -26,6 +26,7 @@ class Unavailable(Refusal):
 
     def __init__(self, reason: str) -> None:
         super().__init__(503, 50301, f"Compatgate cannot answer now: {reason}. Try again.", {"Retry-After": "1"})
+        self.reason = reason
 
 
 class OwnFault(Unavailable):

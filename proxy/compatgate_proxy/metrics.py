@@ -60,6 +60,9 @@ class Metrics:
         self.upstream_up = gauge("upstream_up", "1 if the registry answered the last probe.")
         self.ledger_up = gauge("ledger_up", "1 if the ledger answered the last probe.")
         self.approvals_waiting = gauge("approvals_waiting", "Approvals that nobody has decided yet.")
+        self.deprecations_overdue = gauge(
+            "deprecations_overdue", "Deprecated fields and aliases that are kept past their window.", "owner"
+        )
         self.events_waiting = gauge("events_waiting", "Events in the outbox.", "sink")
         self.events_published = counter("events_published", "Events delivered.", "sink")
         self.event_failures = counter("event_failures", "Attempts to deliver an event that failed.", "sink")

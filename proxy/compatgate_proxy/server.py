@@ -6,7 +6,7 @@ import signal
 import ssl
 import sys
 import tempfile
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,8 @@ from compatgate_proxy.admin.access import Access
 from compatgate_proxy.admin.app import create_app
 from compatgate_proxy.config import Address, Config, client_tls, server_tls
 from compatgate_proxy.errors import Refusal, StartError
-from compatgate_proxy.events.kafka import KafkaSink
+from compatgate_proxy.events.groups import Groups
+from compatgate_proxy.events.kafka import KafkaSink, client_settings
 from compatgate_proxy.events.publisher import Publisher, Sink
 from compatgate_proxy.events.webhook import WebhookSink
 from compatgate_proxy.gate.app import Gate
@@ -66,7 +67,7 @@ async def serve(config: Config) -> None:
 
         with suppress(Refusal):
             await watch.probe_ledger()
-        admin = web.AppRunner(create_app(ledger, access, metrics, health), access_log=None)
+        admin = web.AppRunner(create_app(services, access, health), access_log=None)
         server = Server(
             Gate(services).handle,
             access_log=None,
@@ -83,10 +84,21 @@ async def serve(config: Config) -> None:
         listen = await _listen(gate, config.listen, tls, "--listen")
         admin_listen = await _listen(admin, config.admin_listen, admin_tls, "--admin-listen")
         log.info("listening", registry=listen, admin=admin_listen, upstream=config.upstream or "embedded")
-        publishers = [every(0.25, f"publishing to {s.name}", Publisher(ledger, s, metrics).publish) for s in sinks]
-        tidying = every(60, "tidying", partial(tidy, ledger, config.retention_days, 6 * config.upstream_timeout))
-        await _until(stop, [policy.follow(), _keep_opening(ledger, access), tidying, *publishers, *watch.tasks()])
+        await _until(stop, [policy.follow(), _keep_opening(ledger, access), *_chores(services, sinks), *watch.tasks()])
         log.info("stopping")
+        with suppress(Refusal, TimeoutError):
+            await asyncio.wait_for(services.fetches.flush(), 2)
+
+
+def _chores(services: Services, sinks: list[Sink]) -> Iterator[Awaitable[None]]:
+    config, ledger = services.config, services.ledger
+    tidying = partial(tidy, ledger, config.retention_days, config.observed_days, 6 * config.upstream_timeout)
+    yield every(60, "tidying", tidying)
+    for sink in sinks:
+        yield every(0.25, f"publishing to {sink.name}", Publisher(ledger, sink, services.metrics).publish)
+    if config.kafka_bootstrap and config.groups_seconds:
+        groups = Groups(client_settings(config.kafka_bootstrap, config.kafka_config), ledger)
+        yield every(config.groups_seconds, "listing consumer groups", groups.refresh)
 
 
 def _favour_latency() -> None:
@@ -148,7 +160,7 @@ async def _upstream(stack: AsyncExitStack, config: Config, metrics: Metrics) -> 
 def _sinks(stack: AsyncExitStack, config: Config) -> list[Sink]:
     sinks: list[Sink] = []
     if config.kafka_bootstrap:
-        sinks.append(KafkaSink(config.kafka_bootstrap, config.kafka_topic, config.kafka_config))
+        sinks.append(KafkaSink(client_settings(config.kafka_bootstrap, config.kafka_config), config.kafka_topic))
     if config.webhook_url:
         secret = config.webhook_secret.get_secret_value().strip() if config.webhook_secret else None
         sinks.append(WebhookSink(config.webhook_url.get_secret_value(), secret))

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import date
 from typing import TypeAlias
 
 from compatgate_rules import jsontext
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.errors import SchemaError
+from compatgate_rules.evidence import Evidence
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import judge, numbered
 from compatgate_rules.levels import LEVELS, Bump, Level
@@ -15,6 +17,7 @@ from compatgate_rules.policy import Policy, settings_for
 from compatgate_rules.schema import AVRO, JSON, Schema
 from compatgate_rules.subjects import qualify
 from compatgate_rules.verdict import Verdict
+from compatgate_rules.versions import highest
 
 SchemaLike: TypeAlias = Schema | str | Mapping[str, Json] | list[Json] | bool
 _AVRO_TYPES = ("record", "error", "enum", "fixed", "map", "int", "long", "float", "double", "bytes")
@@ -28,32 +31,56 @@ def check(
     subject: str = "",
     compatibility: str | None = None,
     type: str | None = None,
+    today: date | None = None,
 ) -> Verdict:
     """Judge `new` as the gate would if the subject held `against`, oldest first.
 
     `compatibility` stands for the registry's level, and the policy's is a floor under it. With neither (a floor
     of NONE is no floor) the level is BACKWARD. `type` is AVRO or JSON; without it, the schemas are looked at.
+    Without `today`, no deprecation window has ended.
     """
     if isinstance(against, str | Mapping | Schema):
         raise TypeError("`against` takes a list of schemas, oldest first")
+    return judge_unless_known(case_of(new, against, policy, subject, compatibility, type, today), Translations())
+
+
+def case_of(
+    new: SchemaLike,
+    against: Iterable[SchemaLike],
+    policy: Policy | None,
+    subject: str,
+    compatibility: str | None = None,
+    type: str | None = None,
+    today: date | None = None,
+) -> Case:
     subject = qualify(subject)
     settings = settings_for(policy or Policy(), subject)
     *stored, schema = _as_schemas([*against, new], type)
     unstated = LEVELS["BACKWARD"] if settings.floor == Level() else Level()
     level = Level.of(compatibility) if compatibility else unstated
     history = [Stored(each, index) for index, each in enumerate(stored, 1)]
-    case = Case(subject=subject, schema=schema, history=history, settings=settings, level=level)
-    return judge_unless_known(case, Translations())
+    evidence = Evidence(today=today)
+    return Case(subject=subject, schema=schema, history=history, settings=settings, level=level, evidence=evidence)
 
 
 def judge_unless_known(case: Case, translations: Translations) -> Verdict:
     """A registry answers a schema that it already holds without any check, so the gate does too."""
     case = numbered(case, translations)
+    known = stored_as(case)
+    return verdict_on_known(case, known.semver) if known else judge(case, translations)
+
+
+def stored_as(case: Case) -> Stored | None:
     content = content_of(case.schema)
-    for version in reversed(case.history):
-        if content_of(version.schema) == content:
-            return verdict_on_known(case, version.semver)
-    return judge(case, translations)
+    return next((each for each in reversed(case.history) if content_of(each.schema) == content), None)
+
+
+def as_proposed(case: Case) -> Case:
+    """If the schema is stored already, the case as it was just before."""
+    if (known := stored_as(case)) is None:
+        return case
+    history = [each for each in case.history if each.number < known.number]
+    return replace(case, history=history, highest=highest(*(each.semver for each in history)))
 
 
 def verdict_on_known(case: Case, version: str | None) -> Verdict:
@@ -70,7 +97,12 @@ def verdict_on_known(case: Case, version: str | None) -> Verdict:
 
 
 def content_of(schema: Schema) -> tuple[object, ...]:
-    return schema.type, jsontext.spelling(schema.text), dict(schema.references), dict(schema.metadata)
+    return (
+        schema.type,
+        jsontext.spelling(schema.text),
+        sorted(map(jsontext.spelling, schema.references.values())),
+        dict(schema.metadata),
+    )
 
 
 def guess_type(text: str) -> str | None:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats import translate
+from compatgate_rules.evidence import NO_EVIDENCE, Deprecation, Evidence
+from compatgate_rules.formats import is_supported, translate
 from compatgate_rules.levels import Level
+from compatgate_rules.model import Type
 from compatgate_rules.policy import Settings
 from compatgate_rules.schema import Limits, Schema, Translation
 
@@ -20,6 +22,8 @@ class Stored(NamedTuple):
     number: int
     """The registry's."""
     semver: str | None = None
+    deprecations: tuple[Deprecation, ...] = ()
+    """Those that stand with it. They are worked out when it is numbered."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +39,7 @@ class Case:
     """The highest number ever issued, also to versions since deleted."""
     baseline: int = 0
     """The latest approved incompatible version."""
+    evidence: Evidence = NO_EVIDENCE
 
 
 class Translations:
@@ -53,6 +58,11 @@ class Translations:
         if weight <= self._kept.maxsize:
             self._kept[key] = made, weight
         return made
+
+    def root_of(self, schema: Schema, meanings: tuple[str, ...]) -> Type | None:
+        """Of a stored version, unless it cannot be read."""
+        translation = self.of_stored(schema, meanings) if is_supported(schema.type) else None
+        return translation.root if isinstance(translation, Translation) else None
 
     def of_stored(self, schema: Schema, meanings: tuple[str, ...]) -> Translation | SchemaError:
         try:

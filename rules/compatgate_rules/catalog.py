@@ -96,6 +96,10 @@ ORDER_CHANGED = _change("order-changed", _COSMETIC, "order-changed",
     "Fields or symbols are in another order. Readers match them by name.", _NOTHING)
 FIELD_DEPRECATED = _change("field-deprecated", _COSMETIC, "metadata-changed",
     "A field is now marked as deprecated.", "Move its consumers off it.")
+OWNER_CHANGED = _change("owner-changed", _COSMETIC, "owner-changed",
+    "The owner in x-contract changed.", _NOTHING)
+PROMISE_STRENGTHENED = _change("promise-strengthened", _ADDITIVE, "promise-weakened",
+    "A cadence or allowed lateness in x-contract is shorter, or stated for the first time.", _NOTHING)
 MEANING_STATED = _change("meaning-stated", _COSMETIC, "meaning-changed",
     "A unit, currency or other meaning is stated for the first time.", "Check that it holds for stored records too.")
 OPTIONAL_FIELD_ADDED = _change("optional-field-added", _ADDITIVE, "optional-field-removed",
@@ -163,6 +167,9 @@ DEFAULT_REMOVED = _change("default-removed", _BREAKING, "default-added",
     "A field lost its default, or an enum its fallback.", "Keep the default.")
 ALIAS_REMOVED = _change("alias-removed", _BREAKING, "alias-added",
     "An alias was removed, so records written under that name no longer resolve.", "Keep the alias.")
+PROMISE_WEAKENED = _change("promise-weakened", _BREAKING, "promise-strengthened",
+    "A cadence or allowed lateness in x-contract is longer or gone, so records may come later than consumers expect.",
+    "Keep the promise, or agree the new one with the consumers.")
 KEY_CHANGED = _change("key-changed", _BREAKING, "key-changed",
     "The fields marked x-key changed, so records are identified and joined differently.",
     "Keep the key, or start a new topic for the new one.", harms=True)
@@ -262,4 +269,52 @@ CONSUMER_FIELD_AFFECTED = _notice("consumer-field-affected", Action.REJECT,
 CONSUMER_PIN_EXCEEDED = _notice("consumer-pin-exceeded", Action.REJECT,
     "The new version is beyond the range that a consumer is pinned to.",
     "Ask the consumer's owner to test against the new version and widen the pin.")
+CONSUMER_PIN_BEHIND = _notice("consumer-pin-behind", Action.WARN,
+    "The latest version is already beyond a consumer's pin, and this change is not major.",
+    "Ask the consumer's owner to move to the current version and widen the pin.")
+CONSUMER_PIN_AHEAD = _notice("consumer-pin-ahead", Action.ALLOW,
+    "A consumer is pinned to later versions than the new one.", "Declare a version within the pin, or correct the pin.")
+CONSUMER_READS_UNKNOWN = _notice("consumer-reads-unknown", Action.REJECT,
+    "A major change meets a declared or imported consumer whose reads are unknown or only inferred.",
+    "Ask the consumer's owner to state its reads in the policy, under the same id.")
+CONSUMER_OBSERVED = _notice("consumer-observed", Action.WARN,
+    "A major change meets clients that fetch this subject's schemas, or groups on its topic, whose reads are unknown.",
+    "Find their owners, and have them state their reads in the policy under those ids.")
+CONSUMER_PATH_UNKNOWN = _notice("consumer-path-unknown", Action.WARN,
+    "A major change meets a consumer that reads a path which is no field, so that read protects nothing.",
+    "Ask the consumer's owner to correct its reads.")
+CONSUMERS_UNKNOWN = _notice("consumers-unknown", Action.ALLOW,
+    "A major change on a subject with no declared or imported consumer.",
+    "Declare the subject's consumers in the policy, or run `compatgate consumers import`.")
+SOURCE_MISSING = _notice("source-missing", Action.REJECT,
+    "A major change, and a source of consumers that the policy requires does not cover the subject.",
+    "Run `compatgate consumers import` for it. Only a running gate has imports, so check against the gate.")
+SOURCE_STALE = _notice("source-stale", Action.REJECT,
+    "A major change, and a source of consumers that the policy requires is too old.",
+    "Run `compatgate consumers import` for it again.")
+_HOW_TO_DEPRECATE = 'Write "x-deprecated": {"remove_after": "YYYY-MM-DD"} on the field.'
+DEPRECATION_UNDATED = _notice("deprecation-undated", Action.WARN,
+    "A field is deprecated without an end date, so no window begins to end.", _HOW_TO_DEPRECATE)
+DEPRECATION_INVALID = _notice("deprecation-invalid", Action.REJECT,
+    "A deprecation's end date cannot be read.", _HOW_TO_DEPRECATE)
+DEPRECATION_NOTICE_SHORT = _notice("deprecation-notice-short", Action.REJECT,
+    "A deprecation ends sooner than notice_days after the gate first saw it.", "Use the date that the message names.")
+DEPRECATION_SHORTENED = _notice("deprecation-shortened", Action.REJECT,
+    "A deprecation now ends sooner than was announced.", "Keep the announced date.")
+DEPRECATION_OVERDUE = _notice("deprecation-overdue", Action.WARN,
+    "A deprecated field or alias is kept past the end of its window.", "Remove it, or announce a later date.")
+DEPRECATION_REQUIRED = _notice("deprecation-required", Action.REJECT,
+    "A field is removed or renamed without the dated deprecation that the policy requires.",
+    f"Keep it for now. {_HOW_TO_DEPRECATE} Or run `compatgate deprecate`.")
+REMOVED_EARLY = _notice("removed-early", Action.REJECT,
+    "A deprecated field or alias is removed before the end of its window.", "Keep it until the window has ended.")
+PROMISE_UNREADABLE = _notice("promise-unreadable", Action.WARN,
+    "A promise in x-contract cannot be read, so any later change to it counts as major.",
+    'Write "x-contract": {"cadence": "1h", "allowed_lateness": "15m"}; PT15M and hourly work too.')
+OWNER_MISSING = _notice("owner-missing", Action.REJECT,
+    "The policy requires an owner.", 'Write "x-contract": {"owner": "TEAM"} at the top level of the schema.')
+DOCUMENTATION_MISSING = _notice("documentation-missing", Action.REJECT,
+    "The policy requires documentation.", 'Give it a "doc" in Avro, or a "description" in JSON Schema.')
+UNIT_MISSING = _notice("unit-missing", Action.REJECT,
+    "The policy requires a unit on this numeric field.", 'Give it a "unit" or a "currency".')
 # fmt: on

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from compatgate_rules.versions import Pin
 
 EVERY_FIELD = "*"
+POLICY = "policy"
+"""The source of declared consumers."""
 
 
 class Confidence(StrEnum):
@@ -39,7 +41,7 @@ class Consumer(NamedTuple):
     """The view through which it reads."""
     confidence: Confidence = Confidence.TABLE_ONLY
     origin: Origin = Origin.DECLARED
-    source: str = "policy"
+    source: str = POLICY
     seen: str | None = None
     """When it was last imported or observed. For display only."""
 
@@ -53,6 +55,24 @@ class Source(NamedTuple):
 
     name: str
     imported: date
+
+
+class Standing(StrEnum):
+    FIELD = "field"
+    ALIAS = "alias"
+    """The field was renamed, and its old name lives on."""
+    WITHDRAWN = "withdrawn"
+
+
+class Deprecation(NamedTuple):
+    path: str
+    since: date | None
+    """When a gate first saw it."""
+    remove_after: date | None
+    replaced_by: str | None = None
+    receipt: int | None = None
+    """None if the schema states it."""
+    standing: Standing = Standing.FIELD
 
 
 class Certification(NamedTuple):
@@ -73,3 +93,6 @@ class Evidence:
     consumers: tuple[Consumer, ...] = ()
     sources: tuple[Source, ...] = ()
     certifications: tuple[Certification, ...] = ()
+
+
+NO_EVIDENCE = Evidence()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compatgate_rules import catalog, consumers
+from compatgate_rules import catalog
 from compatgate_rules.actions import Ruling, rule_on
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.catalog import Rule
@@ -16,7 +16,10 @@ from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats import is_supported
 from compatgate_rules.globs import PathMatcher
 from compatgate_rules.levels import Action, Bump
-from compatgate_rules.numbering import Objection, number
+from compatgate_rules.numbering import number
+from compatgate_rules.objection import Objection, upheld
+from compatgate_rules.obligations.impact import Step
+from compatgate_rules.obligations.review import Review, review
 from compatgate_rules.prover import Prover
 from compatgate_rules.schema import JSON, Translation
 from compatgate_rules.verdict import DECISIONS, Change, Finding, Verdict
@@ -28,7 +31,7 @@ EXAMPLES = 10
 
 def judge(case: Case, translations: Translations) -> Verdict:
     """Raises `SchemaError` if the new schema is invalid. The history must be `numbered`."""
-    return _Judgement(case, translations, is_stored=False).verdict()
+    return Judgement(case, translations).verdict()
 
 
 def replay(case: Case, translations: Translations, *, transitive: bool = False) -> Iterator[tuple[Stored, Verdict]]:
@@ -44,14 +47,14 @@ def replay(case: Case, translations: Translations, *, transitive: bool = False) 
     for version in case.history:
         if version.semver is None:
             then = replace(case, schema=version.schema, history=seen, settings=settings, level=level, highest=top)
-            judgement = _Judgement(then, translations, is_stored=True)
+            judgement = Judgement(then, translations, is_stored=True)
             try:
                 verdict = judgement.verdict()
             except LimitError:  # it is stored, so it needs a number: that of a change that nobody can decide
                 judgement.new = None
                 verdict = judgement.verdict()
             top = verdict.version or top
-            version = version._replace(semver=verdict.version)
+            version = version._replace(semver=verdict.version, deprecations=judgement.review.deprecations)
             yield version, verdict
         seen.append(version)
 
@@ -63,8 +66,12 @@ def numbered(case: Case, translations: Translations) -> Case:
     return replace(case, history=history, highest=highest(case.highest, *(each.semver for each in history)))
 
 
-class _Judgement:
-    def __init__(self, case: Case, translations: Translations, *, is_stored: bool) -> None:
+class Judgement:
+    """After `verdict`, it also holds what that rests on: the `risks` among the changes, and the `review`."""
+
+    def __init__(self, case: Case, translations: Translations, *, is_stored: bool = False) -> None:
+        self.risks: list[Change] = []
+        self.review = Review()
         self.case = case
         self.settings = case.settings
         self.translations = translations
@@ -101,7 +108,7 @@ class _Judgement:
         if any(not each.inherited for each in breaks) or (not case.history and case.highest):
             bump = Bump.MAJOR
         is_judged = is_supported(case.schema.type)
-        findings = [*self.change_findings(changes, breaks), *self.warnings(is_judged)]
+        objections = list(self.warnings(is_judged))
         version = None
         if is_judged:
             version, objection = number(case, self.new, bump, self.readable, self.reasons(changes, breaks, bump))
@@ -109,11 +116,12 @@ class _Judgement:
             if objection and not any(each.action == str(Action.REJECT) for each in breaks):
                 if any(each.action == str(Action.APPROVE) for each in breaks):
                     objection = objection._replace(fix=f"{objection.fix} The conflict will still need an approval.")
-                findings.append(self.finding("", objection))
-            findings += [self.finding(*each) for each in consumers.objections(self.settings.consumers, graph, version)]
-        elif changes and case.highest:  # to a type that gets no number, which is still beyond any pin
-            beyond = bumped(SemVer.parse(case.highest), Bump.MAJOR)
-            findings += [self.finding(*each) for each in consumers.objections(self.settings.consumers, graph, beyond)]
+                objections.append(objection)
+        if is_judged or changes:
+            self.review = self.review_obligations(graph, changes, bump, version)
+            changes = [self.review.eased(each) for each in changes]
+        objections += self.review.objections
+        findings = [*self.change_findings(changes, breaks), *upheld(objections, self.settings).values()]
         ordered = self.ordered(conflicts, [each for each in findings if each.action != str(Action.ALLOW)])
         action = Action.of(ordered[0].action) if ordered else Action.ALLOW
         return Verdict(
@@ -130,6 +138,19 @@ class _Judgement:
             ),
             findings=ordered,
         )
+
+    def review_obligations(self, graph: Pair, changes: list[Ruling], bump: Bump, version: SemVer | None) -> Review:
+        case = self.case
+        latest = self.readable(case.history[-1]) if case.history else None
+        old, new = (each.root if each else None for each in (latest, self.new))
+        rules = ((each, each.sighting.note.rule) for each in changes)
+        self.risks = [
+            self.change(e) for e, rule in rules if rule.disturbs_readers or self.settings.bump(rule) is Bump.MAJOR
+        ]
+        if version is None and case.highest:  # a type that gets no number is still beyond any pin
+            version = bumped(SemVer.parse(case.highest), Bump.MAJOR)
+        is_risky = bool(case.history) and (bump is Bump.MAJOR or bool(self.risks))
+        return review(case, Step(old, new, graph, version, is_risky), is_stored=self.is_stored)
 
     def difference(self) -> Pair:
         if not self.case.history:
@@ -190,21 +211,13 @@ class _Judgement:
                     fix=rule.fix if change.bump == "major" or rule.action else "Undo it, or ask the platform team.",
                 )
 
-    def warnings(self, is_judged: bool) -> Iterator[Finding]:
+    def warnings(self, is_judged: bool) -> Iterator[Objection]:
         if not is_judged:
-            yield self.notice(catalog.UNSUPPORTED_TYPE, "", f"This is a {self.case.schema.type} schema.", "unsupported")
+            yield _notice(catalog.UNSUPPORTED_TYPE, f"This is a {self.case.schema.type} schema.", kind="unsupported")
         for slip in self.new.slips if self.new else ():
-            yield self.notice(slip.rule, slip.path, slip.message + "." * (not slip.message.endswith("?")))
+            yield _notice(slip.rule, slip.message + "." * (not slip.message.endswith("?")), slip.path)
         if self.case.history and self.case.subject.endswith("-key"):
-            yield self.notice(catalog.KEY_SUBJECT_CHANGED, "", "This is a new version of a key schema.")
-
-    def notice(self, rule: Rule, path: str, opening: str, kind: str | None = None) -> Finding:
-        return self.finding(path, Objection(rule, f"{opening} {rule.summary}", rule.fix), kind)
-
-    def finding(self, path: str, objection: Objection, kind: str | None = None) -> Finding:
-        rule, message, fix = objection
-        action = self.settings.action(rule, kind, self.matcher.matched(self.matcher.at(path)) if path else ())
-        return Finding(rule=rule.id, path=path, action=str(action), message=message, fix=fix)
+            yield _notice(catalog.KEY_SUBJECT_CHANGED, "This is a new version of a key schema.")
 
     def reasons(self, changes: Sequence[Ruling], breaks: Sequence[Finding], bump: Bump) -> str:
         found = [
@@ -223,3 +236,7 @@ class _Judgement:
         conflicts = sorted(conflicts, key=lambda each: rank(each.finding))
         proven = [each.with_example() if index < shown else each.finding for index, each in enumerate(conflicts)]
         return tuple(sorted([*proven, *others], key=rank))
+
+
+def _notice(rule: Rule, opening: str, path: str = "", kind: str | None = None) -> Objection:
+    return Objection(rule, f"{opening} {rule.summary}", path, kind=kind)

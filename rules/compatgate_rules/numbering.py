@@ -1,21 +1,14 @@
 """The version that a schema gets, and whether its producer declared enough."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.case import Case, Stored
-from compatgate_rules.catalog import Rule
 from compatgate_rules.jsontext import Json, canonical, show
 from compatgate_rules.levels import Bump
+from compatgate_rules.objection import Objection
 from compatgate_rules.schema import Schema, Translation
 from compatgate_rules.versions import FIRST, SemVer, bumped, parse_declared
-
-
-class Objection(NamedTuple):
-    rule: Rule
-    message: str
-    fix: str
 
 
 def number(
@@ -38,19 +31,21 @@ def number(
     versions = {parse_declared(value) for value in declared}
     if None in versions or len(versions) > 1:
         words = " and ".join(map(show, declared))
-        return least, Objection(catalog.VERSION_INVALID, f"{key} is {words}, not one MAJOR.MINOR.PATCH version.", fix)
+        return least, Objection(
+            catalog.VERSION_INVALID, f"{key} is {words}, not one MAJOR.MINOR.PATCH version.", fix=fix
+        )
     if version := next(iter(versions), None):
         if top is None or version >= least:
             return version, None
         message = f"{key} is {version}, but a {bump} change after {top} needs at least {least}{reasons}."
-        return least, Objection(catalog.VERSION_TOO_LOW, message, fix)
+        return least, Objection(catalog.VERSION_TOO_LOW, message, fix=fix)
     if not case.history or (case.settings.declare == "major" and bump is not Bump.MAJOR):
         return least, None
     if new is None or not new.can_declare:
         rule = catalog.VERSION_ASSIGNED
-        return least, Objection(rule, f"This {bump} change is numbered {least}{reasons}. {rule.summary}", rule.fix)
+        return least, Objection(rule, f"This {bump} change is numbered {least}{reasons}. {rule.summary}")
     message = f"This is a {bump} change{reasons}, and the policy asks you to declare it as {least}.{ignored}"
-    return least, Objection(catalog.VERSION_UNDECLARED, message, fix)
+    return least, Objection(catalog.VERSION_UNDECLARED, message, fix=fix)
 
 
 def _declarations(schema: Schema, translation: Translation | None, key: str) -> Iterator[Json]:

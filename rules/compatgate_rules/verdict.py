@@ -54,7 +54,11 @@ class Finding:
     def to_dict(self) -> dict[str, Json]:
         keys = ("rule", "path", "action", "against", "direction", "inherited", "message", "fix")
         found = {key: getattr(self, key) for key in keys}
-        return found | {"example": self.example.to_dict()} if self.example else found
+        return (
+            found | {"example": self.example.to_dict(), "example_summary": self.example.summary}
+            if self.example
+            else found
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

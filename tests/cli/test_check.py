@@ -3,26 +3,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from compatgate_proxy.cli import main
 from tests.support.schemas import BROKEN, FIRST, PATCHED, order
 
 CLOSED = {"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": False}
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Runs a command in a folder that holds `files`."""
-    monkeypatch.chdir(tmp_path)
-
-    def invoke(command, **files):
-        for name, content in files.items():
-            text = content if isinstance(content, str | bytes) else json.dumps(content, indent=2)
-            (tmp_path / name.replace("_", ".")).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return CliRunner().invoke(main, command.split(), catch_exceptions=False)
-
-    return invoke
 
 
 def test_rejection_in_text(cli):
@@ -67,7 +51,7 @@ def test_held_is_status_1(cli):
 
 
 @pytest.mark.parametrize(
-    "save",
+    "saved_as",
     [
         pytest.param(lambda text: text.encode("utf-8-sig"), id="bom"),
         pytest.param(lambda text: text.encode("utf-16"), id="utf-16"),
@@ -77,11 +61,13 @@ def test_held_is_status_1(cli):
         pytest.param(lambda text: {"subject": "a", "version": 1, "schema": text}, id="registry-wrapper"),
     ],
 )
-def test_files_as_people_save_them(cli, save):
+def test_files_as_people_save_them(cli, saved_as):
     clean = cli("check new --against old --format json", new=BROKEN, old=FIRST)
 
     saved = cli(
-        "check new --against old --format json", new=save(json.dumps(BROKEN, indent=2)), old=save(json.dumps(FIRST))
+        "check new --against old --format json",
+        new=saved_as(json.dumps(BROKEN, indent=2)),
+        old=saved_as(json.dumps(FIRST)),
     )
 
     assert (saved.exit_code, saved.stdout) == (1, clean.stdout)
@@ -107,11 +93,11 @@ def test_schema_type_is_seen_in_the_text(cli, options, new, old, rule):
     ("command", "files", "cause"),
     [
         ("check nowhere.avsc", {}, "nowhere.avsc: No such file"),
-        ("check .", {}, "directory"),
+        ("check .", {}, "no Avro or JSON Schema file"),
         ("check new", {"new": ""}, "new: the file is empty"),
         ("check new", {"new": '{\n  "type": "record",\n  name: "A"}'}, "line 3"),
         ("check new", {"new": b'{"doc": "caf\xe9"}'}, "UTF-8"),
-        ("check new", {"new": order({"name": "n", "type": "string", "default": 1})}, "new: n: the default 1"),
+        ("check new", {"new": order({"name": "n", "type": "string", "default": 1})}, "new:10:7: n: the default 1"),
         ("check new --against old", {"new": FIRST, "old": "<html>"}, "old: not JSON"),
         ("check new --policy p", {"new": FIRST, "p": "defaults:\n  mdoe: observe"}, "p: line 2: defaults.mdoe"),
         ("rules decimal-rescale", {}, 'did you mean "decimal-rescaled"'),

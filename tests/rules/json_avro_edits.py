@@ -65,6 +65,10 @@ def _saying(**keys: Any) -> tuple[Schema, Schema]:
     return avro(**keys), prop(**keys)
 
 
+def _promising(**contract: str) -> tuple[Schema, Schema]:
+    return _saying(**{"x-contract": contract})
+
+
 _PLAIN, _EMPTY, _TEXT = _saying(), (record(), document({})), (avro("string"), prop(STRING))
 _INT, _LONG = (avro(), prop(format="int32")), (avro("long"), prop(format="int64"))
 _REQUIRED = avro(), document({"f": INTEGER}, "f")
@@ -77,6 +81,8 @@ _TABLE: list[tuple[str, str | None, tuple[Schema, ...], tuple[Schema, ...]]] = [
     ("metadata-changed", None, _PLAIN, _saying(owner="us")),
     ("order-changed", None, (record(field(), field(name="g")),), (record(field(name="g"), field()),)),
     ("field-deprecated", None, _PLAIN, _saying(deprecated=True)),
+    ("owner-changed", None, _promising(owner="us"), _promising(owner="them")),
+    ("promise-strengthened", "promise-weakened", _promising(cadence="1d"), _promising(cadence="1h")),
     ("meaning-stated", None, _PLAIN, _saying(unit="g")),
     ("optional-field-added", "optional-field-removed", _EMPTY, _saying(default=0)),
     ("required-field-added", "required-field-removed", _EMPTY, _REQUIRED),

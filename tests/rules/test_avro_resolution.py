@@ -182,7 +182,13 @@ def test_conflicts(old: object, new: object, expected: list[str]) -> None:
     [
         (holding("int"), holding("int", doc="Count."), "documentation-changed v", "patch", False),
         (record(A, B), record(B, A), "order-changed", "patch", False),
-        (holding("int"), holding("int", deprecated=True), "field-deprecated v", "patch", False),
+        (
+            holding("int"),
+            holding("int", deprecated={"remove_after": "2999-01-01"}),
+            "field-deprecated v",
+            "patch",
+            False,
+        ),
         (holding("int"), holding({"type": "int"}), "metadata-changed", "patch", False),
         (holding(decimal(9, 2)), holding(decimal(12, 2)), "decimal-widened v", "patch", False),
         (holding("int"), holding("int", default=1), "default-added v", "minor", False),

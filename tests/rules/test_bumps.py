@@ -7,8 +7,9 @@ from tests.rules.json_avro_edits import EDITS, Edit, avro, document, field, prop
 from tests.rules.json_builders import INTEGER, NUMBER, POLICY, STRING, changes
 
 BUMPS = {
-    ("patch", "patch"): "documentation-changed order-changed metadata-changed field-deprecated meaning-stated",
-    ("patch", "minor"): "optional-field-added alias-added type-widened decimal-widened",
+    ("patch", "patch"): """documentation-changed order-changed metadata-changed field-deprecated meaning-stated
+        owner-changed""",
+    ("patch", "minor"): "optional-field-added alias-added type-widened decimal-widened promise-strengthened",
     ("minor", "minor"): """constraint-loosened field-made-optional enum-value-added branch-added null-allowed
         default-added default-changed namespace-changed""",
     ("minor", "major"): "required-field-added",
@@ -16,7 +17,7 @@ BUMPS = {
         field-made-required field-id-changed type-narrowed decimal-narrowed type-changed type-renamed
         constraint-tightened enum-value-removed branch-removed null-removed default-removed alias-removed key-changed
         meaning-changed decimal-rescaled time-unit-changed time-zone-changed logical-type-changed lossy-promotion
-        schema-type-changed""",
+        schema-type-changed promise-weakened""",
 }
 
 

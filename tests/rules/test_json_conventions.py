@@ -217,7 +217,6 @@ HEALTHY = {
     "pydantic-decimal-and-date": (model(n=(Decimal, ...)), model(n=(Decimal, ...), on=(date | None, None)), "patch"),
     "pydantic-nested-class-renamed": (model(to=(_ADDRESS | None, None)), model(to=(_WITH_ZIP | None, None)), "patch"),
     "pydantic-description": (model(to=(_ADDRESS, ...)), model(to=(_ADDRESS, Field(description="Where."))), "patch"),
-    "pydantic-deprecated": (model(n=(int, 0)), model(n=(int, Field(0, deprecated=True))), "patch"),
     "pydantic-made-optional": (model(n=(int, ...)), model(n=(int | None, None)), "minor"),
     "pydantic-int-to-float": (model(n=(list[int], ...)), model(n=(list[float], ...)), "minor"),
     "pydantic-float-to-decimal": (model(n=(float, ...)), model(n=(Decimal, ...)), "minor"),
@@ -249,3 +248,9 @@ def test_a_healthy_change_passes_the_default_policy(old: Any, new: Any, bump: st
     verdict = check(new, [old], type="JSON")
 
     assert (verdict.decision, verdict.bump) == ("allow", bump), verdict
+
+
+def test_pydantics_deprecation_is_a_patch_that_asks_for_an_end_date() -> None:
+    verdict = check(model(n=(int, Field(0, deprecated=True))), [model(n=(int, 0))], type="JSON")
+
+    assert (verdict.decision, verdict.bump, verdict.findings[0].rule) == ("warn", "patch", "deprecation-undated")

@@ -8,17 +8,32 @@ import sys
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import chdir
+from datetime import UTC, datetime, timedelta
 from email.message import Message
 from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
+from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
+
+from compatgate_proxy.cli import main
 
 COMMAND = [sys.executable, "-m", "compatgate_proxy"]
 TOKEN = "the-admin-token"
 MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
+
+
+def days_ahead(days: int) -> list[str]:
+    """The command, with a clock that is that far ahead."""
+    clock = f"import time; real = time.time; time.time = lambda: real() + {days} * 86400"
+    return [sys.executable, "-c", f"{clock}; from compatgate_proxy.cli import main; main()"]
+
+
+def day(offset: int) -> str:
+    return (datetime.now(UTC) + timedelta(days=offset)).date().isoformat()
 
 
 def environment(**variables: str) -> dict[str, str]:
@@ -198,4 +213,29 @@ class Gate(Client):
         assert answer.status == 200, answer.body
 
     def cli(self, *arguments: Any, token: str = TOKEN) -> subprocess.CompletedProcess[str]:
-        return run(*arguments, cwd=self.folder, COMPATGATE_ADMIN_URL=self.admin.url, COMPATGATE_ADMIN_TOKEN=token)
+        """In this process, which saves half a second of imports each time."""
+        variables = {"COMPATGATE_ADMIN_URL": self.admin.url, "COMPATGATE_ADMIN_TOKEN": token}
+        with chdir(self.folder):
+            result = CliRunner().invoke(main, list(map(str, arguments)), env=variables, catch_exceptions=False)
+        return subprocess.CompletedProcess(arguments, result.exit_code, result.stdout, result.stderr)
+
+    def cli_json(self, *arguments: Any) -> Any:
+        result = self.cli(*arguments, "--format", "json")
+        assert result.stdout, result.stderr
+        return json.loads(result.stdout)
+
+    def file(self, name: str, content: Any) -> str:
+        (self.folder / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+        return name
+
+    def check(self, subject: str, schema: Any) -> list[tuple[str, str, str]]:
+        """The action, rule and path of each finding."""
+        route = f"/compatgate/v1/subjects/{quote(subject, safe='')}/check"
+        answer = self.send("POST", route, {"schema": json.dumps(schema)})
+        assert answer.status == 200, answer.body
+        return [(each["action"], each["rule"], each["path"]) for each in answer.json["findings"]]
+
+    def change_policy(self, policy: str) -> None:
+        loads = len(self.log("policy reloaded"))
+        self.policy_file.write_text(policy)
+        eventually(lambda: len(self.log("policy reloaded")) > loads)

@@ -2,24 +2,26 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 
+import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from compatgate_proxy import log
 from compatgate_proxy.admin.access import Access
-from compatgate_proxy.admin.api import Api
+from compatgate_proxy.admin.api import OPERATIONS
+from compatgate_proxy.admin.api.operations import PREFIX, Context, Operation, parse
 from compatgate_proxy.errors import OwnFault, Refusal
-from compatgate_proxy.ledger import Ledger
-from compatgate_proxy.metrics import Metrics
+from compatgate_proxy.gate.services import Services
 from compatgate_proxy.webserver import json_response, refusal_response
 
 Health = Callable[[], Awaitable[Mapping[str, bool]]]
 """Whether `registry` and `ledger` answer, and whether the gate is `accepting` requests."""
 
 
-def create_app(ledger: Ledger, access: Access, metrics: Metrics, health: Health) -> web.Application:
+def create_app(services: Services, access: Access, health: Health) -> web.Application:
     async def live(_: web.Request) -> web.Response:
         return json_response({"status": "ok"})
 
@@ -31,13 +33,30 @@ def create_app(ledger: Ledger, access: Access, metrics: Metrics, health: Health)
         return json_response({"status": status, **parts}, 200 if is_ready else 503)
 
     async def scrape(_: web.Request) -> web.Response:
-        text = await asyncio.to_thread(generate_latest, metrics.registry)
+        text = await asyncio.to_thread(generate_latest, services.metrics.registry)
         return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
-    app = web.Application(middlewares=[_json_errors])
+    async def operate(operation: Operation, request: web.Request) -> web.Response:
+        context = Context(services, await access.holder(request, operation.role))
+        values = await _body(request) if operation.has_body else dict(request.query)
+        answer = await operation.handler(context, parse(operation.given, values | request.match_info))
+        return json_response(answer, operation.status, {"Cache-Control": "no-store"})
+
+    app = web.Application(middlewares=[_json_errors], client_max_size=services.config.max_body_bytes)
     app.add_routes([web.get("/healthz", live), web.get("/readyz", ready), web.get("/metrics", scrape)])
-    app.add_routes(Api(ledger, access).routes())
+    for each in OPERATIONS:  # by default a name in a path could hold no brace
+        app.router.add_route(each.method, PREFIX + each.path.replace("}", ":[^/]+}"), partial(operate, each))
     return app
+
+
+async def _body(request: web.Request) -> dict[str, object]:
+    try:
+        body = orjson.loads(await request.read() or b"{}")
+    except orjson.JSONDecodeError as error:
+        raise Refusal(422, 422, f"the body: not JSON: {error}") from None
+    if not isinstance(body, dict):
+        raise Refusal(422, 422, "the body: it must be a JSON object")
+    return body
 
 
 @web.middleware

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-_COMMANDS = ("serve", "check", "rules", "approvals", "tokens")
+_COMMANDS = ("serve", "check", "consumers", "deprecate", "deprecations", "migrate", "rules", "approvals", "tokens")
 
 
 class _Commands(click.Group):

@@ -11,13 +11,11 @@ import aiohttp
 import click
 
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.config import client_tls
-from compatgate_proxy.errors import StartError
+from compatgate_proxy.cli.options import FILE, tls, together, with_tls
 from compatgate_proxy.files import FileError, read_text
 from compatgate_rules.jsontext import Json
 
-_FILE = click.Path(path_type=Path)
-_OPTIONS = [
+_OPTIONS = together(
     click.option(
         "--admin-url",
         envvar="COMPATGATE_ADMIN_URL",
@@ -27,22 +25,17 @@ _OPTIONS = [
     ),
     click.option(
         "--token-file",
-        type=_FILE,
+        type=FILE,
         help="A file with your token. By default COMPATGATE_ADMIN_TOKEN, or admin-token in the gate's data folder.",
     ),
-    click.option("--ca", type=_FILE, envvar="COMPATGATE_CA", help="Trust this CA for the admin port."),
-    click.option("--cert", type=_FILE, envvar="COMPATGATE_CERT", help="A PEM file with your certificate and key."),
-]
+    with_tls,
+)
 
 
 class Admin:
-    def __init__(self, url: str, token_file: Path | None, ca: Path | None, cert: Path | None) -> None:
+    def __init__(self, url: str, token_file: Path | None) -> None:
         self._url = url.rstrip("/")
-        self._token = _token(token_file)
-        try:
-            self._tls = client_tls(cert, None, ca)
-        except StartError as error:
-            raise Failure(str(error)) from None
+        self._token_file = token_file
 
     def call(self, method: str, path: str, body: Json = None, **query: str | None) -> Json:
         given = {key: value for key, value in query.items() if value is not None}
@@ -57,11 +50,11 @@ class Admin:
                 return
 
     async def _call(self, method: str, url: str, body: Json, query: dict[str, str]) -> Json:
-        headers = {"Authorization": f"Bearer {self._token}"}
+        headers = {"Authorization": f"Bearer {_token(self._token_file)}"}
         try:
             async with (
                 aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(total=60)) as session,
-                session.request(method, url, json=body, params=query, ssl=self._tls, allow_redirects=False) as reply,
+                session.request(method, url, json=body, params=query, ssl=tls(), allow_redirects=False) as reply,
             ):
                 answer = await reply.json()
         except (aiohttp.ContentTypeError, ValueError):
@@ -76,14 +69,12 @@ class Admin:
 def with_admin(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the connection's options to a command, and passes it an `Admin` first."""
 
+    @_OPTIONS
     @wraps(command)
-    def run(admin_url: str, token_file: Path | None, ca: Path | None, cert: Path | None, **options: Any) -> None:
-        command(Admin(admin_url, token_file, ca, cert), **options)
+    def run(admin_url: str, token_file: Path | None, **options: Any) -> None:
+        command(Admin(admin_url, token_file), **options)
 
-    decorated: Callable[..., None] = run
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return run
 
 
 def _token(file: Path | None) -> str:

@@ -77,6 +77,8 @@ def import_(
     consumers = [{heading: key, **asdict(each)} for key, group in found.items() for each in group]
     body = {"kind": kind, f"{heading}s": list(found), "consumers": consumers}
     stored = None if dry_run else admin.call("PUT", f"/sources/{name}", body)
+    for subject in stored["unknown_subjects"] if stored else ():
+        click.echo(printable(f"note: the subject {subject} is not in the registry; does it lack -value?"), err=True)
     if form == "json":
         click.echo(json.dumps({"name": name, **body, "notes": notes, "stored": stored}, indent=2))
     else:

@@ -1,41 +1,51 @@
-"""A verdict for a terminal."""
+"""What a command prints: lines and tables, for a terminal or in Markdown, or else its JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 import click
 
-from compatgate_rules import Verdict
+from compatgate_proxy.cli.markdown import code_block, markdown_table, markdown_text
+from compatgate_rules.jsontext import Json
 from compatgate_rules.verdict import printable
 
-_COLOURS = {"allow": "green", "warn": "yellow", "approve": "magenta", "hold": "magenta", "reject": "red"}
 
+class Report:
+    def __init__(self, style: str) -> None:
+        self._style = style
+        self._is_markdown = style == "markdown"
+        self._blocks: list[str] = []
 
-def as_text(verdict: Verdict, name: str) -> str:
-    numbers = " -> ".join(filter(None, (verdict.previous, verdict.version)))
-    bump = (
-        f"{verdict.bump} change"
-        if verdict.bump != "none"
-        else "already stored"
-        if verdict.previous
-        else "first version"
-    )
-    facts = [bump, numbers, f"checked under {verdict.compatibility}", "" if verdict.enforced else "observe mode"]
-    lines = [f"{printable(name)}: {_word(verdict.decision)} ({', '.join(filter(None, facts))})"]
-    for finding in verdict.findings:
-        place = printable(f" {finding.path}" if finding.path else "")
-        lines += ["", f"{_word(finding.action)}[{finding.rule}]{place}", f"  {printable(finding.message)}"]
-        if finding.example:
-            lines.append(f"  example: {printable(finding.example.summary)}")
-        lines.append(f"  fix: {printable(finding.fix)}")
-    if verdict.changes:
-        lines += ["", "Changes:"]
-        lines += [
-            printable(f"  {each.bump}  {each.path or '(schema)'}: {each.message} [{each.rule}]")
-            for each in verdict.changes
-        ]
-    return "\n".join(lines)
+    def title(self, text: str) -> Self:
+        return self._add(f"## {markdown_text(text)}" if self._is_markdown else click.style(printable(text), bold=True))
 
+    def line(self, text: str) -> Self:
+        return self._add(markdown_text(text) if self._is_markdown else printable(text))
 
-def _word(word: str) -> str:
-    return click.style(word, fg=_COLOURS.get(word), bold=True)  # click strips it unless it writes to a terminal
+    def items(self, texts: Iterable[str]) -> Self:
+        return self._add("\n".join(f"- {(markdown_text if self._is_markdown else printable)(each)}" for each in texts))
+
+    def code(self, text: str, language: str) -> Self:
+        text = "\n".join(map(printable, text.splitlines()))
+        return self._add(code_block(text, language) if self._is_markdown else text)
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Self:
+        cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
+        if not cells:
+            return self
+        return self._add(
+            markdown_table([header, *cells])
+            if self._is_markdown
+            else table([[each.upper() for each in header], *cells])
+        )
+
+    def show(self, data: Json) -> None:
+        click.echo(json.dumps(data, indent=2) if self._style == "json" else "\n\n".join(self._blocks))
+
+    def _add(self, block: str) -> Self:
+        self._blocks += [block] if block else []
+        return self
 
 
 def table(rows: list[list[str]]) -> str:

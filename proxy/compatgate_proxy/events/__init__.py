@@ -1,1 +1,1 @@
-"""Publishes the ledger's outbox: at least once, in order per subject, and never in the path of a request."""
+"""Kafka and webhooks: events go out, and consumer groups come in."""

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from compatgate_proxy.errors import StartError
 from compatgate_proxy.files import FileError, read_text
@@ -12,7 +14,6 @@ from compatgate_proxy.ledger.outbox import KAFKA, Event
 
 _HEADERS = {"content-type": "application/cloudevents+json; charset=UTF-8"}
 _DEFAULTS = {
-    "client.id": "compatgate",
     "enable.idempotence": "true",
     "message.timeout.ms": "10000",  # the outbox does the long waiting
     "partitioner": "murmur2_random",  # as Java clients partition
@@ -20,19 +21,23 @@ _DEFAULTS = {
 }
 
 
+def client_settings(bootstrap: str, properties: Path | None) -> dict[str, Any]:
+    if find_spec("confluent_kafka") is None:
+        raise StartError("--kafka-bootstrap needs the extra `kafka`: install compatgate[kafka]")
+    own = _read_properties(properties) if properties else {}
+    return {"client.id": "compatgate", **own, "bootstrap.servers": bootstrap, "logger": logging.getLogger("librdkafka")}
+
+
 class KafkaSink:
     name = KAFKA
     longest_pause = 5.0
 
-    def __init__(self, bootstrap: str, topic: str, properties: Path | None) -> None:
-        try:
-            import confluent_kafka
-        except ImportError:
-            raise StartError("--kafka-bootstrap needs the extra `kafka`: install compatgate[kafka]") from None
+    def __init__(self, settings: Mapping[str, Any], topic: str) -> None:
+        import confluent_kafka
+
         self._topic = topic
         self._errors = (confluent_kafka.KafkaException, BufferError)
-        settings = {**_DEFAULTS, **(_read_properties(properties) if properties else {}), "bootstrap.servers": bootstrap}
-        self._connect = partial(confluent_kafka.Producer, {**settings, "logger": logging.getLogger("librdkafka")})
+        self._connect = partial(confluent_kafka.Producer, {**_DEFAULTS, **settings})
         try:
             self._producer = self._connect()
         except confluent_kafka.KafkaException as error:

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from compatgate_proxy.clock import today
 from compatgate_proxy.errors import Unavailable
 from compatgate_proxy.gate import jobs
+from compatgate_proxy.gate.evidence import gather
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.survey import Survey, survey
 from compatgate_proxy.ledger import Transaction, approvals, decisions, versions
@@ -17,6 +19,7 @@ from compatgate_proxy.registry.history import Entry
 from compatgate_proxy.registry.reader import Reader, Version
 from compatgate_rules import Schema, Verdict
 from compatgate_rules.case import Case, Stored
+from compatgate_rules.evidence import NO_EVIDENCE, Evidence
 from compatgate_rules.versions import highest
 
 _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)
@@ -37,12 +40,12 @@ class Standing(NamedTuple):
         """Earlier attempts at the waiting request, which may still commit."""
         return [row for row in self.book.rows if row.state == State.PENDING]
 
-    def case(self, services: Services, schema: Schema) -> Case:
+    def case(self, services: Services, schema: Schema, evidence: Evidence = NO_EVIDENCE) -> Case:
         history = [
-            Stored(
-                each.schema, each.version.number, row.semver if (row := self.rows.get(each.version.number)) else None
-            )
-            for each in self.survey.entries
+            Stored(stored, version.number, row.semver, row.deprecations)
+            if (row := self.rows.get(version.number))
+            else Stored(stored, version.number)
+            for version, stored in self.survey.entries
         ]
         return Case(
             subject=self.survey.subject,
@@ -52,6 +55,7 @@ class Standing(NamedTuple):
             level=self.survey.level,
             highest=highest(self.book.highest, *(row.semver for row in self.rows.values())),
             baseline=max((number for number, row in self.rows.items() if row.is_baseline), default=0),
+            evidence=evidence,
         )
 
 
@@ -183,10 +187,11 @@ async def _number(services: Services, book: Book, seen: Survey, found: _Differen
         upto = seen._replace(
             entries=[each for each in seen.entries if each.version.number <= entries[-1].version.number]
         )
-        case = Standing(upto, book, rows).case(services, entries[-1].schema)
-        verdicts = dict(await services.workers.run(jobs.numbers, case, origin == "bypass"))
+        evidence = await gather(services, seen) if origin == "bypass" else Evidence(first_sight=today())
+        case = Standing(upto, book, rows).case(services, entries[-1].schema, evidence)
+        verdicts = await services.workers.run(jobs.numbers, case, origin == "bypass")
         for version, _ in entries:
-            verdict = verdicts[version.number]
+            verdict, deprecations = verdicts[version.number]
             rows[version.number] = Row(
                 subject=book.subject,
                 state=State.LIVE,
@@ -196,6 +201,7 @@ async def _number(services: Services, book: Book, seen: Survey, found: _Differen
                 schema_id=version.id,
                 semver=verdict.version,
                 bump=verdict.bump,
+                deprecations=deprecations,
             )
             numbered.append((rows[version.number], verdict))
     return numbered

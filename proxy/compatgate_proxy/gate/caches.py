@@ -10,6 +10,7 @@ from cachetools import TTLCache
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.fetches import Asker, Fetches
 from compatgate_proxy.ledger.decisions import Decision
 from compatgate_proxy.registry.client import Reply
 from compatgate_proxy.registry.reader import TRACING
@@ -22,9 +23,12 @@ _REJECTION_CACHE_BYTES = 16 * 2**20
 class SchemasById:
     """Every consumer asks for the same few ids as it starts. Concurrent misses make one call to the registry."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, fetches: Fetches) -> None:
         self._is_on = seconds > 0
-        self._kept: TTLCache[Hashable, Reply] = TTLCache(_ID_CACHE_BYTES, seconds, getsizeof=_reply_size)
+        self._fetches = fetches
+        self._kept: TTLCache[Hashable, tuple[Reply, Asker | None]] = TTLCache(
+            _ID_CACHE_BYTES, seconds, getsizeof=lambda entry: _reply_size(entry[0])
+        )
         self._under_way: dict[Hashable, asyncio.Future[Reply]] = {}
 
     def forget(self) -> None:
@@ -36,11 +40,19 @@ class SchemasById:
         if "/schemas/ids/" not in request.raw_path or request.method != "GET":
             return None
         try:
-            return self._kept[_key(request)]
+            reply, asker = self._kept[_key(request)]
         except KeyError:
             return None
+        self._fetches.note(asker, request)
+        return reply
 
     async def fetch(self, call: Call) -> Reply:
+        reply = await self._shared(call)
+        if reply.status == 200:  # so the registry has accepted the caller's name
+            self._fetches.note(Asker.of(call), call.request)
+        return reply
+
+    async def _shared(self, call: Call) -> Reply:
         if not self._is_on or (call.query and "fetchMaxId" in call.request.query):
             return await call.forward_as_sent()
         key = _key(call.request)
@@ -55,7 +67,7 @@ class SchemasById:
             del under_way[key]
         is_schema = reply.status == 200 and "html" not in reply.headers.get("Content-Type", "")
         if is_schema and under_way is self._under_way and _reply_size(reply) < _ID_CACHE_BYTES // 8:
-            self._kept[key] = reply
+            self._kept[key] = reply, Asker.of(call)
         return reply
 
 
@@ -69,6 +81,9 @@ class Rejections:
 
     def __init__(self, seconds: float) -> None:
         self._kept: TTLCache[Hashable, Rejection] = TTLCache(_REJECTION_CACHE_BYTES, seconds, getsizeof=_rejection_size)
+
+    def forget(self) -> None:
+        self._kept.clear()
 
     def get(self, key: Hashable) -> Rejection | None:
         return self._kept.get(key)

@@ -7,9 +7,9 @@ from compatgate_proxy.gate.bookkeeping import settle
 from compatgate_proxy.gate.call import Call
 from compatgate_proxy.gate.guarded import Write, carry_out
 from compatgate_proxy.gate.services import Services
-from compatgate_proxy.gate.survey import resolve
 from compatgate_proxy.ledger import Transaction, approvals, versions
 from compatgate_proxy.ledger.versions import State
+from compatgate_proxy.registry.history import resolve_alias
 from compatgate_proxy.registry.reader import subject_path
 from compatgate_rules.jsontext import show
 
@@ -17,7 +17,7 @@ _WHY = "Later versions would no longer be checked against it, while its records 
 
 
 async def delete(services: Services, call: Call, name: str, version: str | None) -> web.Response:
-    subject, _ = await resolve(call.reader, name)
+    subject, _ = await resolve_alias(call.reader, name)
     settings = services.policy.for_subject(subject)
     is_permanent = call.flag("permanent")
     async with services.ledger.lock(subject):

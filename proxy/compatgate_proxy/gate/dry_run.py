@@ -4,15 +4,18 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from compatgate_proxy.errors import Refusal
+from compatgate_proxy.errors import Invalid, Refusal
+from compatgate_proxy.gate import jobs
 from compatgate_proxy.gate.bodies import Registration, registration
 from compatgate_proxy.gate.bookkeeping import preview
 from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.evidence import gather
 from compatgate_proxy.gate.known import Known
 from compatgate_proxy.gate.proposal import judge, propose, resolved
 from compatgate_proxy.gate.services import Services
-from compatgate_proxy.gate.survey import Survey, resolve, survey
+from compatgate_proxy.gate.survey import Survey, survey
 from compatgate_proxy.ledger import approvals
+from compatgate_proxy.registry.history import resolve_alias
 from compatgate_proxy.registry.reader import subject_path
 from compatgate_rules import Schema, Verdict
 from compatgate_rules.api import verdict_on_known
@@ -23,6 +26,8 @@ from compatgate_rules.verdict import DECISIONS, action_of
 
 async def check(services: Services, call: Call, subject: str) -> web.Response:
     body = registration(call)
+    if "files" in body.document:
+        return call.answer((await _with_files(services, call, subject, body)).to_dict())
     proposal = await propose(services, call, subject, body)
     if isinstance(proposal, Known):
         standing = await preview(services, call.reader, await survey(services, call.reader, subject))
@@ -33,10 +38,22 @@ async def check(services: Services, call: Call, subject: str) -> web.Response:
     return call.answer(verdict.to_dict())
 
 
+async def _with_files(services: Services, call: Call, subject: str, body: Registration) -> Verdict:
+    """Before the merge, what a schema refers to is in files, and may not be registered yet."""
+    files = body.document["files"]
+    if not isinstance(files, dict) or not all(isinstance(text, str) for text in files.values()):
+        raise Invalid(f'"files" must map each reference\'s name to its text, not {show(files)}.')
+    seen = await survey(services, call.reader, subject)
+    schema = (await resolved(services, call, seen, body)).schema
+    schema = replace(schema, references={**schema.references, **files})
+    case = (await preview(services, call.reader, seen)).case(services, schema, await gather(services, seen))
+    return await services.workers.run(jobs.verdict_unless_known, case)
+
+
 async def compatibility(services: Services, call: Call, subject: str, version: str | None) -> web.Response:
     if not services.upstream.is_embedded:
         is_enforced = services.policy.enforces_anything
-        if not is_enforced or not services.policy.for_subject((await resolve(call.reader, subject))[0]).enforced:
+        if not is_enforced or not services.policy.for_subject((await resolve_alias(call.reader, subject))[0]).enforced:
             return call.relay(await call.forward_as_sent())
     body = registration(call)
     if version in (None, "latest"):
@@ -51,7 +68,7 @@ async def _to_registration(services: Services, call: Call, subject: str, body: R
     proposal = await propose(services, call, subject, body)
     if isinstance(proposal, Known):
         return []
-    verdict, _, request = await judge(services, call, proposal, await preview(services, call.reader, proposal.survey))
+    verdict, *_, request = await judge(services, call, proposal, await preview(services, call.reader, proposal.survey))
     is_admitted = verdict.admitted
     if action_of(verdict) is Action.APPROVE:
         async with services.ledger.read() as tx:

@@ -12,44 +12,57 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from io import BufferedReader
-from typing import cast
+from typing import NamedTuple, cast
 
 from compatgate_rules import Schema, SchemaError, Verdict
-from compatgate_rules.api import guess_type
+from compatgate_rules.api import guess_type, judge_unless_known
 from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.evidence import Deprecation
 from compatgate_rules.formats import is_supported
-from compatgate_rules.judge import judge, replay
+from compatgate_rules.judge import Judgement, replay
 from compatgate_rules.schema import AVRO, JSON, Limits, Translation
 
 LENGTH = struct.Struct("!Q")
 _NICENESS = 4  # reads on the gate come first
 
 
-def verdict(translations: Translations, case: Case) -> tuple[Verdict, str]:
-    """With the schema's fingerprint."""
+class Result(NamedTuple):
+    verdict: Verdict
+    fingerprint: str
+    deprecations: tuple[Deprecation, ...]
+
+
+def verdict(translations: Translations, case: Case) -> Result:
     try:
-        found = judge(case, translations)
+        judgement = Judgement(case, translations)
+        found = judgement.verdict()
     except SchemaError as error:
         if case.schema.type == AVRO and type(error) is SchemaError and guess_type(case.schema.text) == JSON:
             raise SchemaError(
                 f'{error}. It was read as Avro: if it is JSON Schema, send "schemaType": "JSON"'
             ) from None
         raise
-    is_read = is_supported(case.schema.type)
-    new = translations.of(case.schema, case.settings.meanings, strict=True) if is_read else None
-    return found, _fingerprint(case.schema, new)
+    return Result(found, _fingerprint(case.schema, judgement.new), judgement.review.deprecations)
 
 
-def unjudged(translations: Translations, case: Case) -> tuple[Verdict, str]:
+def verdict_unless_known(translations: Translations, case: Case) -> Verdict:
+    return judge_unless_known(case, translations)
+
+
+def unjudged(translations: Translations, case: Case) -> Result:
     """Only the number, for a schema that is not valid."""
     number = case.history[-1].number + 1 if case.history else 1
-    *_, (_, found) = replay(replace(case, history=[*case.history, Stored(case.schema, number)]), translations)
+    *_, (stored, found) = replay(replace(case, history=[*case.history, Stored(case.schema, number)]), translations)
     [fingerprint] = fingerprints(translations, [case.schema], case.settings.meanings)
-    return replace(found, decision="unjudged", compatible=None, changes=(), findings=()), fingerprint
+    found = replace(found, decision="unjudged", compatible=None, changes=(), findings=())
+    return Result(found, fingerprint, stored.deprecations)
 
 
-def numbers(translations: Translations, case: Case, transitive: bool) -> list[tuple[int, Verdict]]:
-    return [(each.number, found) for each, found in replay(case, translations, transitive=transitive)]
+def numbers(
+    translations: Translations, case: Case, transitive: bool
+) -> dict[int, tuple[Verdict, tuple[Deprecation, ...]]]:
+    replayed = replay(case, translations, transitive=transitive)
+    return {each.number: (found, each.deprecations) for each, found in replayed}
 
 
 def fingerprints(translations: Translations, schemas: Sequence[Schema], meanings: tuple[str, ...]) -> list[str]:

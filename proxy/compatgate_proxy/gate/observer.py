@@ -14,8 +14,8 @@ from compatgate_proxy.gate.call import BrokenBody, Call
 from compatgate_proxy.gate.guarded import EVERY_SUBJECT
 from compatgate_proxy.gate.routes import Kind, Route
 from compatgate_proxy.gate.services import Services
-from compatgate_proxy.gate.survey import resolve
 from compatgate_proxy.ledger.decisions import Decision, Outcome
+from compatgate_proxy.registry.history import resolve_alias
 
 _READ_ONLY = (Kind.READ, Kind.SCHEMA_BY_ID, Kind.LOOKUP, Kind.COMPATIBILITY, Kind.CHECK)
 _RECORDED_AS = {Kind.REGISTER: "register", Kind.DELETE: "delete", Kind.CONFIG: "config", Kind.MODE: "mode"}
@@ -89,7 +89,7 @@ class Observer:
         # The name may be an alias of an enforced subject. If the caller may not ask, we do, and tell them nothing.
         for reader in (call.reader, self._services.own_reader):
             with suppress(Refusal):
-                return not policy.for_subject((await resolve(reader, route.subject))[0]).enforced
+                return not policy.for_subject((await resolve_alias(reader, route.subject))[0]).enforced
         return False
 
     async def _note_refusal(self, call: Call, route: Route, refusal: Refusal) -> None:

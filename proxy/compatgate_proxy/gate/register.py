@@ -136,6 +136,7 @@ async def _record(
             semver=verdict.version,
             bump=verdict.bump,
             is_baseline=bool(approval_id) and is_break,
+            deprecations=judged.deprecations,
             request=proposal.digest,
             decision_id=passage.id,
             approval_id=approval_id,

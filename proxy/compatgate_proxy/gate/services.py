@@ -1,4 +1,4 @@
-"""What the handlers of the registry port work with."""
+"""What the handlers of both ports work with."""
 
 import time
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from cachetools import TTLCache
 
 from compatgate_proxy.config import Config
 from compatgate_proxy.gate.caches import Rejections, SchemasById
+from compatgate_proxy.gate.fetches import Fetches
 from compatgate_proxy.gate.recorder import Recorder
 from compatgate_proxy.gate.workers import Workers
 from compatgate_proxy.ledger import Ledger
@@ -29,6 +30,7 @@ class Services:
     histories: Histories = field(init=False)
     rejections: Rejections = field(init=False)
     schemas_by_id: SchemasById = field(init=False)
+    fetches: Fetches = field(init=False)
     own_reader: Reader = field(init=False)
     """With the gate's own read-only credentials."""
     sent_early: TTLCache[tuple[str, int], str | None] = field(default_factory=lambda: TTLCache(10_000, 3600))
@@ -41,7 +43,8 @@ class Services:
         self.recorder = Recorder(self.ledger, self.metrics)
         self.histories = Histories(self.config.max_references)
         self.rejections = Rejections(self.config.rejection_cache_seconds)
-        self.schemas_by_id = SchemasById(self.config.id_cache_seconds)
+        self.fetches = Fetches(self.ledger)
+        self.schemas_by_id = SchemasById(self.config.id_cache_seconds, self.fetches)
 
     def lag_deadline(self) -> float:
         """Until when the registry may still show the state before a write that it has acknowledged."""

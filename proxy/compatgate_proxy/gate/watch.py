@@ -1,16 +1,23 @@
-"""Background work, with the gate's own read-only credentials: probes, unsettled intents, and the sweep."""
+"""Background work, with the gate's own read-only credentials: probes, unsettled intents, counts, and the sweep."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from compatgate_proxy import log
+from compatgate_proxy.clock import today
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.bookkeeping import settle
+from compatgate_proxy.gate.evidence import open_windows
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import approvals, versions
 from compatgate_proxy.ledger.versions import State
 from compatgate_proxy.periodic import every
+from compatgate_proxy.registry.history import References
+from compatgate_rules import Schema
+from compatgate_rules.obligations.deprecations import may_deprecate
 
 _TICK_SECONDS = 2
+_COUNT_SECONDS = 30
 
 
 class Watch:
@@ -26,6 +33,8 @@ class Watch:
             every(_TICK_SECONDS, "probing the registry", self.probe_upstream),
             every(_TICK_SECONDS, "probing the ledger", self.probe_ledger),
             every(_TICK_SECONDS, "settling intents", self._settle_intents),
+            every(_TICK_SECONDS, "noting readers", self._services.fetches.flush),
+            every(_COUNT_SECONDS, "counting overdue deprecations", self._count_overdue),
             *([every(sweep_seconds, "the sweep", self._sweep)] if sweep_seconds else []),
         ]
 
@@ -50,6 +59,15 @@ class Watch:
         finally:
             self.ledger_is_up = is_up
             self._services.metrics.ledger_up.set(is_up)
+
+    async def _count_overdue(self) -> None:
+        counts = Counter({"": 0})
+        for subject, window in await open_windows(self._services):
+            counts[self._services.policy.for_subject(subject).owner or ""] += window.is_over(today())
+        gauge = self._services.metrics.deprecations_overdue
+        gauge.clear()
+        for owner, count in counts.items():
+            gauge.labels(owner).set(count)
 
     async def _settle_intents(self) -> None:
         async with self._services.ledger.read() as tx:
@@ -87,6 +105,8 @@ class Watch:
             # It is numbered when it next changes, under the policy of that day.
             async with services.ledger.lock(subject), services.ledger.write() as tx:
                 await versions.note_predating(tx, subject, max(numbers, default=0))
+            if numbers and await self._deprecates(subject):  # but its notice runs from now
+                await self._settle(subject)
             return
         live = {row.number: row for row in book.rows if row.state == State.LIVE}
         is_as_known = numbers == sorted(live) if book.rows else max(numbers, default=0) <= book.predating
@@ -95,6 +115,12 @@ class Watch:
             is_as_known = latest is not None and latest.digest == live[numbers[-1]].digest
         if not is_as_known:
             await self._settle(subject)
+
+    async def _deprecates(self, subject: str) -> bool:
+        if (latest := await self._reader.version(subject, "latest")) is None:
+            return False
+        references = References(self._reader, subject, self._services.config.max_references, strict=False)
+        return may_deprecate(Schema(latest.text, references=await references.texts(latest.references)))
 
     async def _settle(self, subject: str) -> None:
         async with self._services.ledger.lock(subject):

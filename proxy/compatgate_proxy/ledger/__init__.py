@@ -1,4 +1,4 @@
-"""What the gate remembers: version numbers, decisions, approvals and tokens. It stores no schemas."""
+"""What the gate remembers: version numbers, decisions, approvals, consumers and tokens. It stores no schemas."""
 
 from compatgate_proxy.ledger.database import Ledger, Transaction
 

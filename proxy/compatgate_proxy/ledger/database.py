@@ -11,6 +11,7 @@ from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, event, func, inspect, make_url, select, text
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
@@ -112,6 +113,11 @@ class Ledger:
 def sinks_of(tx: Transaction) -> Sequence[str]:
     assert tx.sync_connection
     return tuple(tx.sync_connection.get_execution_options()["sinks"])
+
+
+def upsert(tx: Transaction) -> type[postgresql.Insert] | type[sqlite.Insert]:
+    """An insert that can say what happens on a conflict."""
+    return postgresql.Insert if tx.dialect.name == "postgresql" else sqlite.Insert
 
 
 def _postgres(url: URL, **options: Any) -> AsyncEngine:

@@ -35,7 +35,7 @@ class Outcome(StrEnum):
 class Decision:
     subject: str
     kind: str
-    """`register`, `bypass`, `delete`, `config`, `mode` or `write`."""
+    """`register`, `bypass`, `delete`, `config`, `mode`, `write`, `deprecate` or `certify`."""
     decision: str
     enforced: bool
     outcome: Outcome

@@ -27,6 +27,7 @@ versions = Table(
     Column("semver", Text),
     Column("bump", Text, nullable=False),
     Column("is_baseline", Boolean, nullable=False),
+    Column("deprecations", Text),
     Column("request", Text),
     Column("decision_id", BigInteger),
     Column("approval_id", Text),
@@ -107,6 +108,68 @@ outbox = Table(
     Column("next_at", Double, nullable=False),
     Index("outbox_by_subject", "sink", "subject", "id"),
     sqlite_autoincrement=True,
+)
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("imported_at", Double, nullable=False),
+    Column("imported_by", Text, nullable=False),
+)
+
+coverage = Table(
+    "coverage",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+)
+
+consumers = Table(
+    "consumers",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("owner", Text),
+    Column("reads", Text),
+    Column("confidence", Text, nullable=False),
+    Column("pin", Text),
+    Column("via", Text),
+    Index("consumers_by_subject", "subject"),
+    Index("consumers_by_source", "source"),
+)
+
+fetches = Table(
+    "fetches",
+    metadata,
+    Column("schema_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("context", Text, primary_key=True),
+    Column("reader", Text, primary_key=True),
+    Column("last_at", Double, nullable=False),
+    Index("fetches_by_time", "last_at"),
+)
+
+topic_groups = Table(
+    "topic_groups",
+    metadata,
+    Column("topic", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+)
+
+certifications = Table(
+    "certifications",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("subject", Text, nullable=False),
+    Column("consumer", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("terms", Text, nullable=False),
+    Column("passed", Boolean, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("certifications_by_subject", "subject"),
 )
 
 facts = Table(

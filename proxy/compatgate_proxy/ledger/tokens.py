@@ -18,6 +18,7 @@ class Role(StrEnum):
     """Each may do all that the ones before it may."""
 
     VIEWER = "viewer"
+    EDITOR = "editor"
     APPROVER = "approver"
     ADMIN = "admin"
 

@@ -1,15 +1,19 @@
 """The semantic version of each registry version. A number, once issued, never changes and is never given again."""
 
+import json
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from enum import StrEnum
 
-from sqlalchemy import delete, insert, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import delete, exists, insert, select, update
 
 from compatgate_proxy.errors import Unavailable
-from compatgate_proxy.ledger.database import Transaction
+from compatgate_proxy.ledger.database import Transaction, upsert
 from compatgate_proxy.ledger.tables import facts, subjects, versions
+from compatgate_rules.evidence import Deprecation, Standing
+from compatgate_rules.jsontext import Json
 from compatgate_rules.versions import highest
 
 _CENSUS = "census"
@@ -40,6 +44,7 @@ class Row:
     semver: str | None
     bump: str
     is_baseline: bool = False
+    deprecations: tuple[Deprecation, ...] = ()
     request: str | None = None
     decision_id: int | None = None
     approval_id: str | None = None
@@ -67,7 +72,7 @@ class Book:
 async def book(tx: Transaction, subject: str) -> Book:
     head = (await tx.execute(select(subjects).where(subjects.c.name == subject))).first()
     rows = await tx.execute(select(versions).where(versions.c.subject == subject).order_by(versions.c.id))
-    found = tuple(Row(**row) for row in rows.mappings())
+    found = tuple(Row(**{**row, "deprecations": _from_json(row["deprecations"])}) for row in rows.mappings())
     if head:
         return Book(subject, found, head.revision, head.predating)
     return Book(subject, found, None, 0 if await has_census(tx) else None)
@@ -86,6 +91,7 @@ async def advance(tx: Transaction, seen: Book, predating: int = 0) -> None:
 
 async def add(tx: Transaction, row: Row) -> int:
     values = {key: value for key, value in asdict(row).items() if key != "id"}
+    values["deprecations"] = _to_json(row.deprecations)
     return int((await tx.execute(insert(versions).values(values).returning(versions.c.id))).scalar_one())
 
 
@@ -99,6 +105,22 @@ async def withdraw(tx: Transaction, row: Row) -> bool:
     """Drop an intent that came to nothing. Its number was never issued."""
     pending = (versions.c.id == row.id) & (versions.c.state == State.PENDING)
     return bool((await tx.execute(delete(versions).where(pending))).rowcount)
+
+
+async def set_deprecations(tx: Transaction, row: Row, deprecations: Sequence[Deprecation]) -> None:
+    await change(tx, row, deprecations=_to_json(deprecations))
+
+
+async def deprecations_in_force(tx: Transaction) -> dict[str, tuple[Deprecation, ...]]:
+    """Those of each subject's latest live version."""
+    later = versions.alias()
+    is_later = (later.c.subject == versions.c.subject) & (later.c.number > versions.c.number)
+    query = select(versions.c.subject, versions.c.deprecations).where(
+        versions.c.state == State.LIVE,
+        versions.c.deprecations.is_not(None),
+        ~exists().where(is_later, later.c.state == State.LIVE),
+    )
+    return {subject: _from_json(text) for subject, text in await tx.execute(query)}
 
 
 async def subjects_with_intents(tx: Transaction) -> list[str]:
@@ -115,14 +137,22 @@ async def has_census(tx: Transaction) -> bool:
 
 
 async def note_census(tx: Transaction) -> None:
-    statement = _insert(tx)(facts).values(name=_CENSUS, value=str(time.time()))
+    statement = upsert(tx)(facts).values(name=_CENSUS, value=str(time.time()))
     await tx.execute(statement.on_conflict_do_nothing())
 
 
 async def _add_subject(tx: Transaction, subject: str, predating: int) -> int:
-    statement = _insert(tx)(subjects).values(name=subject, predating=predating, revision=1)
+    statement = upsert(tx)(subjects).values(name=subject, predating=predating, revision=1)
     return len((await tx.execute(statement.on_conflict_do_nothing().returning(subjects.c.name))).all())
 
 
-def _insert(tx: Transaction) -> type[postgresql.Insert] | type[sqlite.Insert]:
-    return postgresql.Insert if tx.dialect.name == "postgresql" else sqlite.Insert
+def _to_json(deprecations: Sequence[Deprecation]) -> str | None:
+    return json.dumps([each._asdict() for each in deprecations], default=date.isoformat) if deprecations else None
+
+
+def _from_json(text: str | None) -> tuple[Deprecation, ...]:
+    def read(stored: dict[str, Json]) -> Deprecation:
+        stored |= {key: stored[key] and date.fromisoformat(stored[key]) for key in ("since", "remove_after")}
+        return Deprecation(**stored)._replace(standing=Standing(stored["standing"]))
+
+    return tuple(map(read, json.loads(text or "[]")))

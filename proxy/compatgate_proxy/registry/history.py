@@ -10,6 +10,7 @@ from compatgate_proxy.errors import Ambiguous, Invalid, Unavailable
 from compatgate_proxy.registry.reader import Reader, Reference, Version, properties_of
 from compatgate_rules import Schema, subjects
 from compatgate_rules.jsontext import show
+from compatgate_rules.levels import Level
 
 _T = TypeVar("_T")
 _U = TypeVar("_U")
@@ -132,6 +133,18 @@ class References:
     def _refuse(self, reason: str) -> None:
         if self._strict:
             raise Invalid(reason)
+
+
+async def resolve_alias(reader: Reader, subject: str) -> tuple[str, Level]:
+    """The subject that a write to this name would reach, and its level."""
+    level, alias = await reader.configuration(subject)
+    if alias is None:
+        return subject, level
+    level, further = await reader.configuration(alias)
+    if further:
+        # The registry follows one hop. We could not address the middle subject without taking the second.
+        raise Ambiguous(f"{show(subject)} is an alias of {show(alias)}, which is itself an alias. Use the final name.")
+    return alias, level
 
 
 async def each_of(items: Iterable[_T], work: Callable[[_T], Awaitable[_U]]) -> list[_U]:

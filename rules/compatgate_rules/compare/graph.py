@@ -186,11 +186,11 @@ def places_below(kind: Type, path: str, place: Place, matcher: PathMatcher) -> I
                     yield queue[-1][1], there
 
 
-def children(kind: Type) -> Iterator[tuple[str | None, Type]]:
+def children(kind: Type, *, named: bool = True) -> Iterator[tuple[str | None, Type]]:
     """The types one step down, each with the name that it adds to a path."""
     for each in () if is_any(kind) else kind.alternatives:
         if isinstance(each, Object):
-            yield from ((member.name, member.type) for member in each.fields)
+            yield from ((member.name, member.type) for member in (each.fields if named else ()))
             yield from ((None, child) for child in (each.extras, *(child for _, child in each.keyed)))
         elif isinstance(each, Array):
             yield from ((None, child) for child in (*each.prefix, each.items))

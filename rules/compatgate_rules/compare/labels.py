@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from compatgate_rules import catalog
+from compatgate_rules.compare import promises
 from compatgate_rules.compare.graph import Note
 from compatgate_rules.describe import listing
 from compatgate_rules.jsontext import clip, show
@@ -19,10 +20,16 @@ def about(old: About, new: About, ignored: str) -> Iterator[Note]:
     if (old.doc, old.title) != (new.doc, new.title):
         yield Note(catalog.DOCUMENTATION_CHANGED, "the documentation changed")
     keys = sorted({key for key, _ in set(old.properties) ^ set(new.properties)} - {ignored})
-    was, now = (any(key in _DEPRECATIONS and value != "false" for key, value in s.properties) for s in (old, new))
+    was, now = (
+        any(key in _DEPRECATIONS and value not in ("false", "null", '"false"') for key, value in s.properties)
+        for s in (old, new)
+    )
     if now and not was:
         yield Note(catalog.FIELD_DEPRECATED, "it is now deprecated")
         keys = [key for key in keys if key not in _DEPRECATIONS]
+    if promises.KEY in keys:
+        keys.remove(promises.KEY)
+        yield from promises.changes(old, new)
     if keys:
         yield Note(catalog.METADATA_CHANGED, f"{listing(map(show, keys), ', ')} changed")
 

@@ -29,6 +29,7 @@ from compatgate_rules.model import (
     Type,
     physical,
 )
+from compatgate_rules.paths import join
 from compatgate_rules.schema import Schema, Slip, Translation
 
 _SHADOWS = {"int": ("float",), "long": ("float", "double"), "bytes": ("string",)}
@@ -264,12 +265,12 @@ class _Reader:
         for member in members:
             field = self._field(member, source, name.namespace, path)
             if field.name in fields:
-                self._refuse("the field appears twice", _join(path, field.name))
+                self._refuse("the field appears twice", join(path, field.name))
             else:
                 fields[field.name] = field
         taken = [(field.name, alias) for field in fields.values() for alias in field.aliases if alias in fields]
         for owner, alias in taken:
-            self._slip(catalog.ALIAS_TAKEN, _join(path, owner), f"its alias {show(alias)} is another field's name")
+            self._slip(catalog.ALIAS_TAKEN, join(path, owner), f"its alias {show(alias)} is another field's name")
         salt = blake2b(self.text.encode(errors="replace")).hexdigest() if taken else ""
         return Object(encoding="record", name=name, fields=tuple(fields.values()), extras=NEVER, about=about, salt=salt)
 
@@ -278,10 +279,10 @@ class _Reader:
             raise SchemaError(f'each field must be an object with a "name", not {show(source)}', path)
         marked = ("x-key" in source or "x-key" in record) and is_key(name, source, record)
         if not is_plain(source.get("type")):
-            return self._new_field(source, name, marked, namespace, _join(path, name))
+            return self._new_field(source, name, marked, namespace, join(path, name))
         key, blemishes = (self._meanings, repr(source), marked), self._blemishes
         if (field := FIELDS.get(key)) is None:
-            field = self._new_field(source, name, marked, namespace, _join(path, name))
+            field = self._new_field(source, name, marked, namespace, join(path, name))
             fits = field.required or Defaults({}, {}).fit(field.type, self._defaults[-1][1]) is Fit.VALID
             if fits and self._blemishes == blemishes:
                 if not field.required:
@@ -370,10 +371,6 @@ class _Reader:
         self._blemishes += 1
         if self.strict:
             self.slips.append(Slip(rule, path, message))
-
-
-def _join(path: str, name: str) -> str:
-    return f"{path}.{name}" if path else name
 
 
 def _overflows(value: Json) -> bool:

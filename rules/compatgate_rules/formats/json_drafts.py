@@ -62,7 +62,7 @@ _DRAFTS = {
     )
 }
 _DRAFT_URI = re.compile(r"https?://json-schema\.org/draft[-/](0[467]|2019-09|2020-12)/(?:hyper-)?schema#?")
-_BASE = "https://compatgate.invalid/"
+BASE = "https://compatgate.invalid/"
 
 
 def read_constraints(document: Json, references: Mapping[str, Json], options: Options) -> tuple[Constraint, list[Slip]]:
@@ -133,10 +133,10 @@ class _Graph:
         self._registry: Registry[Json] = Registry()
 
     def read(self) -> Constraint:
-        self._register(_BASE, self._document)
+        self._register(BASE, self._document)
         for name, document in self._references.items():
-            self._register(self._join(_BASE, name), document)
-        root = self._node(self._document, self._registry.resolver(_BASE), "")
+            self._register(self._join(BASE, name), document)
+        root = self._node(self._document, self._registry.resolver(BASE), "")
         for node, place in self._queue:
             self._fill(node, place)
         for node in self._nodes.values():
@@ -278,8 +278,8 @@ class _Graph:
         if isinstance(reference, str):
             # Registries match a reference's name literally, whatever base URI an `$id` has set.
             name, mark, fragment = reference.partition("#")
-            literal = [self._join(_BASE, name) + mark + fragment] if name and name in self._references else []
-            for candidate in (*literal, reference, *([self._join(_BASE, reference)] if name else [])):
+            literal = [self._join(BASE, name) + mark + fragment] if name and name in self._references else []
+            for candidate in (*literal, reference, *([self._join(BASE, reference)] if name else [])):
                 try:
                     if keyword == "$recursiveRef":
                         target = specifications.lookup_recursive_ref(resolver)

@@ -56,7 +56,7 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _date(value: object) -> date:
+def parse_date(value: object) -> date:
     try:
         return date.fromisoformat(str(value).strip())
     except ValueError:
@@ -152,7 +152,7 @@ class ViewSection(_Section):
     name: _Text
     versions: _Pin
     owner: _Text
-    until: Annotated[date, BeforeValidator(_date)]
+    until: Annotated[date, BeforeValidator(parse_date)]
     mappings: tuple[MappingSection, ...] = ()
 
 

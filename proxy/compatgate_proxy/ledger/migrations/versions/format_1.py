@@ -28,6 +28,7 @@ def upgrade() -> None:
         Column("semver", Text),
         Column("bump", Text, nullable=False),
         Column("is_baseline", Boolean, nullable=False),
+        Column("deprecations", Text),
         Column("request", Text),
         Column("decision_id", BigInteger),
         Column("approval_id", Text),
@@ -101,6 +102,56 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("outbox_by_subject", "outbox", ["sink", "subject", "id"])
+    op.create_table(
+        "sources",
+        Column("name", Text, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("imported_at", Double, nullable=False),
+        Column("imported_by", Text, nullable=False),
+    )
+    op.create_table(
+        "coverage",
+        Column("subject", Text, primary_key=True),
+        Column("source", Text, primary_key=True),
+    )
+    op.create_table(
+        "consumers",
+        Column("id", _Id, primary_key=True),
+        Column("source", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("owner", Text),
+        Column("reads", Text),
+        Column("confidence", Text, nullable=False),
+        Column("pin", Text),
+        Column("via", Text),
+    )
+    op.create_index("consumers_by_subject", "consumers", ["subject"])
+    op.create_index("consumers_by_source", "consumers", ["source"])
+    op.create_table(
+        "fetches",
+        Column("schema_id", BigInteger, primary_key=True, autoincrement=False),
+        Column("context", Text, primary_key=True),
+        Column("reader", Text, primary_key=True),
+        Column("last_at", Double, nullable=False),
+    )
+    op.create_index("fetches_by_time", "fetches", ["last_at"])
+    op.create_table(
+        "topic_groups",
+        Column("topic", Text, primary_key=True),
+        Column("name", Text, primary_key=True),
+    )
+    op.create_table(
+        "certifications",
+        Column("id", _Id, primary_key=True),
+        Column("subject", Text, nullable=False),
+        Column("consumer", Text, nullable=False),
+        Column("fingerprint", Text, nullable=False),
+        Column("terms", Text, nullable=False),
+        Column("passed", Boolean, nullable=False),
+        Column("at", Double, nullable=False),
+    )
+    op.create_index("certifications_by_subject", "certifications", ["subject"])
     op.create_table(
         "facts",
         Column("name", Text, primary_key=True),

@@ -1,9 +1,9 @@
-"""Events on a real broker, over SASL and TLS, also across its outage."""
+"""Events and consumer groups on a real broker, over SASL and TLS, also across its outage."""
 
 import json
 
 import pytest
-from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
 from tests.support.gate import Gate, eventually
 from tests.support.kafka import PASSWORD, kafka_broker
@@ -104,3 +104,28 @@ def test_outage_delays_no_registration_and_loses_no_event(tmp_path, kafka, postg
     for subject in subjects:
         versions = [each["data"]["version"] for each in events if each["subject"] == subject]
         assert versions == [f"1.0.{count}" for count in range(6)]
+
+
+def test_consumer_groups_on_the_topic_are_observed(tmp_path, kafka):
+    producer = Producer(kafka.client)
+    for topic in ("shipments", "elsewhere"):
+        producer.produce(topic, b"x")
+    assert producer.flush(90) == 0
+    active = Consumer({**kafka.client, "group.id": "never-commits", "enable.auto.commit": False})
+    active.subscribe(["shipments"])
+    for group, topic in (("stopped", "shipments"), ("unrelated", "elsewhere")):
+        consumer = Consumer({**kafka.client, "group.id": group})
+        consumer.commit(offsets=[TopicPartition(topic, 0, 0)], asynchronous=False)
+        consumer.close()
+    eventually(lambda: active.poll(0.2) or active.assignment(), 90)
+    policy = "subjects: [{match: '*', require: {sources: [{name: kafka}]}}, {match: by.record.Name, topic: elsewhere}]"
+
+    with publishing(tmp_path, kafka, "events", "--groups-seconds", 1, policy=policy) as gate:
+        for subject in ("shipments-value", "by.record.Name"):
+            gate.load(subject, PATCHED)
+        seen = eventually(lambda: gate.cli_json("consumers", "list", "shipments-value"), 90)
+
+        assert [(each["id"], each["source"]) for each in seen] == [("never-commits", "kafka"), ("stopped", "kafka")]
+        assert [each["id"] for each in gate.cli_json("consumers", "list", "by.record.Name")] == ["unrelated"]
+        assert gate.check("shipments-value", order(fee(), declares="2.0.0")) == [("warn", "consumer-observed", "")]
+    active.close()

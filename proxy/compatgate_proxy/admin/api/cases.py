@@ -1,0 +1,65 @@
+"""A subject as the rules take it, read with the gate's own credentials."""
+
+from typing import Any
+
+from pydantic import Field
+
+from compatgate_proxy.admin.api.operations import OfSubject, not_found
+from compatgate_proxy.errors import Refusal, Unavailable
+from compatgate_proxy.gate.bookkeeping import preview
+from compatgate_proxy.gate.evidence import gather
+from compatgate_proxy.gate.services import Services
+from compatgate_proxy.gate.survey import Survey, survey
+from compatgate_proxy.registry.history import References
+from compatgate_proxy.registry.reader import Reference, properties_of
+from compatgate_rules import Schema
+from compatgate_rules.api import guess_type
+from compatgate_rules.case import Case
+from compatgate_rules.schema import AVRO
+
+
+class Proposed(OfSubject):
+    text: str = Field(alias="schema", min_length=1, description="The new schema, as text.")
+    type: str | None = Field(
+        None, alias="schemaType", pattern="^(AVRO|JSON|PROTOBUF)$", description="Without it, the text is looked at."
+    )
+    files: dict[str, str] = Field({}, description="In place of `references`: their texts, by name.")
+    references: tuple[Reference, ...] = ()
+    metadata: dict[str, Any] | None = None
+
+
+async def own_survey(services: Services, subject: str) -> Survey:
+    try:
+        return await survey(services, services.own_reader, subject)
+    except Refusal as refusal:
+        raise as_ours(refusal) from None
+
+
+def as_ours(refusal: Refusal) -> Refusal:
+    """The registry's 401 is about our credentials, and must not read as one about the caller's token."""
+    if refusal.status == 401 or (refusal.status == 403 and type(refusal) is Refusal):
+        return Unavailable("the registry refuses the gate's own credentials (COMPATGATE_UPSTREAM_AUTH)")
+    return refusal
+
+
+async def stored_case(services: Services, subject: str) -> Case:
+    """Its schema is the latest version."""
+    seen = await own_survey(services, subject)
+    if not seen.entries:
+        raise not_found("subject", subject)
+    return await _case(services, seen, seen.entries[-1].schema)
+
+
+async def proposed_case(services: Services, given: Proposed) -> Case:
+    seen = await own_survey(services, given.subject)
+    kind = given.type or guess_type(given.text) or (seen.entries[-1].schema.type if seen.entries else AVRO)
+    resolver = References(services.own_reader, seen.subject, services.config.max_references, strict=True)
+    texts = await resolver.texts(await resolver.pinned(given.references)) | given.files
+    return await _case(
+        services, seen, Schema(given.text, kind, references=texts, metadata=properties_of(given.metadata))
+    )
+
+
+async def _case(services: Services, seen: Survey, schema: Schema) -> Case:
+    standing = await preview(services, services.own_reader, seen)
+    return standing.case(services, schema, await gather(services, seen))

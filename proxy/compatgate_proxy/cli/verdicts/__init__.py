@@ -1,0 +1,17 @@
+"""`check`'s results, in each of its formats."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from compatgate_proxy.cli.verdicts.checked import Checked
+from compatgate_proxy.cli.verdicts.machines import as_github, as_junit, as_sarif
+from compatgate_proxy.cli.verdicts.people import as_markdown, as_text
+
+FORMATS: dict[str, Callable[[Sequence[Checked]], str]] = {
+    "text": as_text,
+    "json": lambda results: json.dumps([each.to_dict() for each in results], indent=2),
+    "markdown": as_markdown,
+    "github": as_github,
+    "junit": as_junit,
+    "sarif": as_sarif,
+}

@@ -1,0 +1,47 @@
+"""Which files of a folder are schemas, and which subject each is for."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from compatgate_proxy.files import FileError
+from compatgate_proxy.schema_files.siblings import avro_names
+from compatgate_proxy.schema_files.text import SchemaFile
+from compatgate_proxy.schema_files.trees import Tree
+
+_TYPES = ("record", "error", "enum", "fixed", "map", "array", "object", "string", "integer", "number", "boolean")
+_KEYWORDS = {"properties", "$ref", "$defs", "definitions", "oneOf", "anyOf", "allOf"}
+_OTHER_FORMATS = {"openapi", "swagger", "asyncapi", "apiVersion"}
+_SIGNS = ("json-schema.org", '"properties"', "\nproperties:", '"fields"')
+
+
+def schemas_in(tree: Tree, folder: Path, besides: Collection[Path | None] = ()) -> list[Path]:
+    return [each for each in tree.below(folder) if each not in besides and _is_schema(tree, each)]
+
+
+def subject_of(pattern: str, file: SchemaFile) -> str:
+    title = file.document.get("title") if isinstance(file.document, dict) else None
+    record = next((name for name, body in avro_names(file.document) if body), title)
+    if "{name}" in pattern and not isinstance(record, str):
+        raise FileError(f"{file.path}: {{name}} needs a named record, or a title")
+    stem = file.path.stem.removesuffix(".schema")
+    folder = Path(file.path).resolve().parent.name
+    return pattern.replace("{stem}", stem).replace("{dir}", folder).replace("{name}", str(record))
+
+
+def _is_schema(tree: Tree, path: Path) -> bool:
+    """One that is broken must be reported, not passed over."""
+    if path.suffix.lower() == ".avsc" or path.stem.endswith(".schema"):
+        return True
+    try:
+        document = tree.file(path).document
+    except FileError:
+        try:
+            return any(sign in f"\n{tree.text(path)}" for sign in _SIGNS)
+        except FileError:
+            return True
+    if not isinstance(document, dict) or document.keys() & _OTHER_FORMATS:
+        return False
+    if isinstance(document.get("$schema"), str):  # on other files it names the schema that they follow
+        return "json-schema.org" in document["$schema"]
+    kinds = document["type"] if isinstance(document.get("type"), list) else [document.get("type")]
+    return any(each in _TYPES for each in kinds) or bool(document.keys() & _KEYWORDS)

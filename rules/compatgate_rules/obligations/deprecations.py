@@ -1,0 +1,127 @@
+"""The deprecations that stand with a version, carried from each version to the next, and their windows."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from compatgate_rules.evidence import Deprecation, Standing
+from compatgate_rules.jsontext import Json, clip, show
+from compatgate_rules.model import Field, Type
+from compatgate_rules.paths import fields_at, listed
+from compatgate_rules.schema import Schema
+
+
+class Notice(NamedTuple):
+    """What a schema says."""
+
+    remove_after: date | None = None
+    replaced_by: str | None = None
+    fault: str | None = None
+
+
+class Window(NamedTuple):
+    """All that was said of one path, in the schema and by receipt."""
+
+    path: str
+    since: date | None
+    ends: date | None
+    """The last day on which it must still be there."""
+    is_dated: bool
+    """False if only a withdrawn notice gave the end: that still bars a removal, but permits none."""
+    standing: Standing
+    replaced_by: str | None
+    receipt: int | None
+
+    def is_open(self, today: date | None) -> bool:
+        return self.ends is not None and (today is None or today <= self.ends)
+
+    def is_over(self, today: date | None) -> bool:
+        return self.is_dated and not self.is_open(today)
+
+
+def may_deprecate(schema: Schema) -> bool:
+    """Quick, and without reading the schema."""
+    return any("deprecated" in text for text in (schema.text, *schema.references.values()))
+
+
+def notices(schema: Schema, root: Type) -> dict[str, Notice]:
+    found = ((path, notice_on(field)) for path, field in (listed(root) if may_deprecate(schema) else ()))
+    return {path: notice for path, notice in found if notice}
+
+
+def notice_on(field: Field) -> Notice | None:
+    only = field.type.alternatives if len(field.type.alternatives) == 1 else ()
+    for about in (field.about, field.type.about, *(each.about for each in only)):
+        for key in ("x-deprecated", "deprecated"):
+            value = json.loads(dict(about.properties).get(key, "null"))
+            if value is not None and value is not False and value != "false":
+                return _notice(value) if isinstance(value, dict) else Notice()
+    return None
+
+
+def standing_of(root: Type, path: str) -> Standing | None:
+    if fields_at(root, path):
+        return Standing.FIELD
+    return Standing.ALIAS if fields_at(root, path, by_alias=True) else None
+
+
+def carry(
+    earlier: Sequence[Deprecation], root: Type, stated: Mapping[str, Notice], today: date | None
+) -> tuple[Deprecation, ...]:
+    """The deprecations of the version after the one that `earlier` stood with."""
+    began = {e.path: e.since for e in earlier if e.receipt is None and e.standing is not Standing.WITHDRAWN}
+    found = [Deprecation(path, began.get(path, today), *notice[:2]) for path, notice in stated.items()]
+    for each in earlier:
+        standing = standing_of(root, each.path)
+        is_restated = each.receipt is None and each.path in stated and stated[each.path].remove_after
+        if standing is None or is_restated:
+            continue
+        if each.standing is not Standing.WITHDRAWN and (each.receipt or standing is Standing.ALIAS):
+            found.append(each._replace(standing=standing))
+        elif each.remove_after and (today is None or today <= each.remove_after):
+            # Otherwise taking the notice off would be a way round its window.
+            found.append(each._replace(standing=Standing.WITHDRAWN))
+    return tuple(found)
+
+
+def windows(deprecations: Iterable[Deprecation], notice_days: int) -> dict[str, Window]:
+    by_path: dict[str, list[Deprecation]] = {}
+    for each in deprecations:
+        by_path.setdefault(each.path, []).append(each)
+    return {path: _window(by_path[path], notice_days) for path in sorted(by_path)}
+
+
+def earliest_end(since: date, notice_days: int) -> date:
+    return since + timedelta(days=notice_days)
+
+
+def _window(entries: Sequence[Deprecation], notice_days: int) -> Window:
+    active = [each for each in entries if each.standing is not Standing.WITHDRAWN]
+    starts = [each.since for each in active]
+    since = None if None in starts else min(filter(None, starts), default=None)
+    is_dated = any(each.remove_after for each in active)
+    ends = [each.remove_after for each in entries] + [earliest_end(since, notice_days) if since and is_dated else None]
+    return Window(
+        path=entries[0].path,
+        since=since,
+        ends=max(filter(None, ends), default=None),
+        is_dated=is_dated,
+        standing=(active or entries)[0].standing,
+        replaced_by=next((each.replaced_by for each in active if each.replaced_by), None),
+        receipt=next((each.receipt for each in active if each.receipt), None),
+    )
+
+
+def _notice(stated: Mapping[str, Json]) -> Notice:
+    keys = {re.sub("[-_]", "", key.lower()): value for key, value in stated.items()}
+    end, replacement = keys.get("removeafter"), keys.get("replacedby")
+    replaced_by = clip(replacement, 200) if isinstance(replacement, str) else None
+    if end is None:
+        return Notice(None, replaced_by)
+    with suppress(ValueError):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d(T.*)?", str(end)):
+            return Notice(date.fromisoformat(end[:10]), replaced_by)
+    return Notice(None, replaced_by, f"remove_after is {show(end)}, which is not a date")

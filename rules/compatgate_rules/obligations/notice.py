@@ -1,0 +1,129 @@
+"""Whether a version gives fair notice of removals, and keeps to the notice that was given."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from datetime import date
+
+from compatgate_rules import catalog
+from compatgate_rules.case import Case
+from compatgate_rules.compare.graph import Pair, Sighting, sight
+from compatgate_rules.evidence import Deprecation, Standing
+from compatgate_rules.globs import PathMatcher
+from compatgate_rules.model import NEVER, Type
+from compatgate_rules.objection import Objection
+from compatgate_rules.obligations.deprecations import Notice, Window, earliest_end, notice_on, standing_of, windows
+from compatgate_rules.paths import fields_at, is_within, join, objects_of
+
+_REMOVALS = (
+    catalog.OPTIONAL_FIELD_REMOVED,
+    catalog.REQUIRED_FIELD_REMOVED,
+    catalog.RENAME_SUSPECTED,
+    catalog.FIELD_RENAMED,
+)
+
+
+def on_date(
+    path: str, end: date, earlier: Sequence[Deprecation], notice_days: int, today: date | None
+) -> Iterator[Objection]:
+    """What is wrong with announcing this end, in a schema or by receipt."""
+    window = windows((each for each in earlier if each.path == path), notice_days).get(path)
+    promised = max((each.remove_after for each in earlier if each.path == path and each.remove_after), default=None)
+    is_running = window is not None and window.standing is not Standing.WITHDRAWN
+    since = window.since if window and is_running else today
+    if promised and end < promised:
+        words = f"Its removal was announced for after {promised}, and is now announced for after {end}."
+        yield Objection(catalog.DEPRECATION_SHORTENED, words, path, f"Set remove_after to {promised} or later.")
+    elif since and end < (least := earliest_end(since, notice_days)) and not (window and window.is_dated):
+        words = f"It is to go after {end}, but the policy asks for {notice_days} days' notice, from {since}."
+        yield Objection(catalog.DEPRECATION_NOTICE_SHORT, words, path, f"Set remove_after to {least} or later.")
+
+
+class Notices:
+    """`old` is the latest version and `new` the proposed one; either is None if it cannot be read."""
+
+    def __init__(self, case: Case, old: Type | None, new: Type | None, graph: Pair) -> None:
+        self._case = case
+        self._old, self._new = old or NEVER, new or NEVER
+        self._today = case.evidence.today
+        self._earlier = case.history[-1].deprecations if case.history else ()
+        self._windows = windows(self._earlier, case.settings.notice_days)
+        self._sightings: list[Sighting] = []
+        if self._windows or case.settings.require.deprecation:
+            # Each path to a shared type may lie in another window.
+            patterns = [*case.settings.field_patterns, *(path + tail for path in self._windows for tail in ("", ".*"))]
+            self._sightings = list(sight(graph, PathMatcher(patterns)))
+
+    def objections(self, stated: Mapping[str, Notice], carried: Sequence[Deprecation]) -> Iterator[Objection]:
+        yield from self._on_announcements(stated)
+        yield from self._on_removals()
+        for window in windows(carried, self._case.settings.notice_days).values():
+            if window.is_over(self._today):
+                words = f"This {window.standing} was to be removed after {window.ends}, and is still there."
+                yield Objection(catalog.DEPRECATION_OVERDUE, words, window.path)
+
+    def earned(self, is_read: Callable[[str], bool]) -> set[Hashable]:
+        """The sites of the removals that need no approval: by every path, the window is over and nobody reads it."""
+        verdicts: dict[Hashable, bool] = {}
+        for sighting in self._sightings:
+            if paths := self._removed_by(sighting) or self._aliases_removed_by(sighting):
+                is_free = all(self._has_run_out(path) and not is_read(path) for path in paths)
+                verdicts[sighting.site] = verdicts.get(sighting.site, True) and is_free
+        return {site for site, is_free in verdicts.items() if is_free}
+
+    def _on_announcements(self, stated: Mapping[str, Notice]) -> Iterator[Objection]:
+        said = {e.path: e.remove_after for e in self._earlier if e.receipt is None and e.standing is Standing.FIELD}
+        for path, notice in stated.items():
+            faults = {each.fault for each in map(notice_on, fields_at(self._old, path)) if each}
+            if path in said and said[path] == notice.remove_after and notice.fault in faults:
+                continue
+            if notice.fault:
+                yield Objection(catalog.DEPRECATION_INVALID, f"{notice.fault}.", path)
+            elif not fields_at(self._old, path):  # as on a first version, nobody can have been relying on it
+                continue
+            elif notice.remove_after:
+                yield from on_date(
+                    path, notice.remove_after, self._earlier, self._case.settings.notice_days, self._today
+                )
+            elif not (path in self._windows and self._windows[path].receipt):
+                yield Objection(catalog.DEPRECATION_UNDATED, "It is deprecated without an end date.", path)
+
+    def _on_removals(self) -> Iterator[Objection]:
+        early = {}
+        for path, window in self._windows.items():
+            now = standing_of(self._new, path)
+            is_gone = now is None or (now is Standing.ALIAS and bool(fields_at(self._old, path)))
+            if is_gone and window.is_open(self._today):
+                early[path] = window
+        for sighting in self._sightings:
+            for path in self._removed_by(sighting):
+                around = self._around(path)
+                if running := [each for each in around if each.is_open(self._today)]:
+                    early[path] = running[-1]
+                elif self._case.settings.require.deprecation and not any(each.is_dated for each in around):
+                    words = "It is removed, and the policy asks for a dated deprecation first."
+                    yield Objection(catalog.DEPRECATION_REQUIRED, words, path, site=(sighting.site, path))
+        for path, window in early.items():
+            whose = "its" if path == window.path else f"{window.path}'s"
+            words = f"It is removed, but {whose} deprecation window runs until {window.ends}."
+            yield Objection(catalog.REMOVED_EARLY, words, path, f"Keep it until {window.ends} has passed.")
+
+    def _removed_by(self, sighting: Sighting) -> list[str]:
+        note = sighting.note
+        if note.rule in _REMOVALS:
+            is_old_name = sighting.path == ".".join((*sighting.visit.path, note.names[0]))
+            return [sighting.path] if is_old_name and fields_at(self._old, sighting.path) else []
+        replaced = self._old if note.rule is catalog.SCHEMA_TYPE_CHANGED else note.below
+        inner = (join(sighting.path, f.name) for each in objects_of(replaced or NEVER) for f in each.fields)
+        return [path for path in inner if not fields_at(self._new, path)]
+
+    def _aliases_removed_by(self, sighting: Sighting) -> list[str]:
+        if sighting.note.rule is not catalog.ALIAS_REMOVED or not sighting.note.names:
+            return []
+        aliases = (alias for field in fields_at(self._old, sighting.path) for alias in field.aliases)
+        paths = (".".join((*sighting.visit.path, alias)) for alias in aliases)
+        return [path for path in paths if standing_of(self._new, path) is None]
+
+    def _around(self, path: str) -> list[Window]:
+        return [each for each in self._windows.values() if is_within(path, each.path)]
+
+    def _has_run_out(self, path: str) -> bool:
+        return any(each.is_over(self._today) for each in self._around(path))

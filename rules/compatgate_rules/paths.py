@@ -1,0 +1,60 @@
+"""Fields by their dotted paths. Items, map values and union branches add no segment."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from compatgate_rules.compare.graph import children
+from compatgate_rules.model import Field, Object, Type, is_any
+
+_USES_LISTED = 16
+
+
+def join(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def is_within(path: str, outer: str) -> bool:
+    return not outer or path == outer or path.startswith(f"{outer}.")
+
+
+def objects_of(kind: Type) -> Iterator[Object]:
+    """Those whose fields lie one segment below it."""
+    queue, seen = [kind], {kind}
+    for each in queue:
+        yield from (() if is_any(each) else (option for option in each.alternatives if isinstance(option, Object)))
+        for name, child in children(each, named=False):
+            if name is None and child not in seen:
+                seen.add(child)
+                queue.append(child)
+
+
+def fields_at(root: Type, path: str, *, by_alias: bool = False) -> list[Field]:
+    """A union may have several. A JSON name may itself hold dots, so every way to cut the path is tried."""
+    found: list[Field] = []
+    queue, seen = [(root, path)], set()
+    for kind, rest in queue:
+        cuts = [index for index, character in enumerate(rest) if character == "."]
+        for owner in objects_of(kind):
+            if by_alias:
+                found += [each for each in owner.aliased if rest in each.aliases]
+            elif rest in owner.by_name:
+                found.append(owner.by_name[rest])
+            for cut in cuts:
+                if (field := owner.by_name.get(rest[:cut])) and (step := (field.type, rest[cut + 1 :])) not in seen:
+                    seen.add(step)
+                    queue.append(step)
+    return found
+
+
+def listed(root: Type) -> Iterator[tuple[str, Field]]:
+    """Every field, nearest first. A shared type has up to 2^n paths, so only its first few are followed."""
+    uses: Counter[Object] = Counter()
+    queue: deque[tuple[str, Type, tuple[Object, ...]]] = deque([("", root, ())])
+    while queue:
+        path, kind, above = queue.popleft()
+        for owner in objects_of(kind):
+            if owner not in above and uses[owner] < _USES_LISTED:
+                uses[owner] += 1
+                for field in owner.fields:
+                    yield join(path, field.name), field
+                    queue.append((join(path, field.name), field.type, (*above, owner)))

@@ -1,0 +1,164 @@
+"""Imported and observed consumers on a running gate."""
+
+import base64
+import json
+
+import pytest
+
+from tests.support.gate import Gate, days_ahead, eventually, fresh
+from tests.support.schemas import optional, order
+
+BASE = order(optional("amount", "long"), optional("note"))
+WITHOUT_NOTE = order(optional("amount", "long"), declares="2.0.0")
+
+
+def put(gate, source, subject, *consumers):
+    body = {"kind": "catalogue", "subjects": [subject], "consumers": [{"subject": subject} | e for e in consumers]}
+    return gate.admin.send("PUT", f"/api/v1/sources/{source}", body)
+
+
+def reader(id, confidence, *reads, **more):
+    return {"id": id, "confidence": confidence, "reads": None if confidence == "table_only" else reads, **more}
+
+
+def basic(user):
+    return "Basic " + base64.b64encode(f"{user}:secret".encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("consumer", "expected"),
+    [
+        (reader("a", "parsed", "AMOUNT"), []),
+        (reader("a", "parsed", "NOTE"), ["reject consumer-field-affected"]),
+        (reader("a", "explicit", "amount", pin="1.x"), ["reject consumer-pin-exceeded"]),
+        (reader("a", "inferred", "amount"), ["reject consumer-reads-unknown"]),
+        (reader("a", "table_only"), ["reject consumer-reads-unknown"]),
+        (reader("a", "parsed", "amount", "_loaded_at"), ["warn consumer-path-unknown"]),
+        (reader("a", "parsed", "record_content"), ["reject consumer-reads-unknown"]),
+    ],
+)
+def test_what_each_confidence_stops(gate, consumer, expected):
+    subject = gate.load(fresh(), BASE)
+
+    assert put(gate, fresh(), subject, consumer).status == 200
+
+    assert [f"{action} {rule}" for action, rule, _ in gate.check(subject, WITHOUT_NOTE)] == expected
+
+
+def test_an_import_replaces_its_own_source_only_and_counts_at_once(gate):
+    subject, one, other = gate.load(fresh(), BASE), fresh(), fresh()
+    put(gate, one, subject, reader("a", "parsed", "note"), reader("b", "parsed", "amount"))
+    put(gate, other, subject, reader("c", "table_only"))
+    assert gate.register(subject, WITHOUT_NOTE).status == 409
+
+    assert put(gate, one, subject, reader("c", "explicit", "amount")).json["replaced"] == 2
+
+    [merged] = gate.cli_json("consumers", "list", subject)
+    assert (merged["id"], merged["confidence"], merged["source"]) == ("c", "explicit", ", ".join(sorted([one, other])))
+    assert gate.register(subject, WITHOUT_NOTE).verdict[:2] == (200, "allow")
+    assert [gate.cli("consumers", "forget", one).returncode for _ in range(2)] == [0, 2]
+    assert {one, other} & {each["name"] for each in gate.cli_json("consumers", "sources")} == {other}
+
+
+@pytest.mark.parametrize(
+    ("source", "consumer", "cause"),
+    [
+        ("kafka", reader("a", "table_only"), "taken"),
+        (None, reader("a", "parsed", "x", pin="newest"), "not a version range"),
+        (None, reader("a\x00", "parsed"), "consumers.0.id"),
+        (None, {"id": "a", "confidence": "parsed"}, "reads must be null"),
+    ],
+)
+def test_a_bad_import_keeps_the_earlier_one(gate, source, consumer, cause):
+    subject, name = gate.load(fresh(), BASE), fresh()
+    put(gate, name, subject, reader("kept", "table_only"))
+
+    refused = put(gate, source or name, subject, consumer)
+
+    assert (refused.status, cause in refused.message) == (422, True)
+    assert [each["id"] for each in gate.cli_json("consumers", "list", subject)] == ["kept"]
+
+
+def test_an_import_for_a_subject_that_is_not_there_says_so(gate):
+    catalogue = gate.file("readers.csv", "consumer,subject,reads\nreport,no-such-subject,amount\n")
+
+    assert "no-such-subject is not in the registry" in gate.cli("consumers", "import", catalogue).stderr
+
+
+def test_importing_takes_the_editor_role(gate):
+    viewer, editor = (gate.cli("tokens", "create", fresh(), "--role", r).stdout.strip() for r in ("viewer", "editor"))
+    catalogue = gate.file(f"{fresh()}.csv", f"consumer,subject,reads\nreport,{fresh()},amount\n")
+
+    assert [gate.cli("consumers", "import", catalogue, token=each).returncode for each in (viewer, editor)] == [2, 0]
+    assert "needs the role approver" in gate.cli("approvals", "approve", "1", "--reason", "x", token=editor).stderr
+
+
+def test_matrix(gate):
+    subject = gate.load(fresh(), BASE)
+    hurt = reader("margin|<b>", "parsed", "note", owner="finance", pin="^1")
+    put(gate, fresh(), subject, hurt, reader("blind", "table_only"), reader("fine", "explicit", "amount"))
+    command = ("consumers", "matrix", gate.file("new.avsc", WITHOUT_NOTE), "--subject", subject)
+
+    rows = gate.cli_json(*command)["rows"]
+
+    assert [tuple(row[key] for key in ("consumer", "confidence", "path", "effect", "action")) for row in rows] == [
+        ("blind", "table_only", "note", "unknown", "reject"),
+        ("fine", "explicit", "", "none", "allow"),
+        ("margin|<b>", "parsed", "", "outside its pin", "reject"),
+        ("margin|<b>", "parsed", "note", "breaks", "reject"),
+    ]
+    text, markdown = (gate.cli(*command, "--format", each).stdout for each in ("text", "markdown"))
+    assert "THE OWNER MUST" in text
+    assert "may still exist" in text
+    assert r"| margin\|\<b\> | finance | parsed | note: optional-field-removed | breaks | reject |" in markdown
+
+
+def test_who_fetches_a_schema_is_noticed_also_from_the_cache_and_only_warns(gate):
+    subject = fresh()
+    id = gate.register(subject, BASE | {"doc": subject}).json["id"]
+    for client in (gate.as_user(basic("billing")), gate.as_user(basic("billing")), gate):
+        client.get(f"/schemas/ids/{id}")
+    assert gate.as_user(basic("lost")).send("GET", "/schemas/ids/99999999").status == 404
+
+    eventually(lambda: len(gate.cli_json("consumers", "list", subject)) == 2)
+
+    seen = gate.cli_json("consumers", "list", subject)
+    assert [(each["id"], each["origin"], each["confidence"]) for each in seen] == [
+        ("127.0.0.1", "observed", "table_only"),
+        ("billing", "observed", "table_only"),
+    ]
+    assert "secret" not in json.dumps(seen)
+    assert gate.check(subject, WITHOUT_NOTE) == [("warn", "consumer-observed", "")]
+    put(gate, fresh(), subject, reader("billing", "explicit", "amount"), reader("127.0.0.1", "explicit"))
+    assert gate.check(subject, WITHOUT_NOTE) == []
+
+
+def test_an_approval_outlives_a_new_observed_reader_but_not_a_new_victim(tmp_path):
+    policy = "defaults: {rules: {consumer-field-affected: approve}}"
+    with Gate(tmp_path, policy=policy) as gate:
+        for subject in ("a", "b"):
+            id = gate.register(subject, BASE).json["id"]
+            put(gate, subject, subject, reader("first", "parsed", "note"))
+            gate.approve(gate.register(subject, WITHOUT_NOTE))
+        gate.get(f"/schemas/ids/{id}")
+        eventually(lambda: len(gate.cli_json("consumers", "list", "a")) == 2)
+        put(gate, "b", "b", reader("second", "parsed", "note"))
+
+        assert [gate.register(each, WITHOUT_NOTE).verdict[:2] for each in ("a", "b")] == [(200, "allow"), (409, "hold")]
+
+
+def test_time_makes_a_source_stale_and_forgets_a_fetch(tmp_path):
+    policy = "defaults: {require: {sources: [{name: warehouse, max_age_days: 7}]}}"
+    with Gate(tmp_path, policy=policy) as gate:
+        id = gate.register("orders", BASE).json["id"]
+        put(gate, "warehouse", "another-subject")
+        assert gate.check("orders", WITHOUT_NOTE) == [("reject", "source-missing", "")]
+        put(gate, "warehouse", "orders")
+        assert gate.check("orders", WITHOUT_NOTE) == []
+        gate.get(f"/schemas/ids/{id}")  # it is written as the gate stops
+
+    with Gate(tmp_path, policy=policy, command=days_ahead(7)) as gate:
+        assert gate.check("orders", WITHOUT_NOTE) == [("warn", "consumer-observed", "")]
+
+    with Gate(tmp_path, "--observed-days", 7.5, policy=policy, command=days_ahead(8)) as gate:
+        eventually(lambda: gate.check("orders", WITHOUT_NOTE) == [("reject", "source-stale", "")])

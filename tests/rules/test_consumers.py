@@ -1,0 +1,118 @@
+"""The consumer gate, on consumers that a policy declares."""
+
+import json
+
+import pytest
+
+from compatgate_rules import Policy, check
+from tests.support.schemas import optional, order
+
+
+def record(name, *fields):
+    return {"type": "record", "name": name, "fields": list(fields)}
+
+
+CUSTOMER = optional("customer", record("Customer", optional("id"), optional("email")))
+BASE = order(optional("amount", "long"), optional("note"), CUSTOMER)
+WITHOUT_AMOUNT = order(optional("note"), CUSTOMER)
+WITHOUT_NOTE = order(optional("amount", "long"), CUSTOMER)
+
+
+def judged(new, *history, consumers=(), **section):
+    policy = {"subjects": [{"match": "orders", "declare": "never", "consumers": consumers, **section}]}
+    return check(new, history or [BASE], policy=Policy.from_yaml(json.dumps(policy)), subject="orders")
+
+
+def found(verdict):
+    return [f"{each.action} {each.rule} {each.path}".strip() for each in verdict.findings]
+
+
+def test_the_rejection_names_the_field_the_reader_and_its_owner():
+    verdict = judged(
+        WITHOUT_AMOUNT, consumers=[{"id": "finance.daily-margin", "owner": "finance", "reads": ["amount"]}]
+    )
+
+    assert found(verdict) == ["reject consumer-field-affected amount"]
+    assert "and finance.daily-margin (owner: finance) reads it" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("consumer", "new", "expected"),
+    [
+        pytest.param({"reads": ["amount"]}, WITHOUT_NOTE, [], id="another-field-goes"),
+        pytest.param({"reads": []}, WITHOUT_NOTE, [], id="reads-no-field"),
+        pytest.param({"reads": ["*"]}, WITHOUT_NOTE, ["reject consumer-field-affected note"], id="reads-all"),
+        pytest.param({}, WITHOUT_NOTE, ["reject consumer-reads-unknown"], id="reads-unknown"),
+        pytest.param({}, order(*BASE["fields"][1:], optional("x")), [], id="reads-unknown-but-a-patch"),
+        pytest.param({"pin": "1.x"}, WITHOUT_NOTE, ["reject consumer-pin-exceeded"], id="the-pin-refuses"),
+        pytest.param({"pin": ">=1,<3"}, WITHOUT_NOTE, [], id="the-pin-takes-it-in"),
+        pytest.param({"pin": "^3"}, WITHOUT_NOTE, ["reject consumer-reads-unknown"], id="the-pin-is-about-later-ones"),
+        pytest.param({"reads": ["amout"]}, WITHOUT_AMOUNT, ["reject consumer-field-affected amount"], id="misspelt"),
+        pytest.param({"reads": ["AMOUNT"]}, WITHOUT_AMOUNT, ["reject consumer-field-affected amount"], id="capitals"),
+        pytest.param({"reads": ["total"]}, WITHOUT_AMOUNT, ["warn consumer-path-unknown"], id="no-such-field"),
+        pytest.param(
+            {"reads": ["customer_email"]},
+            order(*BASE["fields"][1:3], optional("customer", record("Customer", optional("id")))),
+            ["reject consumer-field-affected customer.email"],
+            id="flattened",
+        ),
+    ],
+)
+def test_what_a_consumer_stops(consumer, new, expected):
+    assert found(judged(new, consumers=[{"id": "a", **consumer}])) == expected
+
+
+def test_a_column_of_a_change_event_is_found_under_after():
+    old, new = (order(optional("after", record("Row", *fields))) for fields in ([optional("amount")], []))
+
+    assert found(judged(new, old, consumers=[{"id": "a", "reads": ["amount"]}])) == [
+        "reject consumer-field-affected after.amount"
+    ]
+
+
+def test_a_smaller_bump_in_the_policy_does_not_hide_a_removal_from_unknown_readers():
+    verdict = judged(WITHOUT_NOTE, consumers=[{"id": "a", "pin": "1.x"}], bumps={"optional-field-removed": "patch"})
+
+    assert found(verdict) == ["reject consumer-reads-unknown"]
+
+
+def test_a_consumer_that_was_left_behind_does_not_freeze_the_subject():
+    patched = order(*WITHOUT_NOTE["fields"][1:], optional("x", "int"))
+
+    verdict = judged(patched, BASE, WITHOUT_NOTE, consumers=[{"id": "a", "pin": "1.x"}])
+
+    assert (verdict.version, found(verdict)) == ("2.0.1", ["warn consumer-pin-behind"])
+
+
+def test_a_version_below_a_pin_is_stopped_only_if_the_policy_asks():
+    patched, consumers = order(*BASE["fields"][1:], optional("x")), [{"id": "a", "pin": "^1.4"}]
+
+    assert found(judged(patched, consumers=consumers)) == []
+    assert not judged(patched, consumers=consumers, rules={"consumer-pin-ahead": "reject"}).admitted
+
+
+@pytest.mark.parametrize("action", ["allow", "warn", "reject"])
+def test_major_change_with_no_known_consumer(action):
+    assert judged(WITHOUT_NOTE, rules={"consumers-unknown": action}).decision == action
+    assert judged(WITHOUT_NOTE, consumers=[{"id": "a", "reads": "id"}], rules={"consumers-unknown": action}).admitted
+
+
+def test_a_missing_source_stops_a_major_change_but_not_a_patch():
+    require = {"sources": [{"name": "warehouse"}]}
+
+    assert found(judged(WITHOUT_NOTE, require=require)) == ["reject source-missing"]
+    assert found(judged(order(*BASE["fields"][1:], optional("x")), require=require)) == []
+
+
+def test_a_field_rule_on_one_path_to_a_shared_type_does_not_excuse_the_other():
+    def version(*fields):
+        return order(optional("debug", record("Address", *fields)), optional("shipping", "Address"))
+
+    verdict = judged(
+        version(),
+        version(optional("fax")),
+        consumers=[{"id": "a", "reads": ["*"]}],
+        fields=[{"match": "debug.*", "rules": {"consumer-field-affected": "allow"}}],
+    )
+
+    assert found(verdict) == ["reject consumer-field-affected shipping.fax"]
