@@ -38,6 +38,13 @@ def _registry_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _origin(value: str) -> str:
+    url = URL(value)
+    if url.scheme not in ("http", "https") or not url.host or url.path_qs != "/" or url.user:
+        raise ValueError("expected a URL without a path, such as https://compatgate.example")
+    return str(url.origin())
+
+
 def _writes(value: object) -> object:
     entries = value.split(",") if isinstance(value, str) else value
     found = [str(each).split() for each in entries] if isinstance(entries, list | tuple) else []
@@ -67,6 +74,9 @@ class Config(BaseSettings):
     )
     listen: _Address = Field("127.0.0.1:8081", description="The registry port.")  # type: ignore[assignment]
     admin_listen: _Address = Field("127.0.0.1:9081", description="The admin port.")  # type: ignore[assignment]
+    public_url: Annotated[str, AfterValidator(_origin)] | None = Field(
+        None, description="Where browsers reach the admin port. Rejections then link to their decision."
+    )
 
     allow_write: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_writes)] = Field(
         (), description='A write unknown to the gate that may pass, as "POST /dek-registry/*". Repeatable.'
@@ -121,6 +131,10 @@ class Config(BaseSettings):
     upstream_auth: SecretStr | None = Field(
         None, description="Read-only credentials for background work: USER:PASSWORD, or an Authorization value."
     )
+
+    @property
+    def ledger_url(self) -> str:
+        return self.database.get_secret_value() if self.database else f"sqlite:///{self.data_dir / 'ledger.db'}"
 
     @property
     def limits(self) -> Limits:

@@ -12,6 +12,7 @@ from compatgate_proxy.files import FileError, parse_policy, read_text
 from compatgate_proxy.metrics import Metrics
 from compatgate_rules import Policy
 from compatgate_rules.policy import Settings, enforces_anything, fingerprint, settings_for
+from compatgate_rules.policy.load import sections_for
 
 _POLL_SECONDS = 0.5
 _SETTLE_SECONDS = 0.1
@@ -37,6 +38,10 @@ class LivePolicy:
             settings = settings_for(self.policy, subject)
             self._settings[subject] = replace(settings, enforced=False) if self._observe else settings
         return self._settings[subject]
+
+    def owner_of(self, subject: str) -> str | None:
+        """For going through every subject, which would push the busy ones out of the cache."""
+        return next((each.owner for _, each in reversed(sections_for(self.policy, subject)) if each.owner), None)
 
     async def follow(self) -> None:
         """Compares content, since Kubernetes swaps a symlink and file events or times would miss that."""

@@ -49,8 +49,9 @@ async def serve(config: Config) -> None:
     admin_tls = server_tls("admin-tls", config.admin_tls_cert, config.admin_tls_key, config.admin_tls_client_ca)
     async with AsyncExitStack() as stack:
         sinks = _sinks(stack, config)
-        url = config.database.get_secret_value() if config.database else f"sqlite:///{_data(config, 'ledger.db')}"
-        ledger = Ledger(url, [sink.name for sink in sinks])
+        if not (config.database and config.upstream):
+            _make_data_folder(config)
+        ledger = Ledger(config.ledger_url, [sink.name for sink in sinks])
         stack.push_async_callback(ledger.close)
         access = Access(config, ledger)
         await _open(ledger, access)
@@ -97,8 +98,8 @@ def _chores(services: Services, sinks: list[Sink]) -> Iterator[Awaitable[None]]:
     for sink in sinks:
         yield every(0.25, f"publishing to {sink.name}", Publisher(ledger, sink, services.metrics).publish)
     if config.kafka_bootstrap and config.groups_seconds:
-        groups = Groups(client_settings(config.kafka_bootstrap, config.kafka_config), ledger)
-        yield every(config.groups_seconds, "listing consumer groups", groups.refresh)
+        groups = Groups(client_settings(config.kafka_bootstrap, config.kafka_config))
+        yield every(config.groups_seconds, "listing consumer groups", partial(groups.refresh, ledger))
 
 
 def _favour_latency() -> None:
@@ -144,7 +145,7 @@ async def _upstream(stack: AsyncExitStack, config: Config, metrics: Metrics) -> 
     else:
         # A socket in a private folder: nothing but this process can reach the registry.
         socket = str(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="compatgate-")), "s"))
-        app = embedded.create_app(_data(config, "registry.db"))
+        app = embedded.create_app(config.data_dir / "registry.db")
         runner = web.AppRunner(app, access_log=None, max_line_size=LONGEST_LINE, max_field_size=LONGEST_LINE)
         try:
             await runner.setup()
@@ -169,12 +170,11 @@ def _sinks(stack: AsyncExitStack, config: Config) -> list[Sink]:
     return sinks
 
 
-def _data(config: Config, name: str) -> Path:
+def _make_data_folder(config: Config) -> None:
     try:
         config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise StartError(f"cannot use {config.data_dir} as the data folder: {error.strerror}") from None
-    return config.data_dir / name
 
 
 async def _listen(

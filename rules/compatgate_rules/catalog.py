@@ -283,7 +283,7 @@ CONSUMER_OBSERVED = _notice("consumer-observed", Action.WARN,
 CONSUMER_PATH_UNKNOWN = _notice("consumer-path-unknown", Action.WARN,
     "A major change meets a consumer that reads a path which is no field, so that read protects nothing.",
     "Ask the consumer's owner to correct its reads.")
-CONSUMERS_UNKNOWN = _notice("consumers-unknown", Action.ALLOW,
+NO_KNOWN_CONSUMERS = _notice("no-known-consumers", Action.ALLOW,
     "A major change on a subject with no declared or imported consumer.",
     "Declare the subject's consumers in the policy, or run `compatgate consumers import`.")
 SOURCE_MISSING = _notice("source-missing", Action.REJECT,
@@ -294,11 +294,14 @@ SOURCE_STALE = _notice("source-stale", Action.REJECT,
     "Run `compatgate consumers import` for it again.")
 _HOW_TO_DEPRECATE = 'Write "x-deprecated": {"remove_after": "YYYY-MM-DD"} on the field.'
 DEPRECATION_UNDATED = _notice("deprecation-undated", Action.WARN,
-    "A field is deprecated without an end date, so no window begins to end.", _HOW_TO_DEPRECATE)
+    "A field is deprecated without an end date, so its removal is judged like any other.", _HOW_TO_DEPRECATE)
 DEPRECATION_INVALID = _notice("deprecation-invalid", Action.REJECT,
     "A deprecation's end date cannot be read.", _HOW_TO_DEPRECATE)
 DEPRECATION_NOTICE_SHORT = _notice("deprecation-notice-short", Action.REJECT,
     "A deprecation ends sooner than notice_days after the gate first saw it.", "Use the date that the message names.")
+DEPRECATION_EXTENDED = _notice("deprecation-extended", Action.WARN,
+    "A deprecation ends a few days too soon, as when it is deployed late, so the gate lets its window run longer.",
+    "Tell the consumers the date that the message names.")
 DEPRECATION_SHORTENED = _notice("deprecation-shortened", Action.REJECT,
     "A deprecation now ends sooner than was announced.", "Keep the announced date.")
 DEPRECATION_OVERDUE = _notice("deprecation-overdue", Action.WARN,

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from compatgate_rules.versions import Pin
 
 EVERY_FIELD = "*"
-POLICY = "policy"
-"""The source of declared consumers."""
+OWN_SOURCES = POLICY, KAFKA, FETCHES = "policy", "kafka", "fetches"
+"""No import may take these names."""
 
 
 class Confidence(StrEnum):
+    """The best first."""
+
     EXPLICIT = "explicit"
     """A person or a contract states the reads."""
     PARSED = "parsed"

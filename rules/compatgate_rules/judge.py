@@ -18,8 +18,8 @@ from compatgate_rules.globs import PathMatcher
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.numbering import number
 from compatgate_rules.objection import Objection, upheld
-from compatgate_rules.obligations.impact import Step
 from compatgate_rules.obligations.review import Review, review
+from compatgate_rules.obligations.step import Step, disturbs
 from compatgate_rules.prover import Prover
 from compatgate_rules.schema import JSON, Translation
 from compatgate_rules.verdict import DECISIONS, Change, Finding, Verdict
@@ -143,13 +143,13 @@ class Judgement:
         case = self.case
         latest = self.readable(case.history[-1]) if case.history else None
         old, new = (each.root if each else None for each in (latest, self.new))
-        rules = ((each, each.sighting.note.rule) for each in changes)
+        notes = ((each, each.sighting.note) for each in changes)
         self.risks = [
-            self.change(e) for e, rule in rules if rule.disturbs_readers or self.settings.bump(rule) is Bump.MAJOR
+            self.change(e) for e, note in notes if disturbs(note) or self.settings.bump(note.rule) is Bump.MAJOR
         ]
         if version is None and case.highest:  # a type that gets no number is still beyond any pin
             version = bumped(SemVer.parse(case.highest), Bump.MAJOR)
-        is_risky = bool(case.history) and (bump is Bump.MAJOR or bool(self.risks))
+        is_risky = bump is Bump.MAJOR or bool(self.risks)
         return review(case, Step(old, new, graph, version, is_risky), is_stored=self.is_stored)
 
     def difference(self) -> Pair:

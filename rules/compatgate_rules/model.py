@@ -234,6 +234,10 @@ class Object(_Alternative):
         return tuple(each for each in self.fields if each.aliases)
 
     @cached_property
+    def by_alias(self) -> Mapping[str, Field]:
+        return {alias: each for each in self.aliased for alias in each.aliases}
+
+    @cached_property
     def tags(self) -> Mapping[str, frozenset[str]]:
         """The fields that allow only listed values."""
         return {

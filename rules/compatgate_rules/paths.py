@@ -29,18 +29,22 @@ def objects_of(kind: Type) -> Iterator[Object]:
 
 
 def fields_at(root: Type, path: str, *, by_alias: bool = False) -> list[Field]:
-    """A union may have several. A JSON name may itself hold dots, so every way to cut the path is tried."""
-    found: list[Field] = []
+    """A union may have several."""
+    return [field for _, field in owned_at(root, path, by_alias=by_alias)]
+
+
+def owned_at(root: Type, path: str, *, by_alias: bool = False) -> list[tuple[Object, Field]]:
+    """A JSON name may itself hold dots, so every way to cut the path is tried. A record above may have been renamed."""
+    found: list[tuple[Object, Field]] = []
     queue, seen = [(root, path)], set()
     for kind, rest in queue:
         cuts = [index for index, character in enumerate(rest) if character == "."]
         for owner in objects_of(kind):
-            if by_alias:
-                found += [each for each in owner.aliased if rest in each.aliases]
-            elif rest in owner.by_name:
-                found.append(owner.by_name[rest])
+            if field := (owner.by_alias if by_alias else owner.by_name).get(rest):
+                found.append((owner, field))
             for cut in cuts:
-                if (field := owner.by_name.get(rest[:cut])) and (step := (field.type, rest[cut + 1 :])) not in seen:
+                field = owner.by_name.get(rest[:cut]) or owner.by_alias.get(rest[:cut])
+                if field and (step := (field.type, rest[cut + 1 :])) not in seen:
                     seen.add(step)
                     queue.append(step)
     return found

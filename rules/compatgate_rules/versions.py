@@ -53,6 +53,10 @@ class Pin(NamedTuple):
         """A consumer that waits for a later version is no reason to stop an earlier one."""
         return self.below is not None and version >= self.below
 
+    def within(self, other: "Pin") -> "Pin":
+        below = min((each for each in (self.below, other.below) if each), default=None)
+        return Pin(f"{self.text}, {other.text}", max(self.least, other.least), below)
+
     def admits(self, version: SemVer) -> bool:
         return version >= self.least and not self.is_exceeded_by(version)
 

@@ -34,7 +34,10 @@ def basic(user):
         (reader("a", "inferred", "amount"), ["reject consumer-reads-unknown"]),
         (reader("a", "table_only"), ["reject consumer-reads-unknown"]),
         (reader("a", "parsed", "amount", "_loaded_at"), ["warn consumer-path-unknown"]),
-        (reader("a", "parsed", "record_content"), ["reject consumer-reads-unknown"]),
+        (reader("a", "parsed", "blob"), ["reject consumer-reads-unknown"]),
+        (reader("a", "parsed", "id", "RECORD_CONTENT"), ["reject consumer-field-affected"]),
+        (reader("a", "parsed", "id", "record_content.note"), ["reject consumer-field-affected"]),
+        (reader("a", "parsed", "id", "record_content.amount"), []),
     ],
 )
 def test_what_each_confidence_stops(gate, consumer, expected):
@@ -43,6 +46,41 @@ def test_what_each_confidence_stops(gate, consumer, expected):
     assert put(gate, fresh(), subject, consumer).status == 200
 
     assert [f"{action} {rule}" for action, rule, _ in gate.check(subject, WITHOUT_NOTE)] == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "rule"),
+    [
+        (reader("a", "parsed", "id"), reader("a", "table_only"), "consumer-reads-unknown"),
+        (reader("a", "explicit", pin=">=1"), reader("a", "explicit", pin="1.x"), "consumer-pin-exceeded"),
+    ],
+)
+def test_one_import_does_not_cancel_another(gate, one, other, rule):
+    subject = gate.load(fresh(), BASE)
+
+    put(gate, fresh("a"), subject, one)
+    put(gate, fresh("b"), subject, other)
+
+    assert gate.check(subject, WITHOUT_NOTE) == [("reject", rule, "")]
+
+
+def test_a_column_is_not_hidden_by_a_change_events_own_field(gate):
+    def event(*fields, **more):
+        return order(optional("source"), optional("after", {"type": "record", "name": "Row", "fields": fields}), **more)
+
+    subject = gate.load(fresh(), event(optional("source")))
+    put(gate, fresh(), subject, reader("a", "parsed", "source"))
+
+    assert gate.check(subject, event(declares="2.0.0")) == [("reject", "consumer-field-affected", "after.source")]
+
+
+def test_emptying_a_subject_is_no_way_past_its_consumers(gate):
+    subject = gate.load(fresh("free"), BASE)
+    put(gate, fresh(), subject, reader("a", "parsed", "id", "note"))
+    assert gate.send("DELETE", f"/subjects/{subject}").status == 200
+
+    assert gate.check(subject, WITHOUT_NOTE) == [("reject", "consumer-field-affected", "")]
+    assert gate.register(subject, BASE).status == 200
 
 
 def test_an_import_replaces_its_own_source_only_and_counts_at_once(gate):

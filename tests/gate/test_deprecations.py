@@ -49,6 +49,39 @@ def test_a_receipt_cannot_be_shortened_nor_withdrawn_to_get_round_it(gate):
     assert (due(gate, subject), gate.check(subject, GONE)) == ([], EARLY)
 
 
+def test_an_approver_can_correct_a_mistyped_date_but_not_the_notice(gate):
+    subject = gate.load(fresh(), PLAIN, ending("2207-01-01"))
+    editor = gate.cli("tokens", "create", fresh(), "--role", "editor").stdout.strip()
+    command = ("deprecate", subject, "fax", "--correct", "--remove-after")
+
+    assert "needs the role approver" in gate.cli(*command, day(100), token=editor).stderr
+    assert "deprecation-notice-short" in gate.cli(*command, day(10)).stderr
+    assert gate.cli(*command, day(100)).returncode == 0
+    assert due(gate, subject) == [("fax", "field", day(100))]
+    assert gate.check(subject, ending(day(100))) == []
+
+
+def test_a_receipt_on_a_shared_type_holds_for_every_path(gate):
+    def event(*fields, **more):
+        return order(
+            optional("before", {"type": "record", "name": "Row", "fields": fields}), optional("after", "Row"), **more
+        )
+
+    subject = gate.load(fresh(), event(optional("fax")))
+
+    gate.cli_json("deprecate", subject, "after.fax")
+
+    assert gate.check(subject, event(declares="2.0.0")) == [
+        ("reject", "removed-early", f"{side}.fax") for side in ("after", "before")
+    ]
+
+
+def test_taking_off_a_notice_that_came_with_a_past_date_does_not_end_it(gate):
+    subject = gate.load(fresh(), ending("2020-01-01"), PLAIN)
+
+    assert gate.check(subject, GONE) == EARLY
+
+
 def test_an_alias_can_be_deprecated(gate):
     subject = gate.load(fresh(), order(optional("telefax") | {"aliases": ["fax"]}))
 

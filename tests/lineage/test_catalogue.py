@@ -66,3 +66,9 @@ def test_via_confidence_and_no_field(tmp_path):
 )
 def test_bad_row(tmp_path, rows, message):
     assert message in refusal(write(tmp_path, "list.csv", "consumer,subject,reads,pin,confidence\n" + rows))
+
+
+def test_a_heading_that_means_nothing_is_named(tmp_path):
+    found = report(write(tmp_path, "list.csv", "consumer,subject,Version pin,lock\na,s,1.x,1.4"))
+
+    assert (found["consumers"][0]["pin"], "ignored the columns lock;" in found["notes"][0]) == ("1.x", True)

@@ -46,6 +46,7 @@ def test_the_rejection_names_the_field_the_reader_and_its_owner():
         pytest.param({}, order(*BASE["fields"][1:], optional("x")), [], id="reads-unknown-but-a-patch"),
         pytest.param({"pin": "1.x"}, WITHOUT_NOTE, ["reject consumer-pin-exceeded"], id="the-pin-refuses"),
         pytest.param({"pin": ">=1,<3"}, WITHOUT_NOTE, [], id="the-pin-takes-it-in"),
+        pytest.param({"pin": ">=1"}, WITHOUT_NOTE, ["reject consumer-reads-unknown"], id="a-pin-without-an-end"),
         pytest.param({"pin": "^3"}, WITHOUT_NOTE, ["reject consumer-reads-unknown"], id="the-pin-is-about-later-ones"),
         pytest.param({"reads": ["amout"]}, WITHOUT_AMOUNT, ["reject consumer-field-affected amount"], id="misspelt"),
         pytest.param({"reads": ["AMOUNT"]}, WITHOUT_AMOUNT, ["reject consumer-field-affected amount"], id="capitals"),
@@ -93,8 +94,8 @@ def test_a_version_below_a_pin_is_stopped_only_if_the_policy_asks():
 
 @pytest.mark.parametrize("action", ["allow", "warn", "reject"])
 def test_major_change_with_no_known_consumer(action):
-    assert judged(WITHOUT_NOTE, rules={"consumers-unknown": action}).decision == action
-    assert judged(WITHOUT_NOTE, consumers=[{"id": "a", "reads": "id"}], rules={"consumers-unknown": action}).admitted
+    assert judged(WITHOUT_NOTE, rules={"no-known-consumers": action}).decision == action
+    assert judged(WITHOUT_NOTE, consumers=[{"id": "a", "reads": "id"}], rules={"no-known-consumers": action}).admitted
 
 
 def test_a_missing_source_stops_a_major_change_but_not_a_patch():
@@ -116,3 +117,53 @@ def test_a_field_rule_on_one_path_to_a_shared_type_does_not_excuse_the_other():
     )
 
     assert found(verdict) == ["reject consumer-field-affected shipping.fax"]
+
+
+def change_event(*names):
+    return order(optional("after", record("Row", *map(optional, names))))
+
+
+@pytest.mark.parametrize(
+    ("read", "kept", "expected"),
+    [
+        ("amount_*", "zip", ["reject consumer-field-affected after.amount_net"]),
+        ("*.amount_net", "zip", ["reject consumer-field-affected after.amount_net"]),
+        ("*.amount_net", "amount_net", []),
+        ("total_*", "zip", ["warn consumer-path-unknown"]),
+    ],
+)
+def test_wildcards_mean_the_fields_that_they_match(read, kept, expected):
+    old = change_event("amount_net", "zip")
+
+    assert found(judged(change_event(kept), old, consumers=[{"id": "a", "reads": [read]}])) == expected
+
+
+def test_a_consumer_that_has_moved_to_a_new_field_of_a_like_name_is_not_in_the_way():
+    old, new = order(optional("amount_v1")), order(optional("amount_v2", "long"))
+
+    assert found(judged(new, old, consumers=[{"id": "a", "reads": ["amount_v2"]}])) == []
+
+
+@pytest.mark.parametrize(("read", "expected"), [("amount", ["reject consumer-field-affected total"]), ("total", [])])
+def test_removing_an_alias_meets_those_who_read_by_it(read, expected):
+    old, new = order(optional("total") | {"aliases": ["amount"]}), order(optional("total"))
+
+    assert found(judged(new, old, consumers=[{"id": "a", "reads": [read]}])) == expected
+
+
+def test_an_object_that_becomes_any_value_no_longer_promises_its_fields():
+    old, new = (
+        {"type": "object", "properties": {"ship": ship}}
+        for ship in ({"type": "object", "properties": {"zip": {"type": "string"}}}, {})
+    )
+
+    assert found(judged(new, old, consumers=[{"id": "a", "reads": ["ship.zip"]}])) == [
+        "reject consumer-field-affected ship"
+    ]
+
+
+def test_many_readers_of_a_field_share_one_finding():
+    verdict = judged(WITHOUT_NOTE, consumers=[{"id": f"c{n:02}", "reads": ["*"]} for n in range(50)])
+
+    assert found(verdict) == ["reject consumer-field-affected note"]
+    assert "c09 and 40 more read it" in verdict.message

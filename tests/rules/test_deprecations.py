@@ -30,7 +30,10 @@ RENAMED = order(optional("telefax") | {"aliases": ["fax"]})
     ("versions", "expected"),
     [
         pytest.param([PLAIN, order(ending("2027-04-01"))], [], id="ninety-days"),
-        pytest.param([PLAIN, order(ending("2027-03-31"))], ["reject deprecation-notice-short fax"], id="one-day-less"),
+        pytest.param(
+            [PLAIN, order(ending("2027-03-25"))], ["warn deprecation-extended fax"], id="deployed-a-week-late"
+        ),
+        pytest.param([PLAIN, order(ending("2027-03-24"))], ["reject deprecation-notice-short fax"], id="too-short"),
         pytest.param([PLAIN, order(ending(None))], ["warn deprecation-undated fax"], id="no-end-date"),
         pytest.param([PLAIN, order(ending("01/04/2027"))], ["reject deprecation-invalid fax"], id="not-a-date"),
         pytest.param([PLAIN, order(ending("2027-02-30"))], ["reject deprecation-invalid fax"], id="no-such-day"),
@@ -45,7 +48,7 @@ RENAMED = order(optional("telefax") | {"aliases": ["fax"]})
         pytest.param([order(ending("2027-01-05")), order(ending("2027-01-06"))], [], id="extended"),
         pytest.param([order(ending("2027-01-01")), GONE], [EARLY, HELD], id="removed-on-the-last-day"),
         pytest.param([order(ending("2026-12-31")), GONE], [], id="removed-the-day-after"),
-        pytest.param([order(ending(None)), GONE], [HELD], id="an-undated-window-never-ends"),
+        pytest.param([order(ending(None)), GONE], [HELD], id="an-undated-notice-earns-nothing"),
         pytest.param([order(ending("2027-06-01")), PLAIN, GONE], [EARLY, HELD], id="notice-taken-off-first"),
         pytest.param(
             [order(ending("2027-06-01")), order(ending(None)), GONE], [EARLY, HELD], id="date-taken-off-first"
@@ -131,3 +134,17 @@ def test_json_schema(mark, expected):
     old, new = ({"type": "object", "properties": {"fax": {"type": "string"} | each}} for each in ({}, mark))
 
     assert judged(old, new) == expected
+
+
+def test_a_deprecated_field_of_a_recursive_type_can_go():
+    old, new = (order(*fields, optional("next", "Order")) for fields in ([ending("2026-01-01")], []))
+
+    assert judged(old, new, policy="require: {deprecation: true}") == []
+
+
+def test_renaming_the_record_round_it_is_no_removal():
+    inner = address(ending("2027-06-01"))
+
+    assert judged(order(optional("home", inner)), order(optional("house", inner) | {"aliases": ["home"]})) == [
+        "approve field-renamed home"
+    ]

@@ -1,1 +1,1 @@
-"""The admin port: health, metrics and the admin API."""
+"""The admin port: health, metrics, the admin API and the console."""

@@ -1,4 +1,4 @@
-"""Who may use the admin API."""
+"""Who may use the admin API and the console."""
 
 import hmac
 import os
@@ -9,12 +9,13 @@ from aiohttp import web
 from compatgate_proxy import log
 from compatgate_proxy.config import Config
 from compatgate_proxy.errors import Refusal, StartError
-from compatgate_proxy.ledger import Ledger, tokens
+from compatgate_proxy.ledger import Ledger, sessions, tokens
 from compatgate_proxy.ledger.tokens import Holder, Role
 
 TOKEN_FILE = "admin-token"
 FROM_ENVIRONMENT = "COMPATGATE_ADMIN_TOKEN"
 """The name under which that token's holder is on record."""
+_FROM_ENVIRONMENT = Holder(FROM_ENVIRONMENT, Role.ADMIN)
 
 
 class Access:
@@ -33,20 +34,45 @@ class Access:
                 log.info("made the first admin token", file=str(path))
 
     async def holder(self, request: web.Request, needed: Role) -> Holder:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        holder = await self._find(token.strip()) if scheme.lower() == "bearer" else None
-        if holder is None:
+        """A cookie is not enough here, so no other site can make a browser call the API."""
+        if (holder := await self.of_token(bearer(request))) is None:
             message = "Send a valid admin token as `Authorization: Bearer TOKEN`."
             raise Refusal(401, 401, message, {"WWW-Authenticate": "Bearer"})
-        if not holder.role.includes(needed):
-            raise Refusal(403, 403, f"This needs the role {needed}, and the token {holder.name} has {holder.role}.")
+        require(holder, needed)
         return holder
 
-    async def _find(self, token: str) -> Holder | None:
+    async def of_token(self, token: str) -> Holder | None:
+        if not token:
+            return None
         if self._hash and hmac.compare_digest(tokens.hash_of(token), self._hash):
-            return Holder(FROM_ENVIRONMENT, Role.ADMIN)
+            return _FROM_ENVIRONMENT
         async with self._ledger.read() as tx:
             return next(iter(await tokens.holders(tx, token)), None)
+
+    async def begin_session(self, token: str) -> str | None:
+        if (holder := await self.of_token(token)) is None:
+            return None
+        async with self._ledger.write() as tx:
+            return await sessions.begin(tx, holder.name, tokens.hash_of(token))
+
+    async def of_session(self, secret: str) -> Holder | None:
+        """A session ends with its token, even if another is made under the same name."""
+        if not secret:
+            return None
+        async with self._ledger.read() as tx:
+            name, seal = await sessions.find(tx, secret) or ("", "")
+            found = (_FROM_ENVIRONMENT, self._hash) if name == FROM_ENVIRONMENT else await tokens.named(tx, name)
+        return found[0] if found and found[1] and hmac.compare_digest(sessions.seal(secret, found[1]), seal) else None
+
+
+def bearer(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def require(holder: Holder, needed: Role) -> None:
+    if not holder.role.includes(needed):
+        raise Refusal(403, 403, f"This needs the role {needed}, and the token {holder.name} has {holder.role}.")
 
 
 def _write_secret(path: Path, secret: str) -> None:

@@ -13,6 +13,7 @@ from compatgate_proxy import log
 from compatgate_proxy.admin.access import Access
 from compatgate_proxy.admin.api import OPERATIONS
 from compatgate_proxy.admin.api.operations import PREFIX, Context, Operation, parse
+from compatgate_proxy.admin.console.app import Console
 from compatgate_proxy.errors import OwnFault, Refusal
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.webserver import json_response, refusal_response
@@ -46,6 +47,7 @@ def create_app(services: Services, access: Access, health: Health) -> web.Applic
     app.add_routes([web.get("/healthz", live), web.get("/readyz", ready), web.get("/metrics", scrape)])
     for each in OPERATIONS:  # by default a name in a path could hold no brace
         app.router.add_route(each.method, PREFIX + each.path.replace("}", ":[^/]+}"), partial(operate, each))
+    app.add_routes(Console(services, access).routes())
     return app
 
 

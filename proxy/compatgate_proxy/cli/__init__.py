@@ -4,7 +4,10 @@ from importlib import import_module
 
 import click
 
-_COMMANDS = ("serve", "check", "consumers", "deprecate", "deprecations", "migrate", "rules", "approvals", "tokens")
+_COMMANDS = (
+    *("serve", "check", "scan", "policy", "doctor", "approvals", "tokens"),
+    *("consumers", "deprecate", "deprecations", "migrate", "history", "describe", "export", "rules"),
+)
 
 
 class _Commands(click.Group):

@@ -13,12 +13,12 @@ from compatgate_proxy.cli.report import table
 from compatgate_proxy.lineage.model import LineageError
 from compatgate_proxy.lineage.names import segments
 from compatgate_proxy.lineage.subjects import Binding, Found, by_subject, by_table, storable
+from compatgate_rules.evidence import OWN_SOURCES
 from compatgate_rules.jsontext import Json
 from compatgate_rules.verdict import printable
 
 _KINDS = ("dbt", "sql", "openlineage", "datahub", "odcs", "catalogue")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
-_RESERVED = ("policy", "kafka", "fetches")
 
 
 @click.command("import")
@@ -52,10 +52,10 @@ def import_(
     """
     from compatgate_proxy.lineage.kinds import read_files  # sqlglot is slow to import
 
-    if name is not None and (not _NAME.fullmatch(name) or name in _RESERVED):
+    if name is not None and (not _NAME.fullmatch(name) or name in OWN_SOURCES):
         raise Failure(
             f"--name {name!r}: use up to 100 letters, digits and _.@-, starting with a letter or a digit, "
-            f"and none of {', '.join(_RESERVED)}"
+            f"and none of {', '.join(OWN_SOURCES)}"
         )
     bindings = [_binding(each, is_view=False) for each in datasets] + [_binding(each, is_view=True) for each in views]
     try:
@@ -97,7 +97,7 @@ def _default_name(stem: str, kind: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_.@-]+", "-", stem).strip("_.@-")[:100]
     if not name:
         raise Failure(f"cannot make a source's name from {stem!r}; pass --name")
-    return f"{name}-{kind}" if name in _RESERVED else name
+    return f"{name}-{kind}" if name in OWN_SOURCES else name
 
 
 def _as_table(heading: str, found: dict[str, list[Found]]) -> str:

@@ -16,10 +16,11 @@ from compatgate_proxy.registry.reader import subject_path
 @click.option("--remove-after", metavar="DATE", help="Its last day. By default the earliest that the policy allows.")
 @click.option("--replaced-by", metavar="FIELD", help="The field to read instead.")
 @click.option("--reason", help="Why. It goes on record.")
+@click.option("--correct", is_flag=True, help="Replace a mistaken date, even by an earlier one. It takes an approver.")
 @click.option("--withdraw", is_flag=True, help="Take back an earlier receipt.")
 @formats("text", "json")
 @with_admin
-def deprecate(admin: Admin, subject: str, field: str, withdraw: bool, style: str, **given: str | None) -> None:
+def deprecate(admin: Admin, subject: str, field: str, withdraw: bool, style: str, **given: object) -> None:
     """Deprecate a FIELD or alias of SUBJECT's latest version, without registering a new one."""
     route = f"{subject_path(subject)}/deprecations"
     if withdraw:

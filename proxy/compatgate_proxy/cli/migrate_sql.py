@@ -16,7 +16,7 @@ from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.formats import is_supported
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Type
-from compatgate_rules.policy.file import suggestion
+from compatgate_rules.policy.values import suggestion
 from compatgate_rules.schema import Schema
 from compatgate_rules.tables.ddl import Ddl, plan_ddl
 from compatgate_rules.tables.dialects import BY_NAME, Dialect, comment

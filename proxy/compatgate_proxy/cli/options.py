@@ -60,3 +60,15 @@ type_option = click.option(
     type=click.Choice(["AVRO", "JSON"], case_sensitive=False),
     help="The schema type, where the files do not show it.",
 )
+output_option = click.option("--output", "-o", type=FILE, help="Write it to this file.")
+
+
+def deliver(text: str, output: Path | None) -> None:
+    if output is None:
+        click.echo(text)
+        return
+    try:
+        output.write_text(f"{click.unstyle(text)}\n", encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise Failure(f"cannot write {output}: {error.strerror}") from None
+    click.echo(f"Wrote {output}.", err=True)

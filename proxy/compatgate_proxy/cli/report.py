@@ -40,8 +40,12 @@ class Report:
             else table([[each.upper() for each in header], *cells])
         )
 
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self._blocks)
+
     def show(self, data: Json) -> None:
-        click.echo(json.dumps(data, indent=2) if self._style == "json" else "\n\n".join(self._blocks))
+        click.echo(json.dumps(data, indent=2) if self._style == "json" else self.text)
 
     def _add(self, block: str) -> Self:
         self._blocks += [block] if block else []

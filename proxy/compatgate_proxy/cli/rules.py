@@ -7,7 +7,7 @@ import click
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.report import table
 from compatgate_rules.catalog import RULES, Rule
-from compatgate_rules.policy.file import suggestion
+from compatgate_rules.policy.values import suggestion
 
 _PAGE = """\
 # Rules

@@ -26,8 +26,21 @@ def _option(name: str, field: FieldInfo) -> click.Option:
     return click.Option([flag], multiple=field.default == (), metavar=metavar, help=f"{field.description}{default}")
 
 
+OPTIONS = tuple(_option(name, field) for name, field in Config.model_fields.items() if name not in ENVIRONMENT_ONLY)
+
+
+def configured(options: dict[str, object]) -> Config:
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    try:
+        return Config(**given)  # type: ignore[arg-type]
+    except ValidationError as error:
+        names = [(str(each["loc"][0]), each["msg"].removeprefix("Value error, ")) for each in error.errors()]
+        problems = (f"--{name.replace('_', '-')} (COMPATGATE_{name.upper()}): {words}" for name, words in names)
+        raise Failure("\n".join(problems)) from None
+
+
 @click.command(
-    params=[_option(name, field) for name, field in Config.model_fields.items() if name not in ENVIRONMENT_ONLY],
+    params=list(OPTIONS),
     epilog="Each option is also an environment variable: --data-dir is COMPATGATE_DATA_DIR.\n\n"
     + "\n\n".join(f"COMPATGATE_{name.upper()}: {Config.model_fields[name].description}" for name in ENVIRONMENT_ONLY),
 )
@@ -37,13 +50,7 @@ def serve(**options: object) -> None:
 
     from compatgate_proxy import server
 
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    try:
-        config = Config(**given)  # type: ignore[arg-type]
-    except ValidationError as error:
-        names = [(str(each["loc"][0]), each["msg"].removeprefix("Value error, ")) for each in error.errors()]
-        problems = (f"--{name.replace('_', '-')} (COMPATGATE_{name.upper()}): {words}" for name, words in names)
-        raise Failure("\n".join(problems)) from None
+    config = configured(options)
     log.start()
     known = [f"COMPATGATE_{name.upper()}" for name in Config.model_fields]
     for name in sorted(os.environ.keys() - known):

@@ -14,26 +14,29 @@ _AT_ONCE = 50
 
 
 class Groups:
-    def __init__(self, settings: Mapping[str, Any], ledger: Ledger) -> None:
+    def __init__(self, settings: Mapping[str, Any]) -> None:
         import confluent_kafka
         from confluent_kafka.admin import AdminClient
 
         self._kafka = confluent_kafka
         self._admin = AdminClient(dict(settings))
-        self._ledger = ledger
 
-    async def refresh(self) -> None:
+    async def refresh(self, ledger: Ledger) -> None:
         """A listing with a gap is not stored, so the last whole one stands and grows stale."""
-        async with self._ledger.lock_if_free(":groups:") as is_ours:
+        async with ledger.lock_if_free(":groups:") as is_ours:
             if is_ours:
-                try:
-                    found = await self._list()
-                except self._kafka.KafkaException as error:
-                    raise Unavailable(f"Kafka does not list its consumer groups ({error.args[0].name()})") from None
-                finally:
-                    self._admin.poll(0)  # hands over its log lines
-                async with self._ledger.write() as tx:
+                found = await self.listed()
+                async with ledger.write() as tx:
                     await observed.replace_groups(tx, found)
+
+    async def listed(self) -> set[tuple[str, str]]:
+        """Pairs of a topic and a group."""
+        try:
+            return await self._list()
+        except self._kafka.KafkaException as error:
+            raise Unavailable(f"Kafka does not list its consumer groups ({error.args[0].name()})") from None
+        finally:
+            self._admin.poll(0)  # hands over its log lines
 
     async def _list(self) -> set[tuple[str, str]]:
         listing = await _result(self._admin.list_consumer_groups(request_timeout=_PATIENCE_SECONDS))

@@ -28,6 +28,24 @@ def client_settings(bootstrap: str, properties: Path | None) -> dict[str, Any]:
     return {"client.id": "compatgate", **own, "bootstrap.servers": bootstrap, "logger": logging.getLogger("librdkafka")}
 
 
+def topic_problem(settings: Mapping[str, Any], topic: str, seconds: float) -> str | None:
+    """It blocks. All topics are listed, since asking for one by name could create it."""
+    from confluent_kafka import KafkaException
+    from confluent_kafka.admin import AdminClient
+
+    causes: list[str] = []
+    admin = None
+    try:
+        quiet: dict[str, Any] = {"log_level": 0, "error_cb": lambda error: causes.append(error.str())}
+        admin = AdminClient({**settings, **quiet})
+        topics = admin.list_topics(timeout=seconds).topics
+    except KafkaException as error:
+        if admin is not None:
+            admin.poll(0)
+        return next(iter(causes), None) or str(error.args[0].str())
+    return None if topic in topics else f"there is no topic {topic} for events, or these credentials cannot see it"
+
+
 class KafkaSink:
     name = KAFKA
     longest_pause = 5.0

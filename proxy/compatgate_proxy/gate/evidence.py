@@ -1,25 +1,22 @@
 """What the ledger knows of readers and deprecations, as the rules take it."""
 
-import re
-
 from compatgate_proxy.clock import day_of, today
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.survey import Survey
 from compatgate_proxy.ledger import consumers, observed, versions
 from compatgate_rules import subjects
-from compatgate_rules.evidence import Evidence, Source, Standing
+from compatgate_rules.evidence import KAFKA, Evidence, Source, Standing
 from compatgate_rules.obligations.deprecations import Window, windows
 
 
 async def gather(services: Services, seen: Survey) -> Evidence:
-    context, name = subjects.split(seen.subject)
-    topic = services.policy.for_subject(seen.subject).topic or re.sub("-(value|key)$", "", name)
+    context, topic = subjects.split(seen.subject)[0], services.policy.for_subject(seen.subject).topic_of(seen.subject)
     async with services.ledger.read() as tx:
-        times = await consumers.imported_at(tx, seen.subject, observed.KAFKA)
+        times = await consumers.imported_at(tx, seen.subject, KAFKA)
         found = [
             *await consumers.of(tx, seen.subject),
             *await observed.fetchers(tx, {each.version.id for each in seen.entries}, context),
-            *(await observed.groups(tx, topic, times[observed.KAFKA]) if observed.KAFKA in times else ()),
+            *(await observed.groups(tx, topic, times[KAFKA]) if KAFKA in times else ()),
         ]
     sources = tuple(Source(source, day_of(at)) for source, at in sorted(times.items()))
     return Evidence(today=today(), first_sight=today(), consumers=tuple(found), sources=sources)

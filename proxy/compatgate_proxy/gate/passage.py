@@ -19,6 +19,7 @@ class Passage(NamedTuple):
     decision: Decision
     """As recorded."""
     id: int
+    public_url: str | None
 
     @property
     def is_open(self) -> bool:
@@ -36,7 +37,9 @@ class Passage(NamedTuple):
         return {name: value for name, value in headers.items() if isinstance(value, str)}
 
     def refusal(self) -> Refusal:
-        return Refusal(409, 409, self.decision.message, self.headers)
+        # Clients append their own words, so the link must not end the text.
+        link = f"\nSee {self.public_url}/decisions/{self.id} for the details." if self.public_url else ""
+        return Refusal(409, 409, self.decision.message + link, self.headers)
 
 
 def digest_of(*parts: object) -> str:
@@ -54,7 +57,7 @@ async def decide(
     if decision.outcome is Outcome.STOPPED:
         same = (request.subject, request.request, request.binding, decision.decision, decision.approval_id)
         decision = replace(decision, fold=digest_of(*same, decision.principal))
-    return Passage(decision, await decisions.record(tx, decision))
+    return Passage(decision, await decisions.record(tx, decision), services.config.public_url)
 
 
 def _under(approval: Approval, decision: Decision) -> Decision:

@@ -41,6 +41,7 @@ class Workers:
         self._config = config
         self._metrics = metrics
         self._slots = asyncio.Semaphore(config.workers)
+        self._aside = asyncio.Lock()
         self._idle: list[Process] = []
         self._waiting = 0
         metrics.checks_under_way.set_function(lambda: self._waiting)
@@ -73,6 +74,11 @@ class Workers:
             log.warning("check failed", exception=value)
             raise CheckFailed("the check failed, which is a fault of the gate; its log has the details")
         return cast(_T, value)
+
+    async def run_aside(self, job: Callable[Concatenate[Translations, _P], _T], *args: _P.args, **kw: _P.kwargs) -> _T:
+        """For the admin port: one at a time, so that reports cannot keep producers waiting."""
+        async with self._aside:
+            return await self.run(job, *args, **kw)
 
     async def _exchange(self, request: _Pieces) -> tuple[str, object]:
         self._idle = [each for each in self._idle if each.returncode is None]

@@ -62,6 +62,12 @@ class Ledger:
                     await connection.run_sync(lambda sync: sync.connection.cursor().execute("PRAGMA journal_mode=WAL"))
         self.is_open = True
 
+    async def stored_format(self) -> str | None:
+        """Changes nothing. None for an empty database."""
+        with self._failures.translated():
+            async with self._engines[0].connect() as connection:
+                return await connection.run_sync(self._format)
+
     async def close(self) -> None:
         for engine in self._engines:
             with suppress(LedgerDown), self._failures.translated():
@@ -97,17 +103,21 @@ class Ledger:
                     yield connection
 
     def _migrate(self, connection: Connection) -> None:
+        self._format(connection)
         config = AlembicConfig(attributes={"connection": connection})
         config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-        known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
-        tables = set(inspect(connection).get_table_names())
+        command.upgrade(config, "head")
+
+    def _format(self, connection: Connection) -> str | None:
+        known = {each.revision for each in ScriptDirectory(str(_MIGRATIONS)).walk_revisions()}
+        tables, found = set(inspect(connection).get_table_names()), None
         if _FORMAT_TABLE in tables:
             found = connection.execute(text(f"SELECT version_num FROM {_FORMAT_TABLE}")).scalar()
             if found not in known:
                 raise StartError(f"the ledger {self} has format {found}, from a newer release; it was left untouched")
         elif tables:
             raise StartError(f"the database {self} holds another program's tables; give the ledger one of its own")
-        command.upgrade(config, "head")
+        return found
 
 
 def sinks_of(tx: Transaction) -> Sequence[str]:

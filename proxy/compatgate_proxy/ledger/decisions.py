@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, fields
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, RowMapping, delete, insert, select, update
+from sqlalchemy import ColumnElement, Integer, RowMapping, cast, delete, func, insert, select, update
 
 from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction
@@ -57,6 +57,7 @@ async def record(tx: Transaction, decision: Decision, times: int = 1) -> int:
     values = {each.name: getattr(decision, each.name) for each in fields(decision)}
     values |= {"at": now, "last_at": now, "repeats": times, "message": storable(decision.message)}
     values["verdict"] = decision.verdict and json.dumps(decision.verdict.to_dict())
+    values["rule"] = next((each.rule for each in decision.verdict.findings), None) if decision.verdict else None
     row = (await tx.execute(insert(decisions).values(values).returning(decisions))).mappings().one()
     if decision.outcome is not Outcome.PENDING:
         await _publish(tx, row)
@@ -139,13 +140,30 @@ async def page(tx: Transaction, limit: int, before: int | None, **equal: str | N
     return [_public(row) for row in (await tx.execute(query)).mappings()]
 
 
+async def over_time(tx: Transaction, start: float, step: float) -> dict[tuple[int, str], int]:
+    """By step and decision. A retrying producer would drown the rest, so repeats count once."""
+    steps = (decisions.c.last_at - start) / step
+    # PostgreSQL's cast rounds, and SQLite may lack `floor`.
+    index = cast(func.floor(steps) if tx.dialect.name == "postgresql" else steps, Integer).label("step")
+    query = select(index, decisions.c.decision, func.count()).where(decisions.c.last_at >= start)
+    return {(index, word): count for index, word, count in await tx.execute(query.group_by("step", "decision"))}
+
+
+async def most_stopped(tx: Transaction, by: str, start: float, limit: int) -> list[tuple[str, int]]:
+    """`by` is `subject`, or `rule` for the worst finding's."""
+    key = decisions.c[by]
+    query = select(key, func.count()).group_by(key).order_by(func.count().desc(), key).limit(limit)
+    query = query.where(decisions.c.last_at >= start, decisions.c.decision.in_(("hold", "reject")), key.is_not(None))
+    return [(name, count) for name, count in await tx.execute(query)]
+
+
 def storable(text: str) -> str:
     """PostgreSQL stores neither NUL nor half a surrogate pair."""
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 
 def _public(row: RowMapping) -> dict[str, Json]:
-    hidden = ("at", "last_at", "repeats", "fold", "verdict")
+    hidden = ("at", "last_at", "repeats", "fold", "verdict", "rule")
     return {
         **json.loads(row["verdict"] or "{}"),
         **{key: value for key, value in row.items() if key not in hidden},

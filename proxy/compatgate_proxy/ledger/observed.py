@@ -10,10 +10,8 @@ from compatgate_proxy.ledger import consumers
 from compatgate_proxy.ledger.database import Transaction, upsert
 from compatgate_proxy.ledger.tables import fetches, topic_groups
 from compatgate_proxy.log import timestamp
-from compatgate_rules.evidence import Consumer, Origin
+from compatgate_rules.evidence import FETCHES, KAFKA, Consumer, Origin
 
-FETCHES, KAFKA = "fetches", "kafka"
-"""The names of the two sources."""
 _MOST_FETCHES = 100_000
 _MOST_TOLD = 200
 
@@ -32,7 +30,10 @@ async def note_fetches(tx: Transaction, seen: Iterable[Fetch]) -> None:
     await tx.execute(statement, [each._asdict() | {"last_at": now} for each in sorted(seen)])
 
 
-async def forget_fetches(tx: Transaction, before: float) -> None:
+async def forget(tx: Transaction, before: float) -> None:
+    """Also the groups, once nothing lists them any more."""
+    if (await consumers.imported_at(tx, "", KAFKA)).get(KAFKA, before) < before:
+        await tx.execute(delete(topic_groups))
     newest = select(fetches.c.last_at).order_by(fetches.c.last_at.desc())
     cut = await tx.scalar(newest.offset(_MOST_FETCHES).limit(1))
     await tx.execute(delete(fetches).where(fetches.c.last_at <= max(before, cut or 0)))

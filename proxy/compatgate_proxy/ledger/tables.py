@@ -57,6 +57,7 @@ decisions = Table(
     Column("schema_id", BigInteger),
     Column("message", Text, nullable=False),
     Column("verdict", Text),
+    Column("rule", Text),
     Index("decisions_by_subject", "subject", "id"),
     Index("decisions_by_fold", "fold"),
     Index("decisions_by_time", "last_at"),
@@ -95,6 +96,15 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("principals", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("seal", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
 )
 
 outbox = Table(

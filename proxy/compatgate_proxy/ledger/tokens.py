@@ -8,7 +8,7 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import NamedTuple
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import RowMapping, delete, insert, select
 
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.tables import tokens
@@ -51,8 +51,18 @@ async def holders(tx: Transaction, token: str | None = None) -> list[Holder]:
     """All of them, or the one of `token`."""
     query = select(tokens).order_by(tokens.c.name)
     rows = await tx.execute(query if token is None else query.where(tokens.c.hash == hash_of(token)))
-    return [Holder(row.name, Role(row.role), tuple(json.loads(row.principals))) for row in rows]
+    return [_holder(row) for row in rows.mappings()]
+
+
+async def named(tx: Transaction, name: str) -> tuple[Holder, str] | None:
+    """With the token's hash."""
+    row = (await tx.execute(select(tokens).where(tokens.c.name == name))).mappings().first()
+    return (_holder(row), row["hash"]) if row else None
 
 
 async def revoke(tx: Transaction, name: str) -> bool:
     return bool((await tx.execute(delete(tokens).where(tokens.c.name == name))).rowcount)
+
+
+def _holder(row: RowMapping) -> Holder:
+    return Holder(row["name"], Role(row["role"]), tuple(json.loads(row["principals"])))

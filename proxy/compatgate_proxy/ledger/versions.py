@@ -123,6 +123,11 @@ async def deprecations_in_force(tx: Transaction) -> dict[str, tuple[Deprecation,
     return {subject: _from_json(text) for subject, text in await tx.execute(query)}
 
 
+async def latest_numbers(tx: Transaction, names: Sequence[str]) -> dict[str, str | None]:
+    query = select(versions.c.subject, versions.c.semver).order_by(versions.c.number)
+    return dict((await tx.execute(query.where(versions.c.subject.in_(names), versions.c.state == State.LIVE))).all())
+
+
 async def subjects_with_intents(tx: Transaction) -> list[str]:
     return list(await tx.scalars(select(versions.c.subject).where(versions.c.state == State.PENDING).distinct()))
 
@@ -152,7 +157,9 @@ def _to_json(deprecations: Sequence[Deprecation]) -> str | None:
 
 def _from_json(text: str | None) -> tuple[Deprecation, ...]:
     def read(stored: dict[str, Json]) -> Deprecation:
-        stored |= {key: stored[key] and date.fromisoformat(stored[key]) for key in ("since", "remove_after")}
-        return Deprecation(**stored)._replace(standing=Standing(stored["standing"]))
+        since, end = (stored[key] and date.fromisoformat(stored[key]) for key in ("since", "remove_after"))
+        return Deprecation(
+            stored["path"], since, end, stored["replaced_by"], stored["receipt"], Standing(stored["standing"])
+        )
 
     return tuple(map(read, json.loads(text or "[]")))

@@ -17,7 +17,7 @@ _HEADINGS = {
     "subject": ("subject", "subjectname"),
     "owner": ("owner", "team"),
     "reads": ("reads", "column", "columns", "columnname", "field", "fields", "fieldname"),
-    "pin": ("pin",),
+    "pin": ("pin", "versionpin", "pinnedto", "versionrange"),
     "via": ("via",),
     "confidence": ("confidence",),
 }
@@ -48,6 +48,9 @@ def read_csv(source: str, into: Lineage) -> None:
     if header is None:
         raise LineageError("no row of headings has `consumer` and either `table` or `subject`")
     start, delimiter, meanings = header
+    _, headings = next(_rows(source, start, delimiter))
+    if ignored := [each for each in headings if each and not _meaning(each)]:
+        into.notes.append(f"ignored the columns {', '.join(ignored)}; those that count are {', '.join(_HEADINGS)}")
     for line, cells in _rows(source, start, delimiter):
         try:
             is_comment = cells[0].startswith("#") and not any(cells[1:]) if cells else False

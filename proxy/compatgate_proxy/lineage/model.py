@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from compatgate_rules.evidence import Confidence
 
-_BEST_FIRST = (Confidence.EXPLICIT, Confidence.PARSED, Confidence.INFERRED, Confidence.TABLE_ONLY)
+_BEST_FIRST = list(Confidence)
 
 
 class LineageError(Exception):

@@ -177,7 +177,7 @@ def places_below(kind: Type, path: str, place: Place, matcher: PathMatcher) -> I
     seen = {(kind, place)}
     while queue:
         kind, path, place = queue.popleft()
-        for name, child in children(kind) if place.positions else ():
+        for name, child in children(kind) if place.is_live else ():
             there = place if name is None else matcher.step(place, name)
             if (child, there) not in seen:
                 seen.add((child, there))

@@ -69,7 +69,7 @@ def standing_of(root: Type, path: str) -> Standing | None:
 
 
 def carry(
-    earlier: Sequence[Deprecation], root: Type, stated: Mapping[str, Notice], today: date | None
+    earlier: Sequence[Deprecation], root: Type, stated: Mapping[str, Notice], today: date | None, notice_days: int
 ) -> tuple[Deprecation, ...]:
     """The deprecations of the version after the one that `earlier` stood with."""
     began = {e.path: e.since for e in earlier if e.receipt is None and e.standing is not Standing.WITHDRAWN}
@@ -81,7 +81,7 @@ def carry(
             continue
         if each.standing is not Standing.WITHDRAWN and (each.receipt or standing is Standing.ALIAS):
             found.append(each._replace(standing=standing))
-        elif each.remove_after and (today is None or today <= each.remove_after):
+        elif each.remove_after and (today is None or today <= _end(each, notice_days)):
             # Otherwise taking the notice off would be a way round its window.
             found.append(each._replace(standing=Standing.WITHDRAWN))
     return tuple(found)
@@ -98,16 +98,24 @@ def earliest_end(since: date, notice_days: int) -> date:
     return since + timedelta(days=notice_days)
 
 
+def _end(one: Deprecation, notice_days: int) -> date:
+    return max(one.remove_after or date.min, earliest_end(one.since, notice_days) if one.since else date.min)
+
+
 def _window(entries: Sequence[Deprecation], notice_days: int) -> Window:
     active = [each for each in entries if each.standing is not Standing.WITHDRAWN]
     starts = [each.since for each in active]
     since = None if None in starts else min(filter(None, starts), default=None)
     is_dated = any(each.remove_after for each in active)
-    ends = [each.remove_after for each in entries] + [earliest_end(since, notice_days) if since and is_dated else None]
+    ends = [
+        _end(each._replace(since=since) if each in active else each, notice_days)
+        for each in entries
+        if each.remove_after
+    ]
     return Window(
         path=entries[0].path,
         since=since,
-        ends=max(filter(None, ends), default=None),
+        ends=max(ends, default=None),
         is_dated=is_dated,
         standing=(active or entries)[0].standing,
         replaced_by=next((each.replaced_by for each in active if each.replaced_by), None),

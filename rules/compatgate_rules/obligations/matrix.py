@@ -9,9 +9,10 @@ from compatgate_rules.evidence import Origin
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import Judgement
 from compatgate_rules.objection import upheld
-from compatgate_rules.obligations.impact import Impact
+from compatgate_rules.obligations.impact import Impact, harm
 from compatgate_rules.obligations.inventory import SILENCE
 
+_MOST_CHANGES = 100
 _MOVE = "Stop reading it, or adapt and certify."
 _EFFECTS = {
     catalog.CONSUMER_FIELD_AFFECTED: ("breaks", _MOVE),
@@ -29,6 +30,8 @@ def matrix(translations: Translations, case: Case) -> dict[str, Json]:
     judgement = Judgement(as_proposed(case), translations)
     verdict = judgement.verdict()
     gaps = [each.message for each in verdict.findings if each.rule.startswith("source-")]
+    if len(judgement.risks) > _MOST_CHANGES:
+        gaps.append(f"At most {_MOST_CHANGES} changes are listed for each consumer.")
     is_observed = any(each.consumer.origin is Origin.OBSERVED for each in judgement.review.impacts)
     return {
         **{key: getattr(verdict, key) for key in ("subject", "decision", "bump", "previous", "version")},
@@ -41,12 +44,13 @@ def _rows(judgement: Judgement, impact: Impact) -> Iterator[dict[str, Json]]:
     consumer = impact.consumer
     who = {"consumer": consumer.id, "owner": consumer.owner, "confidence": str(consumer.confidence)}
     who["source"] = consumer.source
-    ruled = upheld(impact.objections, judgement.settings)
+    harms = (harm(each, [consumer]) for each in impact.harms[:_MOST_CHANGES])
+    ruled = upheld([*impact.objections, *harms], judgement.settings)
     for objection, finding in ruled.items():
         effect, task = _EFFECTS[objection.rule]
         changes = [(objection.path, objection.change)]
         if objection.rule in _OF_EVERY_CHANGE:
-            changes = [(each.path, each.rule) for each in judgement.risks] or changes
+            changes = [(each.path, each.rule) for each in judgement.risks[:_MOST_CHANGES]] or changes
         for path, change in changes:
             outcome = {"effect": effect, "rule": finding.rule, "action": finding.action, "message": finding.message}
             yield who | {"path": path, "change": change} | outcome | {"task": task}

@@ -5,24 +5,22 @@ from datetime import date
 
 from compatgate_rules import catalog
 from compatgate_rules.case import Case
-from compatgate_rules.compare.graph import Pair, Sighting, sight
+from compatgate_rules.compare.graph import Sighting, identity, sight
 from compatgate_rules.evidence import Deprecation, Standing
-from compatgate_rules.globs import PathMatcher
-from compatgate_rules.model import NEVER, Type
+from compatgate_rules.globs import PathMatcher, lineage
+from compatgate_rules.model import NEVER
 from compatgate_rules.objection import Objection
 from compatgate_rules.obligations.deprecations import Notice, Window, earliest_end, notice_on, standing_of, windows
-from compatgate_rules.paths import fields_at, is_within, join, objects_of
+from compatgate_rules.obligations.step import Step
+from compatgate_rules.paths import fields_at, owned_at
 
-_REMOVALS = (
-    catalog.OPTIONAL_FIELD_REMOVED,
-    catalog.REQUIRED_FIELD_REMOVED,
-    catalog.RENAME_SUSPECTED,
-    catalog.FIELD_RENAMED,
-)
+_CORRECTION = "If that was a mistake, an approver can run `compatgate deprecate --correct`."
+_GRACE_DAYS = 7
+"""A date that was right when it was written must not stop the producer that is deployed some days later."""
 
 
 def on_date(
-    path: str, end: date, earlier: Sequence[Deprecation], notice_days: int, today: date | None
+    path: str, end: date, earlier: Sequence[Deprecation], notice_days: int, today: date | None, grace: int = 0
 ) -> Iterator[Objection]:
     """What is wrong with announcing this end, in a schema or by receipt."""
     window = windows((each for each in earlier if each.path == path), notice_days).get(path)
@@ -31,26 +29,34 @@ def on_date(
     since = window.since if window and is_running else today
     if promised and end < promised:
         words = f"Its removal was announced for after {promised}, and is now announced for after {end}."
-        yield Objection(catalog.DEPRECATION_SHORTENED, words, path, f"Set remove_after to {promised} or later.")
+        yield Objection(
+            catalog.DEPRECATION_SHORTENED, words, path, f"Set remove_after to {promised} or later. {_CORRECTION}"
+        )
     elif since and end < (least := earliest_end(since, notice_days)) and not (window and window.is_dated):
         words = f"It is to go after {end}, but the policy asks for {notice_days} days' notice, from {since}."
-        yield Objection(catalog.DEPRECATION_NOTICE_SHORT, words, path, f"Set remove_after to {least} or later.")
+        if (least - end).days <= grace:
+            yield Objection(catalog.DEPRECATION_EXTENDED, f"{words} So its window runs until {least}.", path)
+        else:
+            yield Objection(catalog.DEPRECATION_NOTICE_SHORT, words, path, f"Set remove_after to {least} or later.")
 
 
 class Notices:
-    """`old` is the latest version and `new` the proposed one; either is None if it cannot be read."""
-
-    def __init__(self, case: Case, old: Type | None, new: Type | None, graph: Pair) -> None:
+    def __init__(self, case: Case, step: Step) -> None:
         self._case = case
-        self._old, self._new = old or NEVER, new or NEVER
+        self._step = step
+        self._old, self._new = step.old or NEVER, step.new or NEVER
         self._today = case.evidence.today
         self._earlier = case.history[-1].deprecations if case.history else ()
         self._windows = windows(self._earlier, case.settings.notice_days)
+        self._by_site: dict[Hashable, list[Window]] = {}
+        for path, window in self._windows.items():
+            for site in self._sites(path):
+                self._by_site.setdefault(site, []).append(window)
         self._sightings: list[Sighting] = []
         if self._windows or case.settings.require.deprecation:
             # Each path to a shared type may lie in another window.
             patterns = [*case.settings.field_patterns, *(path + tail for path in self._windows for tail in ("", ".*"))]
-            self._sightings = list(sight(graph, PathMatcher(patterns)))
+            self._sightings = list(sight(step.graph, PathMatcher(patterns)))
 
     def objections(self, stated: Mapping[str, Notice], carried: Sequence[Deprecation]) -> Iterator[Objection]:
         yield from self._on_announcements(stated)
@@ -64,7 +70,7 @@ class Notices:
         """The sites of the removals that need no approval: by every path, the window is over and nobody reads it."""
         verdicts: dict[Hashable, bool] = {}
         for sighting in self._sightings:
-            if paths := self._removed_by(sighting) or self._aliases_removed_by(sighting):
+            if paths := self._step.fields_removed(sighting) or self._step.aliases_removed(sighting):
                 is_free = all(self._has_run_out(path) and not is_read(path) for path in paths)
                 verdicts[sighting.site] = verdicts.get(sighting.site, True) and is_free
         return {site for site, is_free in verdicts.items() if is_free}
@@ -80,8 +86,9 @@ class Notices:
             elif not fields_at(self._old, path):  # as on a first version, nobody can have been relying on it
                 continue
             elif notice.remove_after:
+                days = self._case.settings.notice_days
                 yield from on_date(
-                    path, notice.remove_after, self._earlier, self._case.settings.notice_days, self._today
+                    path, notice.remove_after, self._earlier, days, self._today, min(_GRACE_DAYS, days // 4)
                 )
             elif not (path in self._windows and self._windows[path].receipt):
                 yield Objection(catalog.DEPRECATION_UNDATED, "It is deprecated without an end date.", path)
@@ -94,7 +101,7 @@ class Notices:
             if is_gone and window.is_open(self._today):
                 early[path] = window
         for sighting in self._sightings:
-            for path in self._removed_by(sighting):
+            for path in self._step.fields_removed(sighting):
                 around = self._around(path)
                 if running := [each for each in around if each.is_open(self._today)]:
                     early[path] = running[-1]
@@ -103,27 +110,19 @@ class Notices:
                     yield Objection(catalog.DEPRECATION_REQUIRED, words, path, site=(sighting.site, path))
         for path, window in early.items():
             whose = "its" if path == window.path else f"{window.path}'s"
-            words = f"It is removed, but {whose} deprecation window runs until {window.ends}."
+            verb = "renamed" if fields_at(self._old, path) and standing_of(self._new, path) else "removed"
+            words = f"It is {verb}, but {whose} deprecation window runs until {window.ends}."
             yield Objection(catalog.REMOVED_EARLY, words, path, f"Keep it until {window.ends} has passed.")
 
-    def _removed_by(self, sighting: Sighting) -> list[str]:
-        note = sighting.note
-        if note.rule in _REMOVALS:
-            is_old_name = sighting.path == ".".join((*sighting.visit.path, note.names[0]))
-            return [sighting.path] if is_old_name and fields_at(self._old, sighting.path) else []
-        replaced = self._old if note.rule is catalog.SCHEMA_TYPE_CHANGED else note.below
-        inner = (join(sighting.path, f.name) for each in objects_of(replaced or NEVER) for f in each.fields)
-        return [path for path in inner if not fields_at(self._new, path)]
-
-    def _aliases_removed_by(self, sighting: Sighting) -> list[str]:
-        if sighting.note.rule is not catalog.ALIAS_REMOVED or not sighting.note.names:
-            return []
-        aliases = (alias for field in fields_at(self._old, sighting.path) for alias in field.aliases)
-        paths = (".".join((*sighting.visit.path, alias)) for alias in aliases)
-        return [path for path in paths if standing_of(self._new, path) is None]
-
     def _around(self, path: str) -> list[Window]:
-        return [each for each in self._windows.values() if is_within(path, each.path)]
+        """A field of a shared or recursive type goes by every path at once, so a window on one holds for all."""
+        steps = lineage(path)
+        alike = (window for each in steps for site in self._sites(each) for window in self._by_site.get(site, ()))
+        return [*alike, *(self._windows[each] for each in steps if each in self._windows)]
+
+    def _sites(self, path: str) -> list[Hashable]:
+        found = (*owned_at(self._old, path), *owned_at(self._old, path, by_alias=True))
+        return [(identity(owner), path.rpartition(".")[2]) for owner, _ in found]
 
     def _has_run_out(self, path: str) -> bool:
         return any(each.is_over(self._today) for each in self._around(path))

@@ -9,10 +9,11 @@ from compatgate_rules.evidence import Deprecation, Origin, Standing
 from compatgate_rules.jsontext import Json, show
 from compatgate_rules.objection import upheld
 from compatgate_rules.obligations.deprecations import Window, earliest_end, standing_of, windows
-from compatgate_rules.obligations.inventory import Resolver, merged
+from compatgate_rules.obligations.inventory import consumers_of
 from compatgate_rules.obligations.notice import on_date
+from compatgate_rules.obligations.reach import Resolver
 from compatgate_rules.paths import listed
-from compatgate_rules.policy.file import suggestion
+from compatgate_rules.policy.values import suggestion
 from compatgate_rules.verdict import Finding
 
 
@@ -24,7 +25,10 @@ class Plan(NamedTuple):
     fault: str | None = None
 
 
-def plan(translations: Translations, case: Case, path: str, end: date | None, replaced_by: str | None) -> Plan:
+def plan(
+    translations: Translations, case: Case, path: str, end: date | None, replaced_by: str | None, corrects: bool
+) -> Plan:
+    """A correction sets aside the dates that were announced before, but not the notice."""
     latest, today, days = case.history[-1], case.evidence.today, case.settings.notice_days
     assert today
     if (root := translations.root_of(latest.schema, case.settings.meanings)) is None:
@@ -34,6 +38,8 @@ def plan(translations: Translations, case: Case, path: str, end: date | None, re
             hint = suggestion(name, (each for each, _ in listed(root))) or "."
             return Plan({}, fault=f"The latest version has no field or alias {show(name, 200)}{hint}")
     earlier = [each for each in latest.deprecations if each.path == path]
+    if corrects:
+        earlier = [each._replace(remove_after=None) for each in earlier]
     running = windows(earlier, days).get(path)
     since = running.since if running and running.since and running.standing is not Standing.WITHDRAWN else today
     end = end or max(filter(None, (earliest_end(since, days), today, running and running.ends)))
@@ -51,8 +57,7 @@ def plan(translations: Translations, case: Case, path: str, end: date | None, re
 def due(translations: Translations, case: Case) -> list[dict[str, Json]]:
     latest = case.history[-1]
     resolver = Resolver(translations.root_of(latest.schema, case.settings.meanings))
-    consumers = merged([*case.settings.consumers, *case.evidence.consumers])
-    reaches = [(each, resolver.reach(each)) for each in consumers]
+    reaches = [(each, resolver.reach(each)) for each in consumers_of(case)]
     return [
         {
             "subject": case.subject,
@@ -65,7 +70,7 @@ def due(translations: Translations, case: Case) -> list[dict[str, Json]]:
                     "certain": each.origin is not Origin.OBSERVED and reach.is_complete,
                 }
                 for each, reach in reaches
-                if reach.touches(window.path)
+                if reach.may_read(window.path)
             ],
         }
         for window in windows(latest.deprecations, case.settings.notice_days).values()

@@ -10,8 +10,9 @@ from compatgate_rules.levels import Action
 from compatgate_rules.objection import Objection
 from compatgate_rules.obligations import requirements
 from compatgate_rules.obligations.deprecations import carry, notices
-from compatgate_rules.obligations.impact import Impact, Impacts, Step
+from compatgate_rules.obligations.impact import Impact, Impacts
 from compatgate_rules.obligations.notice import Notices
+from compatgate_rules.obligations.step import Step
 
 
 class Review(NamedTuple):
@@ -34,9 +35,10 @@ def review(case: Case, step: Step, *, is_stored: bool) -> Review:
     stated = notices(case.schema, step.new) if step.new else {}
     if step.new:
         objections += requirements.objections(case.settings, step.old, step.new)
-        deprecations = carry(deprecations, step.new, stated, evidence.first_sight if is_stored else evidence.today)
+        day = evidence.first_sight if is_stored else evidence.today
+        deprecations = carry(deprecations, step.new, stated, day, case.settings.notice_days)
     if is_stored and evidence.today is None:  # nothing says on which day it was stored
         return Review(objections, impacts.each, deprecations)
-    notice = Notices(case, step.old, step.new, step.graph)
+    notice = Notices(case, step)
     objections += notice.objections(stated, deprecations)
     return Review(objections, impacts.each, deprecations, notice.earned(impacts.is_read))

@@ -1,5 +1,6 @@
 """Policy text into a policy, or an error that names each line and key."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import TypeAlias, get_args
@@ -13,10 +14,11 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from compatgate_rules.errors import PolicyError
 from compatgate_rules.globs import matches_subject
 from compatgate_rules.jsontext import Json, clip
-from compatgate_rules.policy.file import PolicyFile, suggestion
+from compatgate_rules.policy.file import Defaults, PolicyFile, SubjectSection
 from compatgate_rules.policy.settings import Settings, resolve
+from compatgate_rules.policy.values import suggestion
 
-_Key: TypeAlias = tuple[str | int, ...]
+Key: TypeAlias = tuple[str | int, ...]
 _MOST_VALUES = 500_000
 _ERRORS_SHOWN = 10
 _PLAIN_WORDS = {
@@ -37,20 +39,34 @@ class Policy:
     """`Policy()` holds the built-in values."""
 
     _file: PolicyFile = field(default_factory=PolicyFile)
+    _lines: Mapping[Key, int] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def from_yaml(cls, text: str) -> "Policy":
         reader = _Reader()
         try:
-            return cls(PolicyFile.model_validate(reader.read(text)))
+            return cls(PolicyFile.model_validate(reader.read(text)), reader.lines)
         except ValidationError as error:
             problems = sorted(reader.explain(each) for each in error.errors())
             raise PolicyError("\n".join(f"line {n}: {words}" for n, words in problems[:_ERRORS_SHOWN])) from None
 
 
 def settings_for(policy: Policy, subject: str) -> Settings:
-    sections = [each for each in policy._file.subjects if matches_subject(each.match, subject)]
-    return resolve([policy._file.defaults, *sections])
+    return resolve([section for _, section in sections_for(policy, subject)])
+
+
+def sections_for(policy: Policy, subject: str) -> list[tuple[Key, Defaults]]:
+    """Each with its place in the file."""
+    own = [(place, each) for place, each in subject_sections(policy) if matches_subject(each.match, subject)]
+    return [(("defaults",), policy._file.defaults), *own]
+
+
+def subject_sections(policy: Policy) -> list[tuple[Key, SubjectSection]]:
+    return [(("subjects", index), each) for index, each in enumerate(policy._file.subjects)]
+
+
+def line_of(policy: Policy, key: Key) -> int:
+    return _nearest(policy._lines, key)
 
 
 def enforces_anything(policy: Policy) -> bool:
@@ -67,7 +83,7 @@ def fingerprint(policy: Policy) -> str:
 
 class _Reader:
     def __init__(self) -> None:
-        self._lines: dict[_Key, int] = {}
+        self.lines: dict[Key, int] = {}
         self._values = 0
 
     def read(self, text: str) -> Json:
@@ -95,19 +111,20 @@ class _Reader:
         if self._values > _MOST_VALUES:
             raise PolicyError(f"its aliases expand to more than {_MOST_VALUES} values")
 
-    def _convert(self, node: Node, key: _Key) -> Json:
+    def _convert(self, node: Node, key: Key) -> Json:
         self._count()
-        self._lines.setdefault(key, node.start_mark.line + 1)
+        self.lines.setdefault(key, node.start_mark.line + 1)
         if isinstance(node, SequenceNode):
             return [self._convert(item, (*key, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._mapping(node, key)
         return None if str(node.tag).endswith(":null") else node.value.encode(errors="replace").decode()
 
-    def _mapping(self, node: MappingNode, key: _Key) -> dict[str, Json]:
+    def _mapping(self, node: MappingNode, key: Key) -> dict[str, Json]:
         own: dict[str, Json] = {}
         merged: dict[str, Json] = {}
-        for name_node, value_node in node.value:
+        # Merged keys first, so that the line on record is that of the key that wins.
+        for name_node, value_node in sorted(node.value, key=lambda pair: pair[0].value != "<<"):
             name, line = name_node.value, name_node.start_mark.line + 1
             if not isinstance(name, str):
                 raise PolicyError(f"line {line}: a key must be plain text")
@@ -115,7 +132,7 @@ class _Reader:
             if name in own:
                 raise PolicyError(f"line {line}: {_dotted((*key, name))}: this key appears twice")
             if name != "<<":
-                self._lines[(*key, name)] = line
+                self.lines[(*key, name)] = line
                 own[name] = self._convert(value_node, (*key, name))
                 continue
             for source in value_node.value if isinstance(value_node, SequenceNode) else [value_node]:
@@ -129,7 +146,7 @@ class _Reader:
 
     def explain(self, error: ErrorDetails) -> tuple[int, str]:
         key = tuple(part for part in error["loc"] if part != "[key]")
-        line = next(self._lines[key[:length]] for length in range(len(key), -1, -1) if key[:length] in self._lines)
+        line = _nearest(self.lines, key)
         if error["type"] == "extra_forbidden":
             known = _keys_at(key[:-1])
             words = "unknown key" + (suggestion(str(key[-1]), known) or f"; the keys here are {', '.join(known)}")
@@ -138,7 +155,11 @@ class _Reader:
         return line, f"{_dotted(key) or 'the policy'}: {clip(words, 300)}"
 
 
-def _keys_at(key: _Key) -> list[str]:
+def _nearest(lines: Mapping[Key, int], key: Key) -> int:
+    return next((lines[key[:length]] for length in range(len(key), -1, -1) if key[:length] in lines), 1)
+
+
+def _keys_at(key: Key) -> list[str]:
     model: type[BaseModel] = PolicyFile
     for part in key:
         if isinstance(part, str):
@@ -151,5 +172,5 @@ def _keys_at(key: _Key) -> list[str]:
     return [each.alias or name for name, each in model.model_fields.items()]
 
 
-def _dotted(key: _Key) -> str:
+def _dotted(key: Key) -> str:
     return clip("".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix("."), 200)

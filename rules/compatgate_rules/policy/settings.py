@@ -1,26 +1,16 @@
 """What the policy says about one subject, with every matching section applied, later over earlier."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+from compatgate_rules import subjects
 from compatgate_rules.catalog import Rule
 from compatgate_rules.evidence import Confidence, Consumer
 from compatgate_rules.levels import Action, Bump, Level
-from compatgate_rules.policy.file import ConsumerSection, Defaults, FieldActions, SubjectSection, ViewSection
+from compatgate_rules.policy.file import BUILT_IN, ConsumerSection, Defaults, FieldActions, SubjectSection, ViewSection
 from compatgate_rules.versions import Pin
-
-_T = TypeVar("_T")
-_ACTIONS = {
-    "patch": Action.ALLOW,
-    "minor": Action.ALLOW,
-    "major": Action.ALLOW,
-    "incompatible": Action.REJECT,
-    "inherited": Action.REJECT,
-    "delete": Action.APPROVE,
-    "weaken": Action.APPROVE,
-    "unsupported": Action.WARN,
-}
 
 
 class Overrides(NamedTuple):
@@ -63,6 +53,9 @@ class Settings:
     columns: Mapping[str, Mapping[str, str]]
     """SQL types, by field and dialect."""
 
+    def topic_of(self, subject: str) -> str:
+        return self.topic or re.sub("-(value|key)$", "", subjects.split(subject)[1])
+
     def bump(self, rule: Rule) -> Bump:
         return self.bumps.get(rule.id) or (rule.api_bump if self.api_scale else rule.bump) or Bump.NONE
 
@@ -83,8 +76,10 @@ class Settings:
         return max(self.actions[kind], rule.action) if kind else rule.action
 
 
-def resolve(sections: Sequence[Defaults]) -> Settings:
-    def last(key: str, otherwise: _T, among: Sequence[object] = sections) -> _T:
+def resolve(stated: Sequence[Defaults]) -> Settings:
+    sections = [BUILT_IN, *stated]
+
+    def last(key: str, otherwise: object = None, among: Sequence[object] = sections) -> Any:
         return next((value for each in reversed(among) if (value := getattr(each, key)) is not None), otherwise)
 
     fields = [field for each in sections for field in each.fields]
@@ -94,17 +89,17 @@ def resolve(sections: Sequence[Defaults]) -> Settings:
     for column in (column for each in own for column in each.columns):
         columns.setdefault(column.field, {}).update(column.type)
     return Settings(
-        enforced=last("mode", "enforce") == "enforce",
-        floor=Level.of(last("compatibility", "NONE")),
-        api_scale=last("scale", "consumer") == "api",
-        declare=last("declare", "major"),
-        declared_objects=last("open_objects", "declared") == "declared",
-        annotate_metadata=last("annotate", "headers") == "metadata",
-        version_property=last("version_property", "x-semver"),
+        enforced=last("mode") == "enforce",
+        floor=Level.of(last("compatibility")),
+        api_scale=last("scale") == "api",
+        declare=last("declare"),
+        declared_objects=last("open_objects") == "declared",
+        annotate_metadata=last("annotate") == "metadata",
+        version_property=last("version_property"),
         meanings=tuple(sorted({name for each in sections for name in each.meanings or ()})),
-        owner=last("owner", None),
+        owner=last("owner"),
         baseline=last("baseline", 0),
-        actions=_ACTIONS | {kind: action for each in sections for kind, action in _actions(each.actions).items()},
+        actions={kind: action for each in sections for kind, action in _actions(each.actions).items()},
         rules={id: Action.of(word) for each in sections for id, word in each.rules.items()},
         bumps={id: Bump.of(word) for each in sections for id, word in each.bumps.items()},
         field_patterns=tuple(field.match for field in fields),
@@ -112,7 +107,7 @@ def resolve(sections: Sequence[Defaults]) -> Settings:
             Overrides(_actions(field.actions), {id: Action.of(word) for id, word in field.rules.items()})
             for field in fields
         ),
-        notice_days=last("notice_days", 90),
+        notice_days=last("notice_days"),
         require=Requirements(
             owner=last("owner", False, required),
             documentation=last("documentation", False, required),

@@ -14,7 +14,8 @@ from compatgate_rules.compare.pairing import suspected_renames
 from compatgate_rules.describe import describe_type
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Object, Type, physical
-from compatgate_rules.policy.file import MappingSection, suggestion
+from compatgate_rules.policy.file import MappingSection
+from compatgate_rules.policy.values import suggestion
 from compatgate_rules.tables.constants import NULL, constant
 from compatgate_rules.tables.layout import NESTED, Kind, Layout, Layouts, drops_digits, item_of, record_of, served_as
 from compatgate_rules.tables.matching import JsonCheck, Meanings, fields_along, joined, successors

@@ -1,11 +1,13 @@
 """A subject as the rules take it, read with the gate's own credentials."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import Field
 
 from compatgate_proxy.admin.api.operations import OfSubject, not_found
-from compatgate_proxy.errors import Refusal, Unavailable
+from compatgate_proxy.errors import Forbidden, Refusal, Unavailable
 from compatgate_proxy.gate.bookkeeping import preview
 from compatgate_proxy.gate.evidence import gather
 from compatgate_proxy.gate.services import Services
@@ -29,17 +31,24 @@ class Proposed(OfSubject):
 
 
 async def own_survey(services: Services, subject: str) -> Survey:
-    try:
+    with _as_ourselves():
         return await survey(services, services.own_reader, subject)
-    except Refusal as refusal:
-        raise as_ours(refusal) from None
 
 
-def as_ours(refusal: Refusal) -> Refusal:
+async def own_subjects(services: Services) -> list[str]:
+    with _as_ourselves():
+        return await services.own_reader.subjects()
+
+
+@contextmanager
+def _as_ourselves() -> Iterator[None]:
     """The registry's 401 is about our credentials, and must not read as one about the caller's token."""
-    if refusal.status == 401 or (refusal.status == 403 and type(refusal) is Refusal):
-        return Unavailable("the registry refuses the gate's own credentials (COMPATGATE_UPSTREAM_AUTH)")
-    return refusal
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.status in (401, 403) and not isinstance(refusal, Forbidden):
+            raise Unavailable("the registry refuses the gate's own credentials (COMPATGATE_UPSTREAM_AUTH)") from None
+        raise
 
 
 async def stored_case(services: Services, subject: str) -> Case:

@@ -25,7 +25,7 @@ from compatgate_proxy.admin.api.operations import (
 from compatgate_proxy.admin.api.tokens import Named
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.evidence import gather
-from compatgate_proxy.ledger import consumers, observed
+from compatgate_proxy.ledger import consumers
 from compatgate_proxy.ledger.tokens import Role
 from compatgate_rules import evidence
 from compatgate_rules.evidence import Confidence, Origin
@@ -121,7 +121,7 @@ async def list_sources(context: Context, given: Input) -> Json:
 async def import_source(context: Context, given: Import) -> Json:
     """Store a source's consumers, in place of those that it had."""
     services, by = context.services, context.holder.name
-    if given.name in (evidence.POLICY, observed.FETCHES, observed.KAFKA):
+    if given.name in evidence.OWN_SOURCES:
         raise Refusal(422, 422, f"The name {show(given.name)} is taken by a source of the gate's own.")
     found = [(each.subject, each.as_evidence()) for each in given.consumers]
     async with services.ledger.write() as tx:
@@ -158,7 +158,7 @@ async def list_consumers(context: Context, given: OfSubject) -> Json:
 @operation("POST", "/subjects/{subject}/matrix", Role.VIEWER, Matrix)
 async def get_matrix(context: Context, given: Proposed) -> Json:
     """What a new schema would do to each consumer. Nothing is stored."""
-    return await context.services.workers.run(matrix, await proposed_case(context.services, given))
+    return await context.services.workers.run_aside(matrix, await proposed_case(context.services, given))
 
 
 def _public(source: consumers.Import) -> dict[str, Json]:

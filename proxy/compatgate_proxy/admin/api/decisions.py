@@ -42,8 +42,8 @@ class Decision(TypedDict):
 
 
 class DecisionQuery(Input):
-    limit: int = Field(100, ge=1, le=1000)
-    cursor: _Id | None = Field(None, description="The `next` of the page before.")
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: _Id | None = Field(default=None, description="The `next` of the page before.")
     subject: AnySubject = ""
     kind: Line = ""
     decision: Line = ""

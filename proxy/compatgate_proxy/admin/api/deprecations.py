@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
+from compatgate_proxy.admin.access import require
 from compatgate_proxy.admin.api import shapes
 from compatgate_proxy.admin.api.cases import own_survey, stored_case
 from compatgate_proxy.admin.api.operations import (
@@ -32,7 +33,7 @@ from compatgate_rules.evidence import Evidence
 from compatgate_rules.jsontext import Json, show
 from compatgate_rules.levels import Action
 from compatgate_rules.obligations import receipts
-from compatgate_rules.policy.file import parse_date
+from compatgate_rules.policy.values import parse_date
 from compatgate_rules.verdict import printable
 
 
@@ -78,6 +79,7 @@ class Announcement(Withdrawal):
     )
     replaced_by: Word | None = None
     reason: Reason | None = None
+    correct: bool = Field(False, description="Replace a mistaken date, even by an earlier one. It takes an approver.")
 
 
 @operation("GET", "/deprecations", Role.VIEWER, Page[Deprecation])
@@ -89,7 +91,7 @@ async def list_deprecations(context: Context, given: DeprecationQuery) -> Json:
 
     async def of(subject: str) -> list[dict[str, Json]]:
         try:
-            return await services.workers.run(receipts.due, await stored_case(services, subject))
+            return await services.workers.run_aside(receipts.due, await stored_case(services, subject))
         except Refusal as refusal:
             if refusal.status == 404 and not given.subject:  # it was deleted behind the gate's back
                 return []
@@ -103,18 +105,24 @@ async def list_deprecations(context: Context, given: DeprecationQuery) -> Json:
 async def deprecate(context: Context, given: Announcement) -> Json:
     """Deprecate a field or an alias of the latest version. The receipt is a decision's id."""
     services = context.services
+    if given.correct:
+        require(context.holder, Role.APPROVER)
     subject = (await own_survey(services, given.subject)).subject
     async with services.ledger.lock(subject):
         standing = await _settled(context, subject)
         case = standing.case(services, standing.survey.entries[-1].schema, Evidence(today=today()))
-        plan = await services.workers.run(receipts.plan, case, given.path, given.remove_after, given.replaced_by)
+        plan = await services.workers.run_aside(
+            receipts.plan, case, given.path, given.remove_after, given.replaced_by, given.correct
+        )
         if plan.fault:
             raise Refusal(422, 422, plan.fault)
         if stops := [each for each in plan.findings if Action.of(each.action) > Action.WARN]:
             raise Refusal(409, 409, " ".join(f"{each.path}: {each.message} [{each.rule}] {each.fix}" for each in stops))
         instead = f" It is replaced by {show(given.replaced_by, 200)}." if given.replaced_by else ""
         words = f"{show(given.path, 200)} is deprecated, and may be removed after {plan.ends}.{instead}"
-        answer = await _record(context, standing, given.path, f"{words} {given.reason or ''}".strip(), plan.entries)
+        answer = await _record(
+            context, standing, given.path, f"{words} {given.reason or ''}".strip(), plan.entries, given.correct
+        )
     return answer | {"findings": [each.to_dict() for each in plan.findings]}
 
 
@@ -132,7 +140,9 @@ async def withdraw_deprecation(context: Context, given: Withdrawal) -> Json:
         }
         if max(standing.rows) not in entries:
             raise not_found("receipt for", given.path)
-        words = f"The deprecation of {show(given.path, 200)} is withdrawn."
+        words = (
+            f"The deprecation of {show(given.path, 200)} is withdrawn. It must still stay until the end of its window."
+        )
         return await _record(context, standing, given.path, words, entries) | {"findings": []}
 
 
@@ -144,7 +154,12 @@ async def _settled(context: Context, subject: str) -> Standing:
 
 
 async def _record(
-    context: Context, standing: Standing, path: str, words: str, entries: dict[int, evidence.Deprecation]
+    context: Context,
+    standing: Standing,
+    path: str,
+    words: str,
+    entries: dict[int, evidence.Deprecation],
+    corrects: bool = False,
 ) -> dict[str, Json]:
     """On every live version that has the field, so that deleting the latest does not lose it."""
     services, subject = context.services, standing.book.subject
@@ -163,7 +178,11 @@ async def _record(
         id = await decisions.record(tx, decision)
         for number, entry in entries.items():
             row = standing.rows[number]
-            others = [each for each in row.deprecations if each.path != path or each.receipt is None]
+            others = [
+                each._replace(remove_after=entry.remove_after) if corrects and each.path == path else each
+                for each in row.deprecations
+                if each.path != path or each.receipt is None
+            ]
             await versions.set_deprecations(tx, row, [*others, entry._replace(receipt=id)])
     services.rejections.forget()
     services.recorder.announce(decision, id)

@@ -5,11 +5,15 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from compatgate_proxy.admin.api import shapes
+from compatgate_proxy.admin.api.cases import stored_case
 from compatgate_proxy.admin.api.operations import Context, OfSubject, Page, operation, paged
+from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import versions
 from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.log import timestamp
+from compatgate_rules.case import Case
 from compatgate_rules.jsontext import Json
+from compatgate_rules.reports.changelog import changelog
 
 
 class Version(TypedDict):
@@ -22,6 +26,34 @@ class Version(TypedDict):
     baseline: bool
     decision_id: int | None
     at: str
+
+
+class Entry(TypedDict):
+    version: str | None
+    registry_version: int
+    bump: shapes.Bump
+    changes: list[shapes.Change]
+    origin: Literal["gate", "history", "bypass"] | None
+    decision_id: int | None
+    at: str | None
+
+
+@operation("GET", "/subjects/{subject}/history", Role.VIEWER, Page[Entry])
+async def get_history(context: Context, given: OfSubject) -> Json:
+    """What changed in each live version, newest first."""
+    return paged(await history_of(context.services, await stored_case(context.services, given.subject)))
+
+
+async def history_of(services: Services, case: Case) -> list[dict[str, Json]]:
+    async with services.ledger.read() as tx:
+        rows = {row.number: row for row in (await versions.book(tx, case.subject)).rows if row.state == "live"}
+    entries = await services.workers.run_aside(changelog, case)
+    for each in entries:
+        row = rows.get(each["registry_version"])
+        # Of a version that predates the gate, the ledger knows only when it was numbered.
+        at = timestamp(row.created_at) if row and row.origin != "history" else None
+        each |= {"origin": row and row.origin, "decision_id": row and row.decision_id, "at": at}
+    return entries
 
 
 @operation("GET", "/subjects/{subject}/versions", Role.VIEWER, Page[Version])

@@ -56,6 +56,7 @@ def upgrade() -> None:
         Column("schema_id", BigInteger),
         Column("message", Text, nullable=False),
         Column("verdict", Text),
+        Column("rule", Text),
         sqlite_autoincrement=True,
     )
     op.create_index("decisions_by_subject", "decisions", ["subject", "id"])
@@ -90,6 +91,13 @@ def upgrade() -> None:
         Column("role", Text, nullable=False),
         Column("principals", Text, nullable=False),
         Column("created_at", Double, nullable=False),
+    )
+    op.create_table(
+        "sessions",
+        Column("hash", Text, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("seal", Text, nullable=False),
+        Column("expires_at", Double, nullable=False),
     )
     op.create_table(
         "outbox",

@@ -1,0 +1,1 @@
+"""The console: pages that the server renders, on the admin port."""

@@ -1,0 +1,84 @@
+"""The pages about subjects: the list, one of them, and the difference between two of its versions."""
+
+from pydantic import Field
+
+from compatgate_proxy.admin.api.cases import own_subjects, stored_case
+from compatgate_proxy.admin.api.decisions import DecisionQuery, list_decisions
+from compatgate_proxy.admin.api.operations import Input, Line, OfSubject, not_found
+from compatgate_proxy.admin.api.subjects import history_of
+from compatgate_proxy.admin.console.visit import Page, Visit
+from compatgate_proxy.ledger import versions
+from compatgate_rules.case import Case, Stored
+from compatgate_rules.obligations import inventory, receipts
+from compatgate_rules.policy.explain import Value, explain
+from compatgate_rules.reports.changelog import difference
+
+_PER_PAGE = 50
+_DECISIONS = 5
+
+
+class _Search(Input):
+    q: Line = ""
+    page: int = Field(1, ge=1)
+
+
+class _Between(OfSubject):
+    old: int | None = Field(None, alias="from")
+    new: int | None = Field(None, alias="to")
+
+
+async def listing(visit: Visit) -> Page:
+    services, search = visit.services, visit.given(_Search)
+    names, wanted = await own_subjects(services), search.q.strip().casefold()
+    if wanted:
+        names = [e for e in names if wanted in f"{e}\n{services.policy.owner_of(e) or ''}".casefold()]
+    pages = max(1, -(-len(names) // _PER_PAGE))
+    page = min(search.page, pages)
+    shown = names[(page - 1) * _PER_PAGE :][:_PER_PAGE]
+    async with services.ledger.read() as tx:
+        latest = await versions.latest_numbers(tx, shown)
+    rows = [
+        {"name": each, "version": latest.get(each), "settings": services.policy.for_subject(each)} for each in shown
+    ]
+    return Page("subjects.html", {"rows": rows, "total": len(names), "q": search.q, "page": page, "pages": pages})
+
+
+async def one(visit: Visit) -> Page:
+    services = visit.services
+    case = await stored_case(services, visit.given(OfSubject).subject)
+    policy = explain(services.policy.policy, case.subject)
+    if services.config.observe:
+        policy = [Value("mode", "observe", None, "--observe"), *(each for each in policy if each.key != "mode")]
+    recent = await list_decisions(visit.context, DecisionQuery(subject=case.subject, limit=_DECISIONS))
+    values = {
+        "settings": case.settings,
+        "level": str(case.level.union(case.settings.floor)),
+        "history": await history_of(services, case),
+        "consumers": list(map(inventory.as_dict, inventory.consumers_of(case))),
+        "silence": inventory.SILENCE,
+        "due": await services.workers.run_aside(receipts.due, case) if case.history[-1].deprecations else [],
+        "decisions": recent["items"],
+        "policy": policy,
+    }
+    return Page("subject.html", values | _choice(case, *_pair(case, None, None)))
+
+
+async def diff(visit: Visit) -> Page:
+    given = visit.given(_Between)
+    case = await stored_case(visit.services, given.subject)
+    old, new = _pair(case, given.old, given.new)
+    rows = [] if old is new else await visit.services.workers.run_aside(difference, case, old, new)
+    same = [each for each in rows if not each["changes"] and each["old"] == each["new"]]
+    changed = [each for each in rows if each["changes"] or each["old"] != each["new"]]
+    return Page("diff.html", {"changed": changed, "same": same} | _choice(case, old, new))
+
+
+def _pair(case: Case, old: int | None, new: int | None) -> tuple[Stored, Stored]:
+    by_number = {each.number: each for each in case.history}
+    for number in (each for each in (old, new) if each is not None and each not in by_number):
+        raise not_found("live version", str(number))
+    return by_number.get(old or 0, case.history[-2:][0]), by_number.get(new or 0, case.history[-1])
+
+
+def _choice(case: Case, old: Stored, new: Stored) -> dict[str, object]:
+    return {"name": case.subject, "versions": case.history, "old": old, "new": new}
