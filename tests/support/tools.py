@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 import subprocess
+import tarfile
 from functools import cache
 
 from tests.support.require import missing
@@ -39,3 +40,15 @@ def tool(name: str) -> str:
                 missing(f"micromamba could not install {_PACKAGES[name]}:\n{install.stderr[-2000:]}")
             (prefix / "complete").touch()
     return str(prefix / "bin" / name)
+
+
+def npm_file(package: str, member: str) -> bytes:
+    """One file of an npm package, for the formats' own schemas, which we may not copy."""
+    folder = ROOT / ".cache" / "npm-files" / package.replace("/", "-")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not any(folder.glob("*.tgz")):
+        if not shutil.which("npm"):
+            missing(f"fetching {package} needs npm")
+        subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True, capture_output=True, timeout=300)
+    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+        return archive.extractfile(f"package/{member}").read()

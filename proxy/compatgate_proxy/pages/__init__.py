@@ -35,7 +35,7 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.filters |= {
     "segment": lambda text: quote(text, safe="", errors="replace"),
     "pretty": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
-    "breakable": lambda name: Markup("<wbr>").join(map(_visible, re.split("(?<=[._/])", name))),
+    "breakable": lambda name: Markup("<wbr>").join(map(printable, re.split("(?<=[._/])", name))),
     "when": lambda timestamp: timestamp[:16].replace("T", " ") if timestamp else "",
     "number": lambda count: f"{count:,}",
 }

@@ -1,0 +1,163 @@
+"""`compatgate check` on folders, git revisions and files that refer to each other."""
+
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from tests.support.gate import COMMAND
+from tests.support.git import commit, git
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+
+USES_MONEY = order({"name": "price", "type": "Money"}, namespace="shop")
+
+
+def money(scale):
+    return {"type": "record", "name": "Money", "namespace": "shop", "fields": [fee(scale)]}
+
+
+def decisions(result):
+    return {each["file"]: each.get("decision", "error") for each in json.loads(result.stdout)}
+
+
+def test_a_folder_against_git(cli, save):
+    others = {"package.json": {"type": "module"}, "chart.yaml": "a: {{ b }", "node_modules/x.avsc": "{"}
+    save({"s/same.avsc": FIRST, "s/patched.avsc": FIRST, "s/deep/broken.avsc": FIRST, "s/gone.avsc": money(1)})
+    commit()
+    save({"s/patched.avsc": PATCHED, "s/deep/broken.avsc": BROKEN, "s/new.avsc": order(), **others})
+    git("rm", "-q", "s/gone.avsc")
+
+    result = cli("check . --against-git HEAD --format json")
+
+    assert decisions(result) == {"s/deep/broken.avsc": "reject", "s/new.avsc": "allow", "s/patched.avsc": "allow"}
+    assert (result.exit_code, "s/gone.avsc is gone" in result.stderr) == (1, True)
+    commit()
+    assert cli("check s --against-git HEAD").stdout == "No schema changed.\n"
+
+
+def test_a_moved_file_keeps_its_history(cli, save):
+    many = [optional(f"field{n}") for n in range(20)]
+    save({"a/order.avsc": order(*many, fee(2))})
+    commit()
+    git("mv", "a", "b")
+    save({"b/order.avsc": order(*many, fee(4))})
+
+    assert decisions(cli("check . --against-git HEAD --format json")) == {"b/order.avsc": "reject"}
+
+
+def test_several_revisions_are_a_history_and_each_file_has_its_subject(cli, save):
+    policy = "subjects: [{match: orders-value, compatibility: BACKWARD_TRANSITIVE, declare: never}]"
+    for version in (order(optional("n", "int")), order(), order()):
+        save({"orders.avsc": version, "policy.yaml": policy})
+        commit()
+    save({"orders.avsc": order(optional("n"))})
+    options = "--policy policy.yaml --subject {stem}-value --format json"
+
+    assert cli(f"check orders.avsc --against-git HEAD {options}").exit_code == 0
+    verdict = json.loads(cli(f"check orders.avsc --against-git HEAD~2 --against-git HEAD {options}").stdout)
+    assert (verdict["subject"], verdict["decision"], verdict["findings"][0]["against"]) == ("orders-value", "reject", 1)
+
+
+def test_a_changed_named_type_breaks_the_file_that_uses_it(cli, save):
+    save({"events/order.avsc": USES_MONEY, "common/money.avsc": money(2)})
+    commit()
+    save({"common/money.avsc": money(4)})
+
+    result = cli("check . --against-git HEAD")
+
+    assert "events/order.avsc: reject" in result.stdout
+    assert "common/money.avsc:7:7: reject[decimal-rescaled] price.fee" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("ref", "own"),
+    [("common/money.json", {}), ("common/money.json#/properties/n", {"$id": "https://example.com/a/order.json"})],
+)
+def test_json_schema_refers_to_files_also_in_yaml(cli, save, ref, own):
+    for side, kind in (("old", "number"), ("new", "integer")):
+        save(
+            {
+                f"{side}/order.json": {**own, "type": "object", "properties": {"price": {"$ref": ref}}},
+                f"{side}/common/money.json": {"properties": {"n": {"$ref": "amount.yaml"}}},
+                f"{side}/common/amount.yaml": f"type: {kind}\n",
+            }
+        )
+
+    verdict = json.loads(cli("check new/order.json --against old/order.json --format json").stdout)
+
+    assert (verdict["decision"], verdict["findings"][0]["path"]) == ("reject", "price" if own else "price.n")
+
+
+def test_json_schema_in_yaml_gives_the_json_files_verdict(cli):
+    new = "type: object\nx-semver: 2.0.0\nproperties:\n  on:\n    enum: [no, 2024-01-31, 1]\n  200: {maxLength: 3}\n"
+    properties = {"on": {"enum": ["no", "2024-01-31", 1]}, "200": {"maxLength": 3}}
+    old = {"type": "object", "properties": {"on": {"enum": ["no", "yes"]}, "200": {}}}
+    files = {"a_yaml": new, "a_json": {"type": "object", "x-semver": "2.0.0", "properties": properties}, "old": old}
+
+    as_yaml, as_json = (cli(f"check {name} --against old --format json", **files) for name in ("a.yaml", "a.json"))
+
+    assert (as_yaml.exit_code, as_yaml.stdout) == (1, as_json.stdout)
+    assert "a.yaml:4:3: reject[value-refused] on" in cli("check a.yaml --against old").stdout
+
+
+def test_an_unquoted_version_in_yaml_is_quoted_back_as_it_was_typed(cli):
+    assert 'x-semver is "1.10"' in cli("check a.yaml", a_yaml="type: object\nx-semver: 1.10\n").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "cause"),
+    [
+        ("check o.avsc", {"o.avsc": USES_MONEY}, 'o.avsc:10:7: price: the type "Money" is not defined'),
+        ("check o.avsc", {"o.avsc": USES_MONEY, "a.avsc": money(2), "b.avsc": money(4)}, "both a.avsc and b.avsc"),
+        ("check o.json", {"o.json": "type: object\n"}, "must end in .yaml"),
+        ("check o.yaml", {"o.yaml": "type: object\ntype: string\n"}, "line 2"),
+        ("check o.yaml", {"o.yaml": "a: &a [*a]\n"}, "contains itself"),
+        ("check o", {"o": {"schema": "{}", "references": [{"name": "a", "subject": "a", "version": 1}]}}, "--registry"),
+        ("check o.avsc --against-git HEAD", {"o.avsc": FIRST}, "not a git repository"),
+        ("check . --against o.avsc", {"o.avsc": FIRST}, "--against goes with one file"),
+        ("check o.avsc --registry localhost --subject s", {"o.avsc": FIRST}, "takes a URL"),
+    ],
+)
+def test_mistakes_are_named(cli, save, command, files, cause):
+    save(files)
+
+    result = cli(command)
+
+    assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_an_unknown_revision_or_a_broken_file_is_never_a_pass(cli, save):
+    save({"good.avsc": FIRST, "bad.json": {"type": "object", "properties": {}}})
+    commit()
+    save({"good.avsc": PATCHED, "bad.json": '{"type": "object", "properties": {'})
+
+    result = cli("check . --against-git HEAD --format json")
+
+    assert (result.exit_code, decisions(result)) == (2, {"bad.json": "error", "good.avsc": "allow"})
+    assert "git has no revision main~9" in cli("check . --against-git main~9").stderr
+
+
+def test_the_version_to_declare_is_named_and_colour_is_for_terminals(cli, save, tmp_path):
+    result = cli("check new.avsc --against old.avsc", new_avsc=FIRST, old_avsc=PATCHED)
+    leader, follower = pty.openpty()
+    subprocess.run([*COMMAND, "check", "new.avsc", "--against", "old.avsc"], stdout=follower, cwd=tmp_path)
+    os.close(follower)
+
+    assert 'fix: Set "x-semver": "2.0.0"' in result.stdout
+    assert ("\x1b[" in result.stdout, b"\x1b[31m" in os.read(leader, 10_000)) == (False, True)
+    os.close(leader)
+
+
+def test_today_decides_a_window(cli):
+    files = {
+        "old": order(optional("a") | {"x-deprecated": {"remove_after": "2030-01-01"}}),
+        "new": order(declares="2.0.0"),
+    }
+
+    statuses = [
+        cli(f"check new --against old --today {day}", **files).exit_code for day in ("2030-01-01", "2030-01-02")
+    ]
+
+    assert statuses == [1, 0]

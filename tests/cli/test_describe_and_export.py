@@ -1,0 +1,64 @@
+"""`compatgate describe` and `compatgate export`."""
+
+import json
+
+import jsonschema_rs
+import yaml
+
+from tests.support.schemas import fee, optional, order, shared
+
+LINE = {"type": "record", "name": "Line", "fields": [{"name": "on", "type": "boolean"}, optional("next", "Line")]}
+ORDER = order(
+    {"name": "lines", "type": {"type": "array", "items": LINE}, "doc": "What was bought."},
+    fee() | {"currency": "EUR", "x-deprecated": {"remove_after": "2030-01-01"}},
+    optional("at", {"type": "long", "logicalType": "timestamp-millis"}),
+    declares="1.4.0",
+    **{"x-key": "id", "x-contract": {"owner": "checkout", "cadence": "hourly", "allowed_lateness": "PT90S"}},
+)
+
+
+def test_describe(cli):
+    fields = json.loads(cli("describe o.avsc --format json", o_avsc=ORDER).stdout)["fields"]
+
+    assert [(each["path"], each["categories"], each["facts"]) for each in fields] == [
+        ("id", ["string"], ["key"]),
+        ("lines", ["array"], []),
+        ("lines.on", ["boolean"], []),
+        ("lines.next", ["object"], ["default null"]),
+        ("fee", ["number"], ['currency "EUR"', "deprecated until 2030-01-01"]),
+        ("at", ["date"], ["default null"]),
+    ]
+    assert "array<record Line>" in cli("describe o.avsc").stdout
+
+
+def test_describe_json_schema(cli):
+    schema = {"properties": {"n": {"type": "integer", "exclusiveMinimum": 0, "maximum": 9}}, "type": "object"}
+
+    assert "> 0; <= 9" in cli("describe s.json", s_json=schema).stdout
+
+
+def test_export(cli):
+    contract = yaml.safe_load(cli("export --odcs o.avsc --subject orders-value", o_avsc=ORDER).stdout)
+
+    [table] = contract["schema"]
+    id, lines, amount, at = table["properties"]
+    assert (contract["id"], contract["version"], table["physicalName"]) == ("orders-value", "1.4.0", "orders")
+    assert contract["team"] == [{"username": "checkout", "role": "owner"}]
+    assert contract["slaProperties"] == [
+        {"property": "frequency", "value": 1, "unit": "h"},
+        {"property": "latency", "value": 90, "unit": "s"},
+    ]
+    assert (id["primaryKey"], id["required"], "required" in at, at["logicalType"]) == (True, True, False, "date")
+    assert [each["name"] for each in lines["items"]["properties"]] == ["on", "next"]
+    assert {"property": "currency", "value": "EUR"} in amount["customProperties"]
+
+
+def test_every_real_schema_exports_as_a_valid_contract(cli):
+    odcs = json.loads(shared("corpus", "evidence", "odcs-json-schema-v3.0.2.json").read_text())
+    validator = jsonschema_rs.validator_for(odcs, offline=True)
+    lines = [line for file in sorted(shared("corpus", "histories").iterdir()) for line in file.read_text().splitlines()]
+    schemas = [(each["type"], each["versions"][-1]["schema"]) for each in map(json.loads, lines)]
+
+    for kind, schema in [*schemas, ("AVRO", ORDER), ("AVRO", ["null", "string"]), ("JSON", True)]:
+        result = cli(f"export --odcs s --type {kind} --format json", s=json.dumps(schema))
+        assert [each.message for each in validator.iter_errors(json.loads(result.stdout))] == []

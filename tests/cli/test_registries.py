@@ -1,0 +1,222 @@
+"""The commands that read a registry or ask a gate: check, scan, policy init, doctor and history."""
+
+import base64
+import json
+import re
+
+import pytest
+
+from tests.support.gate import Gate
+from tests.support.postgres import free_port
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+from tests.support.upstream import error, recording_upstream
+
+HOSTILE = "<script>alert(1)</script>*"
+MONEY = {"type": "record", "name": "Money", "fields": [fee()]}
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    with recording_upstream(tmp_path_factory.mktemp("filled")) as running:
+        direct = running.direct
+        direct.load("healthy", FIRST, PATCHED)
+        direct.load("undeclared", PATCHED, FIRST)
+        direct.load("rescaled", FIRST, BROKEN, order(fee(4), optional("note")))
+        direct.set_level("rescaled", "FULL_TRANSITIVE")
+        direct.load(HOSTILE, order(optional("n", "int")), order(optional("n")))
+        direct.set_level(HOSTILE, "NONE")
+        direct.load("open", {"type": "object", "properties": {"a": {}}}, schemaType="JSON")
+        direct.send("POST", "/subjects/proto/versions", {"schema": 'syntax = "proto3";', "schemaType": "PROTOBUF"})
+        direct.set_level("proto", "NONE")
+        yield running
+
+
+@pytest.fixture
+def registry(filled):
+    filled.seen.clear()
+    yield filled
+    filled.fault = None
+    assert [each for each in filled.writes() if "/compatgate/" not in each[1]] == []
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    policy = "subjects: [{match: 'read.*', consumers: [{id: margin, reads: [note]}]}]"
+    with Gate(tmp_path_factory.mktemp("gate"), policy=policy) as running:
+        yield running
+
+
+def test_check_against_a_plain_registry_uses_its_level_and_numbers(cli, registry):
+    def verdict(schema, options=""):
+        result = cli(f"check new --registry {registry.url} --subject rescaled --format json {options}", new=schema)
+        found = json.loads(result.stdout)
+        return found["decision"], found["compatibility"], [each["against"] for each in found["findings"]]
+
+    patched = order(fee(4), optional("note"), optional("n", "int"))
+
+    assert verdict(patched) == ("reject", "FULL_TRANSITIVE", [1, 1])
+    assert verdict(patched, "--compatibility backward") == ("allow", "BACKWARD", [])
+    assert verdict(FIRST) == ("allow", "FULL_TRANSITIVE", [])  # it is stored
+
+
+@pytest.mark.parametrize(
+    "schema", [order(fee(), declares="2.0.0"), order(fee(4), optional("note")), FIRST | {"doc": "x"}]
+)
+def test_check_at_a_gate_is_the_verdict_of_the_registration(cli, gate, schema, request):
+    subject = gate.load(f"read.{request.node.callspec.id}", FIRST, PATCHED)
+
+    verdict = json.loads(cli(f"check new --registry {gate.url} --subject {subject} --format json", new=schema).stdout)
+
+    gate.register(subject, schema)
+    assert verdict.items() <= gate.decisions(subject)[-1].items()
+    assert verdict["decision"] == "reject"
+
+
+def test_a_gate_judges_sibling_files_that_are_not_registered_yet(cli, save, gate):
+    uses = order({"name": "price", "type": "Money"})
+    gate.load("money", MONEY)
+    gate.load("order", uses, references=[{"name": "Money", "subject": "money", "version": 1}])
+    command = f"check . --registry {gate.url} --subject {{stem}} --format json"
+
+    save({"order.avsc": uses, "money.avsc": MONEY})
+    assert [(each["bump"], each["version"]) for each in json.loads(cli(command).stdout)] == [("none", "1.0.0")] * 2
+    save({"money.avsc": MONEY | {"fields": [fee(4)]}})
+    assert [each["findings"][0]["path"] for each in json.loads(cli(command).stdout)] == ["fee", "price.fee"]
+
+
+def test_credentials_are_sent_and_never_shown(cli, registry, monkeypatch):
+    async def guard(seen, proceed):
+        is_known = seen.headers.get("Authorization") == "Basic " + base64.b64encode(b"ci:hidden").decode()
+        return await proceed() if is_known else error(401, 401, "Unauthorized")
+
+    registry.fault = guard
+    refused = cli(f"check new --registry {registry.url} --subject healthy", new=PATCHED)
+    in_url = cli(f"scan --registry {registry.url.replace('//', '//ci:hidden@')} --format json")
+    monkeypatch.setenv("COMPATGATE_REGISTRY_AUTH", "ci:hidden")
+
+    assert (refused.exit_code, "Set COMPATGATE_REGISTRY_AUTH" in refused.stderr) == (2, True)
+    assert (in_url.exit_code, "hidden" in in_url.output) == (0, False)
+    assert cli(f"check new --registry {registry.url} --subject healthy").exit_code == 0
+
+
+def test_scan(cli, registry):
+    found = json.loads(cli(f"scan --registry {registry.url} --format json").stdout)
+
+    by_name = {each["subject"]: each for each in found["subjects"]}
+    assert [(each["version"], each["decision"]) for each in by_name["rescaled"]["versions"]] == [
+        ("1.0.0", "allow"),
+        ("2.0.0", "reject"),
+        ("2.0.1", "reject"),
+    ]
+    assert [
+        (e["registry_version"], e["rule"], e["silent"])
+        for name in ("rescaled", HOSTILE)
+        for e in by_name[name]["breaks"]
+    ] == [
+        (2, "decimal-rescaled", True),
+        (2, "type-mismatch", False),
+    ]
+    counts = ("subjects", "versions", "refused", "refused_only_as_undeclared", "silent_breaks", "subjects_on_none")
+    assert [found["summary"][key] for key in counts] == [6, 11, 4, 2, 1, 2]
+
+
+def test_scan_under_a_policy_as_a_table_and_as_a_page(cli, registry, tmp_path):
+    policy = "defaults: {declare: never, actions: {inherited: warn}}"
+
+    table = cli(f"scan --registry {registry.url} --policy p --subject 're*' --subject undeclared", p=policy).stdout
+    cli(f"scan --registry {registry.url} --format html --output scan.html")
+
+    assert re.search(r"rescaled +AVRO +FULL_TRANSITIVE +3 +2.0.1 +1 +1 +decimal-rescaled", table)
+    assert "1 versions would have been held or rejected" in table
+    page = (tmp_path / "scan.html").read_text()
+    assert "&lt;script&gt;alert(1)" in page
+    assert not re.search(r'<script|<link|src=|url\(|href="[^#]', page)
+
+
+def test_one_unreadable_subject_does_not_hide_the_others(cli, registry):
+    async def broken(seen, proceed):
+        return error(500, 50001, "store error") if "/healthy/" in seen.path else await proceed()
+
+    registry.fault = broken
+    result = cli(f"scan --registry {registry.url}")
+
+    assert (result.exit_code, "healthy could not be read" in result.stdout, "rescaled" in result.stdout) == (
+        2,
+        True,
+        True,
+    )
+    assert "level is unknown" in cli(f"policy init --registry {registry.url}").stderr
+    assert "cannot be reached" in cli(f"scan --registry http://127.0.0.1:{free_port()}").stderr
+
+
+def test_policy_init_copies_the_levels_and_unfreezes_a_broken_subject(cli, registry):
+    patch = f"check new --registry {registry.url} --subject rescaled"
+    assert cli(patch, new=order(fee(4), optional("note"), doc="x")).exit_code == 1
+
+    cli(f"policy init --registry {registry.url} --output policy.yaml")
+
+    def stated(subject):
+        values = json.loads(cli(f"policy explain '{subject}' --format json").stdout)
+        return [each["value"] for each in values if each["key"] in ("compatibility", "actions.inherited")]
+
+    assert [stated(each) for each in ("healthy", "rescaled", HOSTILE)] == [
+        ["BACKWARD", "reject"],
+        ["FULL_TRANSITIVE", "warn"],
+        ["NONE", "warn"],
+    ]
+    assert cli(f"{patch} --policy policy.yaml").exit_code == 0
+    assert (
+        'did you mean "healthy"'
+        in cli(f"policy check p --registry {registry.url}", p="subjects: [{match: helthy}]").stdout
+    )
+
+
+def results(result):
+    return [(each["status"], each["check"], each["message"]) for each in json.loads(result.stdout)]
+
+
+def test_doctor_lists_contradictions_and_changes_nothing(cli, registry, tmp_path):
+    policy = "subjects: [{match: healthy, actions: {incompatible: approve}}, {match: rescaled, compatibility: FULL, baseline: 2}]"
+
+    result = cli(f"doctor --upstream {registry.url} --policy p --format json", p=policy)
+
+    warnings = {message.rpartition(": ")[2]: message for status, _, message in results(result) if status == "warn"}
+    assert (result.exit_code, sorted(warnings)) == (0, sorted([HOSTILE, "healthy", "open", "proto", "rescaled"]))
+    assert "the registry's BACKWARD would refuse it" in warnings["healthy"]
+    assert "cannot read PROTOBUF" in warnings["proto"]
+    assert [each.name for each in tmp_path.iterdir()] == ["p"]
+
+
+def test_doctor_names_everything_that_fails(cli, registry):
+    async def refusing(seen, proceed):
+        return error(401, 401, "Unauthorized")
+
+    registry.fault = refusing
+    nobody = f"127.0.0.1:{free_port()}"
+    options = f"--database postgresql://gate:hidden@{nobody}/x --kafka-bootstrap {nobody} --upstream-timeout 0.5"
+
+    result = cli(f"doctor --upstream {registry.url} --policy p --tls-cert p {options} --format json", p="mode: x")
+
+    failed = [check for status, check, _ in results(result) if status == "fail"]
+    assert (result.exit_code, failed) == (1, ["policy", "credentials", "ledger", "kafka", "tls"])
+    assert "hidden" not in result.output
+
+
+def test_doctor_reads_a_running_gates_ledger(cli, gate):
+    assert "has format 1" in cli(f"doctor --data-dir {gate.folder / 'data'}").stdout
+
+
+def test_history(cli, gate, registry):
+    gate.load("changelog", FIRST, PATCHED, order(fee(), declares="3.0.0"))
+
+    entries = gate.cli_json("history", "changelog")
+
+    assert [(e["version"], e["bump"], [c["rule"] for c in e["changes"]]) for e in entries] == [
+        ("3.0.0", "major", ["optional-field-removed"]),
+        ("1.0.1", "patch", ["optional-field-added"]),
+        ("1.0.0", "none", []),
+    ]
+    markdown = cli(f"history healthy --registry {registry.url} --format markdown").stdout
+    assert markdown.startswith("## 1.0.1 (patch, registry version 2)\n\n- patch: note: optional string or null added")
+    assert "decimal(9, 2)" in cli(f"describe --registry {registry.url} --subject rescaled --version 1.0.0").stdout
+    assert 'no subject "nothing"' in cli(f"history nothing --registry {registry.url}").stderr

@@ -1,0 +1,111 @@
+"""The console in headless Chromium, by keyboard alone."""
+
+import json
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.gate import TOKEN, Gate
+from tests.support.postgres import free_port
+from tests.support.require import missing
+from tests.support.schemas import BROKEN, FIRST, PATCHED
+
+pytestmark = pytest.mark.integration
+DECLARED = BROKEN | {"x-semver": "2.0.0"}
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    address = f"127.0.0.1:{free_port()}"
+    arguments = ("--admin-listen", address, "--public-url", f"http://{address}")
+    with Gate(
+        tmp_path_factory.mktemp("gate"), *arguments, policy="defaults: {actions: {incompatible: approve}}"
+    ) as one:
+        yield one
+
+
+@pytest.fixture
+def page(gate):
+    """Afterwards: nothing was asked of another host, and the content security policy stopped nothing."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium is not on PATH")
+    asked, complaints = [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program).new_page()
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        yield page
+    assert [each for each in asked if not each.startswith(gate.admin.url)] == []
+    assert [each for each in complaints if "Failed to load resource" not in each] == []
+
+
+def tab_to(page, target):
+    for _ in range(60):
+        if target.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail("the keyboard does not reach it")
+
+
+def press(page, role, name):
+    tab_to(page, page.get_by_role(role, name=name, exact=True).first)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def sign_in(page, url):
+    page.goto(url)
+    expect(page.get_by_label("Admin token")).to_be_focused()
+    page.keyboard.insert_text(TOKEN)
+    press(page, "button", "Sign in")
+
+
+def test_from_the_link_in_a_refusal_to_an_approval(gate, page):
+    held = gate.register(gate.load("orders", FIRST), DECLARED)
+
+    sign_in(page, re.search(r"See (\S+) for the details", held.message)[1])
+    expect(page.get_by_text('"12.34" is read as "0.1234"').first).to_be_visible()
+    tab_to(page, page.get_by_label("Reason"))
+    page.keyboard.type("finance has moved")
+    press(page, "button", "Approve")
+
+    expect(page.get_by_text("finance has moved")).to_be_visible()
+    assert gate.register("orders", DECLARED).verdict == (200, "allow", "major", "2.0.0")
+    press(page, "link", "Overview")
+    assert page.locator("svg.chart rect title").all_text_contents()[-1].endswith("1 hold")
+
+
+def test_find_a_subject_compare_versions_and_try_a_schema(gate, page):
+    gate.load("invoices", FIRST, PATCHED)
+    sign_in(page, f"{gate.admin.url}/subjects")
+
+    tab_to(page, page.get_by_role("searchbox"))
+    page.keyboard.type("invo")
+    press(page, "button", "Search")
+    press(page, "link", "invoices")
+    press(page, "button", "Compare")
+    expect(page.get_by_role("row").filter(has_text="note")).to_contain_text("optional-field-added")
+    press(page, "link", "invoices")
+    press(page, "link", "Try a change")
+    assert json.loads(page.locator("#schema").input_value()) == PATCHED
+    page.locator("#schema").fill(json.dumps(DECLARED))
+    press(page, "button", "Check")
+
+    expect(page.get_by_role("status")).to_contain_text("hold")
+    assert gate.versions("invoices") == [1, 2]
+
+
+def test_light_and_dark_and_a_narrow_screen(gate, page):
+    def is_dark():
+        return int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]) < 128
+
+    sign_in(page, gate.admin.url)
+    seen = [is_dark()]
+    page.emulate_media(color_scheme="dark")
+    seen.append(is_dark())
+    press(page, "button", "Light")
+    page.set_viewport_size({"width": 375, "height": 700})
+
+    assert [*seen, is_dark()] == [False, True, False]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -1,0 +1,88 @@
+"""The OpenAPI document is valid, and the running server does what it says."""
+
+import json
+import re
+from urllib.parse import urlencode
+
+import jsonschema
+from openapi_spec_validator import validate
+
+from tests.support.gate import Client, fresh
+from tests.support.schemas import BROKEN, FIRST, PATCHED, ROOT
+
+
+def closed(node):
+    """So that a key which the document lacks is a failure too."""
+    if isinstance(node, dict):
+        is_shape = node.get("type") == "object" and "properties" in node
+        return {key: closed(each) for key, each in node.items()} | ({"additionalProperties": False} if is_shape else {})
+    return [closed(each) for each in node] if isinstance(node, list) else node
+
+
+class Checked:
+    def __init__(self, gate):
+        self.gate, self.called = gate, set()
+        self.document = gate.admin.get("/api/v1/openapi.json")
+        self.operations = {
+            each["operationId"]: (method.upper(), path, each)
+            for path, methods in self.document["paths"].items()
+            for method, each in methods.items()
+        }
+
+    def holds(self, described, value):
+        schema = described["content"]["application/json"]["schema"] | {"components": self.document["components"]}
+        jsonschema.Draft202012Validator(closed(schema)).validate(value)
+
+    def __call__(self, id, body=None, *, fails=False, **parameters):
+        method, path, operation = self.operations[id]
+        places = {each["name"]: each["in"] for each in operation["parameters"]}
+        query = urlencode({key: value for key, value in parameters.items() if places[key] == "query"})
+        if body is not None:
+            self.holds(operation["requestBody"], body)
+        answer = self.gate.admin.send(method, f"{path.format(**parameters)}?{query}", body)
+        self.holds(operation["responses"]["default" if fails else str(answer.status)], answer.json)
+        assert (answer.status >= 400) is fails
+        self.called.add(id)
+        return answer.json
+
+
+def test_every_operation_answers_as_described(gate):
+    call, subject, name = Checked(gate), gate.load(fresh("held"), FIRST, PATCHED), fresh()
+    held = gate.register(subject, BROKEN | {"x-semver": "2.0.0"})
+    consumer = {"subject": subject, "id": "a", "reads": ["fee", "note"], "confidence": "parsed", "pin": "1.x"}
+    proposed = {"schema": json.dumps(BROKEN)}
+
+    validate(call("get_openapi"))
+    call("get_decision", id=call("list_decisions", subject=subject, limit=2)["items"][0]["id"])
+    call("get_decision", id=2**40, fails=True)
+    call("list_approvals", status="pending")
+    call("get_approval", id=held.approval)
+    for ruling in ("approve", "deny"):
+        call(ruling, {"reason": "so"}, id=held.approval)
+    call("import_source", {"kind": "sql", "consumers": [consumer]}, name=name)
+    call("list_sources")
+    call("get_matrix", proposed, subject=subject)
+    call("deprecate", {"path": "note"}, subject=subject)
+    for read in ("list_versions", "get_history", "list_consumers", "list_deprecations"):
+        assert call(read, subject=subject)["items"]
+    call("withdraw_deprecation", subject=subject, path="note")
+    call("remove_source", name=name)
+    call("create_token", {"name": name, "role": "viewer"})
+    call("list_tokens")
+    call("revoke_token", name=name)
+
+    assert call.called == call.operations.keys()
+
+
+def test_every_operation_needs_the_role_that_it_names_and_is_in_the_manual(gate):
+    viewer = gate.cli("tokens", "create", fresh(), "--role", "viewer").stdout.strip()
+    manual = (ROOT / "docs/api.md").read_text()
+
+    for method, path, operation in Checked(gate).operations.values():
+        target = re.sub(r"{\w+}", "1", path)
+        statuses = [
+            Client(gate.admin.url, {"Authorization": f"Bearer {each}"}).send(method, target).status
+            for each in ("x", viewer)
+        ]
+        assert (statuses[0], statuses[1] == 403) == (401, "viewer" not in operation["description"]), path
+        assert f"`{method} {path.removeprefix('/api/v1')}`" in manual
