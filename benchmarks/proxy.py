@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ import uvloop
 
 from benchmarks import bare
 from benchmarks.load import Connection, p99, request, throughput
-from tests.support.gate import Gate
+from tests.support.gate import Gate, run
 from tests.support.peers import embedded_registry
 from tests.support.schemas import optional, order
 
@@ -110,12 +111,12 @@ async def send_all(url: str, requests: Iterable[bytes], connections: int) -> Non
     await asyncio.gather(*(client(queue) for _ in range(connections)))
 
 
+def version(subject: int, number: int) -> bytes:
+    return registration(f"s{subject}", order(*(optional(f"f{subject}_{index}") for index in range(10 + number))))
+
+
 def scale(folder: Path) -> Iterator[Result]:
     """All but each subject's last version predate the gate, so it reads, numbers and judges every one."""
-
-    def version(subject: int, number: int) -> bytes:
-        return registration(f"s{subject}", order(*(optional(f"f{subject}_{index}") for index in range(10 + number))))
-
     (folder / "data").mkdir()
     with embedded_registry(folder / "data/registry.db") as store:
         for number in range(VERSIONS - 1):
@@ -137,10 +138,29 @@ def scale(folder: Path) -> Iterator[Result]:
     yield Result(f"{work}: a check in the last tenth", *words, last <= 1.5 * first)
 
 
+def scan(folder: Path) -> Iterator[Result]:
+    """Beside the time that it takes only to read each version."""
+    subjects, policy = SUBJECTS // 10, "defaults: {compatibility: FULL_TRANSITIVE}"
+    (folder / "data").mkdir()
+    with embedded_registry(folder / "data/registry.db") as store:
+        for number in range(VERSIONS):
+            uvloop.run(send_all(store.url, (version(each, number) for each in range(subjects)), 4))
+    with Gate(folder, policy=policy) as gate:
+        paths = (f"/subjects/s{each}/versions/{number + 1}" for each in range(subjects) for number in range(VERSIONS))
+        started = time.perf_counter()
+        uvloop.run(send_all(gate.url, (request("GET", each) for each in paths), 16))
+        read = time.perf_counter()
+        result = run("scan", "--registry", gate.url, "--policy", gate.policy_file, "--format", "json")
+        reading, scanning = read - started, time.perf_counter() - read
+    is_whole = json.loads(result.stdout)["summary"]["versions"] == subjects * VERSIONS
+    words = (f"{scanning:.0f} s", f"{reading:.1f} s, reading alone", f"{scanning / reading:.1f}x", "60 s")
+    yield Result(f"`scan` of {subjects:,} subjects of {VERSIONS} versions", *words, is_whole and scanning < 60)
+
+
 def main() -> int:
     print("| Work | Gate | Baseline | Ratio | Target |\n| --- | --- | --- | --- | --- |")
     missed = 0
-    for part in (speed, stall, scale):
+    for part in (speed, stall, scan, scale):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as folder:
                 for result in part(Path(folder)):

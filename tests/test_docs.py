@@ -6,17 +6,13 @@ import sys
 
 import pytest
 
+from compatgate_proxy.cli import main
 from compatgate_proxy.cli.serve import serve
 from compatgate_proxy.metrics import Metrics
 from compatgate_rules import Policy, check
+from tests.support.docs import PAGES, blocks
 from tests.support.gate import environment, run
 from tests.support.schemas import BROKEN, FIRST, PATCHED, ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
 
 
 def test_readme_shows_the_rejection_that_the_demo_prints():
@@ -26,14 +22,6 @@ def test_readme_shows_the_rejection_that_the_demo_prints():
 
     assert blocks("README.md", "text")[0] in demo.stdout
     assert re.findall(r"Registered as (\S+\d)", demo.stdout) == ["1.0.0", "1.0.1", "2.0.0"]
-
-
-def test_readmes_check_command():
-    [command] = re.findall(r"^compatgate (check .*)", (ROOT / "README.md").read_text(), re.M)
-
-    result = run(*command.split(), cwd=ROOT)
-
-    assert (result.returncode, "decimal-rescaled" in result.stdout) == (1, True)
 
 
 def test_rules_page_is_current():
@@ -48,6 +36,16 @@ def test_policies_load_and_the_first_holds_the_built_in_values():
         assert check(new, [old], policy=built_in, compatibility="FULL") == check(new, [old], compatibility="FULL")
     for policy in (payments, example):
         assert check(FIRST, policy=policy, subject="payments.cards").compatibility == "FULL_TRANSITIVE"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_policy_loads_and_every_command_is_real(page):
+    for text in blocks(page, "yaml"):
+        assert not re.match("(version|defaults|subjects):", text) or Policy.from_yaml(text) != Policy()
+    for first, second in re.findall(r"`compatgate ([a-z]+) ?([a-z]*)", page.read_text()):
+        command = main.get_command(None, first)
+        assert command, first
+        assert not second or second in getattr(command, "commands", [second])
 
 
 def test_library_example(capsys):

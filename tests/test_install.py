@@ -35,6 +35,7 @@ def test_installed_gate_judges(tmp_path, source):
     with Gate(tmp_path, command=[str(tmp_path / "venv/bin/compatgate")]) as gate:
         assert gate.register("orders", FIRST).verdict == (200, "allow", "none", "1.0.0")
         assert "decimal-rescaled" in gate.register("orders", BROKEN).message
+        assert [gate.admin.send("GET", each).status for each in ("/", "/static/style.css")] == [200, 200]
 
     without_extra = subprocess.run(
         [tmp_path / "venv/bin/compatgate", "serve", "--database", "postgresql://127.0.0.1/none"],

@@ -34,7 +34,7 @@ def test_describe(cli):
 def test_describe_json_schema(cli):
     schema = {"properties": {"n": {"type": "integer", "exclusiveMinimum": 0, "maximum": 9}}, "type": "object"}
 
-    assert "> 0; <= 9" in cli("describe s.json", s_json=schema).stdout
+    assert ">= 1; <= 9" in cli("describe s.json", s_json=schema).stdout
 
 
 def test_export(cli):

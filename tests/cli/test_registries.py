@@ -176,7 +176,7 @@ def results(result):
 
 
 def test_doctor_lists_contradictions_and_changes_nothing(cli, registry, tmp_path):
-    policy = "subjects: [{match: healthy, actions: {incompatible: approve}}, {match: rescaled, compatibility: FULL, baseline: 2}]"
+    policy = "subjects: [{match: healthy, actions: {incompatible: approve}}, {match: rescaled, baseline: 2}]"
 
     result = cli(f"doctor --upstream {registry.url} --policy p --format json", p=policy)
 

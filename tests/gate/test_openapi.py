@@ -33,7 +33,7 @@ class Checked:
         schema = described["content"]["application/json"]["schema"] | {"components": self.document["components"]}
         jsonschema.Draft202012Validator(closed(schema)).validate(value)
 
-    def __call__(self, id, body=None, *, fails=False, **parameters):
+    def __call__(self, id, body=None, /, *, fails=False, **parameters):
         method, path, operation = self.operations[id]
         places = {each["name"]: each["in"] for each in operation["parameters"]}
         query = urlencode({key: value for key, value in parameters.items() if places[key] == "query"})

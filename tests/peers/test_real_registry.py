@@ -282,3 +282,15 @@ def test_the_python_serializer_writes_reads_and_is_refused(gate):
     with pytest.raises(SchemaRegistryError, match="decimal-rescaled"):
         serialize(BROKEN, old)
     assert gate.numbers(f"{context.topic}-value") == [(1, "1.0.0", "live"), (2, "1.0.1", "live")]
+
+
+def test_check_and_scan_read_it_as_a_plain_registry(gate, registry):
+    subject = registry.load(fresh(), FIRST)
+    options = ("--registry", registry.url, "--subject", subject)
+
+    verdict = gate.cli_json("check", gate.file("new.avsc", BROKEN), *options, "--compatibility", "BACKWARD")
+    plain = gate.cli("check", gate.file("same.avsc", FIRST), *options)
+
+    assert verdict["findings"][0]["rule"] == "decimal-rescaled"
+    assert ("already stored" in plain.stdout, "plain registry" in plain.stderr) == (True, True)
+    assert gate.cli_json("scan", *options)["summary"]["versions"] == 1

@@ -212,10 +212,10 @@ class Gate(Client):
         answer = self.admin.send("POST", f"/api/v1/approvals/{held.approval}/approve", {"reason": reason})
         assert answer.status == 200, answer.body
 
-    def cli(self, *arguments: Any, token: str = TOKEN) -> subprocess.CompletedProcess[str]:
+    def cli(self, *arguments: Any, token: str = TOKEN, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
         """In this process, which saves half a second of imports each time."""
         variables = {"COMPATGATE_ADMIN_URL": self.admin.url, "COMPATGATE_ADMIN_TOKEN": token}
-        with chdir(self.folder):
+        with chdir(cwd or self.folder):
             result = CliRunner().invoke(main, list(map(str, arguments)), env=variables, catch_exceptions=False)
         return subprocess.CompletedProcess(arguments, result.exit_code, result.stdout, result.stderr)
 
