@@ -14,6 +14,11 @@ subjects:
     fields:
       - {match: "debug.*", actions: {major: allow}}
 
+  # A change to a field that this consumer reads is stopped, and the rejection names its owner.
+  - match: orders-value
+    consumers:
+      - {id: finance.daily-margin, owner: finance, reads: [id, fee]}
+
   # Experiments: record what would have happened, and refuse nothing.
   - match: "sandbox.*"
     mode: observe

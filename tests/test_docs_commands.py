@@ -12,6 +12,7 @@ from compatgate_proxy.cli.serve import configured, serve
 from tests.support.docs import PAGES, blocks
 from tests.support.gate import Client, Gate
 from tests.support.git import commit
+from tests.support.kits import run_kit
 from tests.support.postgres import free_port
 from tests.support.schemas import ROOT
 from tests.support.upstream import recording_upstream
@@ -22,7 +23,11 @@ MANIFEST = {"metadata": {"dbt_schema_version": "v12", "project_name": "shop"}, "
 
 def commands(page):
     lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines())
-    return [shlex.split(line, comments=True) for line in lines if line.startswith(("compatgate ", "python examples/"))]
+    return [
+        shlex.split(line, comments=True)
+        for line in lines
+        if line.startswith(("compatgate ", "python examples/", "pytest "))
+    ]
 
 
 def placed(words, addresses):
@@ -53,7 +58,10 @@ def gate(tmp_path_factory, registry):
 @pytest.mark.parametrize("page", [each for each in PAGES[1:] if commands(each)], ids=lambda page: page.name)
 def test_manual(page, gate, registry):
     approval = gate.send("DELETE", "/subjects/orders-value").approval
-    for _, *words in commands(page):
+    for program, *words in commands(page):
+        if program == "pytest":
+            assert "passed" in run_kit(gate.folder / words[0]).stdout
+            continue
         words = placed([approval if each == "ID" else each for each in words], {"8081": gate.url, "8085": registry.url})
         if words[0] == "serve":  # it names files and hosts that are not here, so only its options are read
             assert configured(serve.make_context("serve", words[1:]).params)

@@ -66,13 +66,22 @@ def case_of(
 def judge_unless_known(case: Case, translations: Translations) -> Verdict:
     """A registry answers a schema that it already holds without any check, so the gate does too."""
     case = numbered(case, translations)
-    known = stored_as(case)
+    known = stored_as(case) or _stored_inline(case, translations)
     return verdict_on_known(case, known.semver) if known else judge(case, translations)
 
 
 def stored_as(case: Case) -> Stored | None:
     content = content_of(case.schema)
     return next((each for each in reversed(case.history) if content_of(each.schema) == content), None)
+
+
+def _stored_inline(case: Case, translations: Translations) -> Stored | None:
+    """A client sends the types of sibling files inside the schema, and the latest version may be just that."""
+    latest = case.history[-1] if case.history and case.schema.references else None
+    if latest is None or latest.schema.references or latest.schema.metadata != case.schema.metadata:
+        return None
+    old, new = (translations.root_of(each, case.settings.meanings) for each in (latest.schema, case.schema))
+    return latest if old and new and old.whole == new.whole else None
 
 
 def as_proposed(case: Case) -> Case:

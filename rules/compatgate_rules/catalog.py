@@ -260,6 +260,9 @@ VERSION_INVALID = _notice("version-invalid", Action.REJECT,
 VERSION_ASSIGNED = _notice("version-assigned", Action.WARN,
     "This schema has no place for a declaration, so the gate numbers it.",
     "To stop major changes on such subjects, set actions.major in the policy.")
+REGISTRY_REFUSES = _notice("registry-refuses", Action.REJECT,
+    "The gate admits the schema, but the registry's own check refuses it. Only `compatgate check` reports this.",
+    "Ask the platform team to put the subject's level in the policy, and then to set the registry's to NONE.")
 UNSUPPORTED_TYPE = _notice("unsupported-type", Action.ALLOW,
     "The gate cannot read this schema type. The policy's actions.unsupported decides.",
     "Use Avro or JSON Schema, or ask the platform team about this subject.")
@@ -268,7 +271,19 @@ CONSUMER_FIELD_AFFECTED = _notice("consumer-field-affected", Action.REJECT,
     "Keep the field until the consumer's owner has moved off it and taken it out of its reads.")
 CONSUMER_PIN_EXCEEDED = _notice("consumer-pin-exceeded", Action.REJECT,
     "The new version is beyond the range that a consumer is pinned to.",
-    "Ask the consumer's owner to test against the new version and widen the pin.")
+    "Ask the consumer's owner to test against the new version and widen the pin, or serve it with a view.")
+CONSUMER_VIEW_GAP = _notice("consumer-view-gap", Action.REJECT,
+    "A major change meets a consumer that reads through a view which is unknown, has ended, or cannot serve it.",
+    "Mend the view in the policy; `compatgate migrate views` shows its plan. Or have the consumer move off it.")
+CERTIFICATION_MISSING = _notice("certification-missing", Action.REJECT,
+    "The policy requires each affected consumer to certify a major change.",
+    "Give its owner the tests from `compatgate migrate kit`, and store the result with `compatgate migrate certify`.")
+CERTIFICATION_FAILED = _notice("certification-failed", Action.REJECT,
+    "A consumer's latest tests of this schema had a failed or a missing case.",
+    "Ask the consumer's owner to mend it and to run `compatgate migrate certify` again.")
+VERSION_PINNED = _notice("version-pinned", Action.REJECT,
+    "A delete takes a version that is within a consumer's pin, or that its view serves.",
+    "Ask the consumer's owner to move on and narrow the pin; `compatgate migrate retire` says when all have.")
 CONSUMER_PIN_BEHIND = _notice("consumer-pin-behind", Action.WARN,
     "The latest version is already beyond a consumer's pin, and this change is not major.",
     "Ask the consumer's owner to move to the current version and widen the pin.")

@@ -16,6 +16,7 @@ from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats import is_supported
 from compatgate_rules.globs import PathMatcher
 from compatgate_rules.levels import Action, Bump
+from compatgate_rules.model import Type
 from compatgate_rules.numbering import number
 from compatgate_rules.objection import Objection, upheld
 from compatgate_rules.obligations.review import Review, review
@@ -94,6 +95,9 @@ class Judgement:
         translation = self.read(version)
         return translation if isinstance(translation, Translation) else None
 
+    def root_of(self, version: Stored) -> Type | None:
+        return self.translations.root_of(version.schema, self.settings.meanings)
+
     def verdict(self) -> Verdict:
         case = self.case
         graph = self.difference()
@@ -141,8 +145,7 @@ class Judgement:
 
     def review_obligations(self, graph: Pair, changes: list[Ruling], bump: Bump, version: SemVer | None) -> Review:
         case = self.case
-        latest = self.readable(case.history[-1]) if case.history else None
-        old, new = (each.root if each else None for each in (latest, self.new))
+        old, new = self.root_of(case.history[-1]) if case.history else None, self.new.root if self.new else None
         notes = ((each, each.sighting.note) for each in changes)
         self.risks = [
             self.change(e) for e, note in notes if disturbs(note) or self.settings.bump(note.rule) is Bump.MAJOR
@@ -150,7 +153,7 @@ class Judgement:
         if version is None and case.highest:  # a type that gets no number is still beyond any pin
             version = bumped(SemVer.parse(case.highest), Bump.MAJOR)
         is_risky = bump is Bump.MAJOR or bool(self.risks)
-        return review(case, Step(old, new, graph, version, is_risky), is_stored=self.is_stored)
+        return review(case, Step(old, new, graph, version, is_risky, self.root_of), is_stored=self.is_stored)
 
     def difference(self) -> Pair:
         if not self.case.history:

@@ -8,7 +8,7 @@ from semver import Version as SemVer
 from compatgate_rules.jsontext import Json
 from compatgate_rules.levels import Bump
 
-__all__ = ["FIRST", "Pin", "SemVer", "bumped", "highest", "parse_declared"]
+__all__ = ["FIRST", "Pin", "SemVer", "bumped", "highest", "line_of", "parse_declared"]
 
 FIRST = SemVer(1, 0, 0)
 _NUMBER = r"(0|[1-9][0-9]{0,14})"
@@ -21,6 +21,11 @@ def bumped(version: SemVer, bump: Bump) -> SemVer:
     if bump is Bump.MAJOR:
         return version.bump_major() if version.major else version.bump_minor()
     return version.bump_minor() if bump is Bump.MINOR and version.major else version.bump_patch()
+
+
+def line_of(version: SemVer) -> tuple[int, int]:
+    """Equal for versions with no major change between them."""
+    return version.major, 0 if version.major else version.minor
 
 
 def highest(*versions: str | None) -> str | None:

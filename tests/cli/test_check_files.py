@@ -47,6 +47,69 @@ def test_a_moved_file_keeps_its_history(cli, save):
     assert decisions(cli("check . --against-git HEAD --format json")) == {"b/order.avsc": "reject"}
 
 
+@pytest.mark.parametrize(
+    ("after", "subject", "expected"),
+    [
+        pytest.param(
+            {"b/o.json": '{"type":"object","properties":{"n":{"type":"string"}}}'}, "{stem}-value", 1, id="moved"
+        ),
+        pytest.param({"a/o.yaml": "type: object\nproperties: {n: {type: string}}"}, "{stem}-value", 1, id="now-yaml"),
+        pytest.param({"a/o-v2.json": {"type": "string", "title": "t"}}, "{stem}-value", 0, id="a-new-subject"),
+        pytest.param({"a/o.json": ""}, "{stem}", 2, id="emptied"),
+        pytest.param({"a/o.json": {"type": "objcet"}}, "{stem}", 2, id="misspelt"),
+        pytest.param(
+            {"a/o.json": {"type": "object"}, "b/o.json": {"type": "object"}}, "{stem}", 2, id="two-of-one-subject"
+        ),
+        pytest.param({"a/o.json": {"type": "object"}}, "{nme}", 2, id="unknown-placeholder"),
+    ],
+)
+def test_history_goes_by_the_subject(cli, save, tmp_path, after, subject, expected):
+    save({"a/o.json": {"type": "object", "properties": {"n": {"type": "integer"}}}})
+    commit()
+    (tmp_path / "a/o.json").unlink()
+    save(after)
+
+    assert cli(f"check . --against-git HEAD --subject {subject}").exit_code == expected
+
+
+def test_what_is_no_schema_or_is_ignored_is_left_alone_and_a_union_is_not(cli, save):
+    save({"union.json": ["null", "string"], "o.avsc": USES_MONEY, "m.avsc": money(2), ".gitignore": "build/"})
+    commit()
+    feature = {"type": "Feature", "properties": {"name": "x"}}
+    others = {"map.json": feature, "app.yaml": "properties: {retries: 3}", "k8s.yaml": "a: 1\n---\nproperties: {}"}
+    save({"union.json": ["null", "boolean"], "build/m.avsc": money(4), **others})
+
+    assert decisions(cli("check . --against-git HEAD --format json")) == {"union.json": "reject"}
+
+
+@pytest.mark.parametrize("given", ["events/order.avsc", "events", "events common"])
+def test_a_named_type_is_found_anywhere_in_the_repository(cli, save, given):
+    save({"events/order.avsc": USES_MONEY, "common/money.avsc": money(2)})
+    commit()
+    save({"common/money.avsc": money(4)})
+
+    assert "events/order.avsc: reject" in cli(f"check {given} --against-git HEAD").stdout
+
+
+def test_a_repair_is_compared_with_the_last_valid_version(cli, save):
+    for version in (FIRST, "{ torn"):
+        save({"o.avsc": version})
+        commit()
+
+    assert cli("check . --against-git HEAD").stdout == "No schema changed.\n"
+    assert [cli("check . --against-git HEAD", o_avsc=each).exit_code for each in (PATCHED, BROKEN)] == [0, 1]
+
+
+def test_a_link_that_is_pointed_elsewhere(cli, save, tmp_path):
+    save({"v1.avsc": FIRST, "v2.avsc": BROKEN})
+    (tmp_path / "latest.avsc").symlink_to("v1.avsc")
+    commit()
+    (tmp_path / "latest.avsc").unlink()
+    (tmp_path / "latest.avsc").symlink_to("v2.avsc")
+
+    assert decisions(cli("check . --against-git HEAD --format json")) == {"latest.avsc": "reject"}
+
+
 def test_several_revisions_are_a_history_and_each_file_has_its_subject(cli, save):
     policy = "subjects: [{match: orders-value, compatibility: BACKWARD_TRANSITIVE, declare: never}]"
     for version in (order(optional("n", "int")), order(), order()):
@@ -111,6 +174,7 @@ def test_an_unquoted_version_in_yaml_is_quoted_back_as_it_was_typed(cli):
     [
         ("check o.avsc", {"o.avsc": USES_MONEY}, 'o.avsc:10:7: price: the type "Money" is not defined'),
         ("check o.avsc", {"o.avsc": USES_MONEY, "a.avsc": money(2), "b.avsc": money(4)}, "both a.avsc and b.avsc"),
+        ("check o.avsc --against o.avsc", {"o.avsc": USES_MONEY}, "is not defined"),
         ("check o.json", {"o.json": "type: object\n"}, "must end in .yaml"),
         ("check o.yaml", {"o.yaml": "type: object\ntype: string\n"}, "line 2"),
         ("check o.yaml", {"o.yaml": "a: &a [*a]\n"}, "contains itself"),

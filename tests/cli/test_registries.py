@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from aiohttp import web
 
 from tests.support.gate import Gate
 from tests.support.postgres import free_port
@@ -41,7 +42,11 @@ def registry(filled):
 
 @pytest.fixture(scope="module")
 def gate(tmp_path_factory):
-    policy = "subjects: [{match: 'read.*', consumers: [{id: margin, reads: [note]}]}]"
+    policy = """
+    subjects:
+      - {match: "read.*", consumers: [{id: margin, reads: [note]}]}
+      - {match: held, actions: {major: approve}}
+    """
     with Gate(tmp_path_factory.mktemp("gate"), policy=policy) as running:
         yield running
 
@@ -82,6 +87,45 @@ def test_a_gate_judges_sibling_files_that_are_not_registered_yet(cli, save, gate
     assert [(each["bump"], each["version"]) for each in json.loads(cli(command).stdout)] == [("none", "1.0.0")] * 2
     save({"money.avsc": MONEY | {"fields": [fee(4)]}})
     assert [each["findings"][0]["path"] for each in json.loads(cli(command).stdout)] == ["fee", "price.fee"]
+
+
+def test_a_schema_that_is_stored_with_its_named_types_inside_is_known(cli, save, gate):
+    gate.load("inline", order({"name": "price", "type": MONEY}))
+    save({"inline.avsc": order({"name": "price", "type": "Money"}), "money.avsc": MONEY})
+
+    assert "already stored" in cli(f"check inline.avsc --registry {gate.url} --subject inline").stdout
+
+
+def test_check_passes_once_a_hold_is_approved(cli, gate):
+    dropped, command = order(fee(), declares="2.0.0"), f"check new --registry {gate.url} --subject held"
+    gate.load("held", PATCHED)
+    assert cli(command, new=dropped).exit_code == 1
+
+    gate.approve(gate.register("held", dropped))
+
+    assert (cli(command).exit_code, "approved" in cli(command).stdout) == (0, True)
+
+
+def test_check_tells_when_the_registry_itself_would_refuse(cli, registry):
+    async def stricter(seen, proceed):
+        refusal = web.json_response({"is_compatible": False, "messages": ["PROPERTY_ADDED_TO_OPEN_CONTENT_MODEL"]})
+        return refusal if seen.path.startswith("/compatibility") else await proceed()
+
+    registry.fault = stricter
+    added = {"type": "object", "properties": {"a": {}, "b": {"type": "string"}}}
+
+    result = cli(f"check new --registry {registry.url} --subject open", new=added)
+
+    assert (result.exit_code, "reject[registry-refuses]" in result.stdout, "OPEN_CONTENT" in result.stdout) == (
+        1,
+        True,
+        True,
+    )
+
+
+def test_a_wrong_base_path_is_no_empty_registry(cli, gate):
+    assert "base path" in cli(f"scan --registry {gate.url}/apis").stderr
+    assert cli(f"check new --registry {gate.url}/apis --subject a", new=FIRST).exit_code == 2
 
 
 def test_credentials_are_sent_and_never_shown(cli, registry, monkeypatch):

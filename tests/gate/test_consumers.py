@@ -5,20 +5,12 @@ import json
 
 import pytest
 
+from tests.support.consumers import put, reader
 from tests.support.gate import Gate, days_ahead, eventually, fresh
 from tests.support.schemas import optional, order
 
 BASE = order(optional("amount", "long"), optional("note"))
 WITHOUT_NOTE = order(optional("amount", "long"), declares="2.0.0")
-
-
-def put(gate, source, subject, *consumers):
-    body = {"kind": "catalogue", "subjects": [subject], "consumers": [{"subject": subject} | e for e in consumers]}
-    return gate.admin.send("PUT", f"/api/v1/sources/{source}", body)
-
-
-def reader(id, confidence, *reads, **more):
-    return {"id": id, "confidence": confidence, "reads": None if confidence == "table_only" else reads, **more}
 
 
 def basic(user):

@@ -62,6 +62,11 @@ def test_every_operation_answers_as_described(gate):
     call("import_source", {"kind": "sql", "consumers": [consumer]}, name=name)
     call("list_sources")
     call("get_matrix", proposed, subject=subject)
+    seal = call("get_kit", proposed, subject=subject)["consumers"][0]["seal"]
+    call("certify", proposed | {"results": [{"name": f"test_pin[{seal}]", "outcome": "passed"}]}, subject=subject)
+    call("preview_migration", proposed, subject=subject)
+    call("get_migration", subject=subject)
+    call("get_retirement", subject=subject, versions="1.0.0")
     call("deprecate", {"path": "note"}, subject=subject)
     for read in ("list_versions", "get_history", "list_consumers", "list_deprecations"):
         assert call(read, subject=subject)["items"]

@@ -24,7 +24,8 @@ IDS = """
     no-known-consumers deprecation-invalid deprecation-notice-short deprecation-overdue deprecation-required
     deprecation-shortened deprecation-undated documentation-missing owner-changed owner-missing promise-strengthened
     promise-unreadable promise-weakened removed-early source-missing source-stale unit-missing
-    deprecation-extended
+    deprecation-extended certification-failed certification-missing consumer-view-gap version-pinned
+    registry-refuses
 """
 
 

@@ -10,7 +10,7 @@ from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import blaming
 from compatgate_proxy.cli.options import formats, policy_option
 from compatgate_proxy.cli.report import Report
-from compatgate_proxy.cli.stored import stored_case
+from compatgate_proxy.cli.stored import case_in_registry
 from compatgate_proxy.files import read_policy
 from compatgate_proxy.registry.reader import subject_path
 from compatgate_rules.case import Translations
@@ -29,7 +29,7 @@ def history(admin: Admin, subject: str, registry: str | None, policy_file: Path 
         raise Failure("--policy needs --registry; a gate goes by its own")
     if registry:
         with blaming(subject):
-            entries = changelog(Translations(), stored_case(registry, subject, read_policy(policy_file)))
+            entries = changelog(Translations(), case_in_registry(registry, subject, read_policy(policy_file)))
     else:
         entries = admin.call("GET", f"{subject_path(subject)}/history")["items"]
     report = Report(style)

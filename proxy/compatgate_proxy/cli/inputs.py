@@ -17,13 +17,13 @@ from compatgate_proxy.cli.admin_client import Admin
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.options import FILE, policy_option, together, type_option
 from compatgate_proxy.files import FileError, read_policy
-from compatgate_proxy.registry.history import Histories, References, resolve_alias
+from compatgate_proxy.registry.history import References, resolve_alias
 from compatgate_proxy.registry.reader import Reader, subject_path
 from compatgate_proxy.schema_files.siblings import Resolved, resolve
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_rules import Policy, Schema, SchemaError
 from compatgate_rules.api import case_of, guess_type
-from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.case import Case, Translations
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import numbered
 from compatgate_rules.levels import LEVELS, Level
@@ -60,7 +60,7 @@ class Inputs:
         if self.registry and self.against:
             raise Failure("give --against or --registry, not both")
         if self.registry and not self.subject:
-            raise Failure("--registry needs --subject")
+            raise Failure("--registry needs --subject; for a folder, write one like '{stem}-value'")
 
     @cached_property
     def policy(self) -> Policy:
@@ -70,6 +70,10 @@ class Inputs:
     def has_own_terms(self) -> bool:
         """Whether the caller says how to judge, so that a gate's verdict would answer another question."""
         return bool(self.policy_file or self.compatibility or self.today)
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.against or self.registry or self.has_own_terms)
 
     def read(self, path: Path) -> Resolved:
         return resolve(Disk(), path, self.schema_type)
@@ -90,16 +94,15 @@ class Inputs:
 
     async def _in_registry(self, new: Resolved, subject: str, reader: Reader) -> Case:
         subject, level = await resolve_alias(reader, subject)
-        entries = await Histories(remote.MOST_REFERENCES).of(reader, subject)
-        case = self._case(new.schema, [each.schema for each in entries], subject)
+        history = await remote.history_of(reader, subject)
+        case = self._case(new.schema, [each.schema for each in history], subject)
         schema = case.schema
         if new.file.references:
             resolver = References(reader, subject, remote.MOST_REFERENCES, strict=True)
             schema = replace(schema, references=await resolver.texts(await resolver.pinned(new.file.references)))
         # A registry stores its own spelling of a schema, so only it can say whether it has this one.
         if not new.parts and (found := await reader.look_up(subject, orjson.dumps(registration(new, schema.type)), "")):
-            schema = next((each.schema for each in entries if each.version.number == found[0].number), schema)
-        history = [Stored(each.schema, each.version.number) for each in entries]
+            schema = next((each.schema for each in history if each.number == found[0].number), schema)
         return replace(case, schema=schema, history=history, level=Level.of(self.compatibility or str(level)))
 
 
@@ -154,7 +157,7 @@ def ask(admin: Admin, inputs: Inputs, new: Path, route: str, job: Callable[[Tran
     """A question about NEW. The gate answers it, unless the options give a history or a policy of their own."""
     with blaming(new):
         resolved = inputs.read(new)
-        if inputs.against or inputs.registry or inputs.has_own_terms:
+        if inputs.is_local:
             click.echo("note: this counts only the policy's consumers; give just --subject to ask the gate", err=True)
             translations = Translations()
             return job(translations, numbered(inputs.case(resolved, inputs.subject), translations))

@@ -82,7 +82,7 @@ def views(
     if dialect.fold(table) == dialect.fold(view):
         raise Failure("--view and --table are the same; a view needs a name of its own")
     terms = _Terms(versions, owner, until.date().isoformat() if until else None)
-    section = case.settings.views.get(view) or case.settings.views.get(view.rpartition(".")[2])
+    section = case.settings.view(view)
     if section:
         given, terms = terms, _Terms(section.versions, section.owner, section.until.isoformat())
         for key, said, stated in zip(_Terms._fields, given, terms, strict=True):

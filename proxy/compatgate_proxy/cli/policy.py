@@ -116,8 +116,7 @@ def _editable(node: Json) -> Json:
 async def _survey(reader: Reader) -> tuple[str, list[Json]]:
     from compatgate_proxy.cli.scanning import scanned  # the other commands need no workers
 
-    whole = await reader.record(None)
-    return str(whole.level if whole else SERVER_DEFAULT), await scanned(Policy(), (), reader)
+    return str(await reader.own_level()), await scanned(Policy(), (), reader)
 
 
 def _sections(level: str, found: Sequence[Json]) -> Iterator[str]:

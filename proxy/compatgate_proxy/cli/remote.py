@@ -14,7 +14,9 @@ from compatgate_proxy.config import authorization
 from compatgate_proxy.errors import Refusal, Unavailable
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import Upstream
+from compatgate_proxy.registry.history import Histories
 from compatgate_proxy.registry.reader import Reader
+from compatgate_rules.case import Stored
 
 _T = TypeVar("_T")
 MOST_REFERENCES = 500
@@ -47,6 +49,10 @@ def read(url: str, work: Callable[[Reader], Awaitable[_T]]) -> _T:
         return asyncio.run(run())
     except Refusal as refusal:
         raise Failure(f"{shown(url)}: {cause(refusal)}") from None
+
+
+async def history_of(reader: Reader, subject: str) -> list[Stored]:
+    return [Stored(each.schema, each.version.number) for each in await Histories(MOST_REFERENCES).of(reader, subject)]
 
 
 def cause(refusal: Refusal) -> str:

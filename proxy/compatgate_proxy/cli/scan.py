@@ -12,7 +12,8 @@ from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.inputs import blaming
 from compatgate_proxy.cli.options import deliver, formats, output_option, policy_option
 from compatgate_proxy.cli.report import Report
-from compatgate_proxy.cli.scanning import scanned, stopping_rules, summary
+from compatgate_proxy.cli.scanning import scanned, summary
+from compatgate_proxy.cli.verdicts.checked import stopping_rules
 from compatgate_proxy.files import read_policy
 from compatgate_rules.catalog import RULES
 from compatgate_rules.jsontext import Json, clip
@@ -58,7 +59,7 @@ def _as_table(found: Json) -> str:
         report.title("Silent breaks already stored: a reader can get wrong values, and no error")
         rows = [[name, e["registry_version"], clip(e["path"], 50), e["rule"]] for name, e in silent[:_SHOWN]]
         report.table(["Subject", "Version", "Field", "Rule"], rows)
-    report.table(["Refused by", "Versions"], [[each["rule"], each["versions"]] for each in counts["rules"][:_SHOWN]])
+    report.table(["Refused by", "Versions"], [[each["rule"], each["count"]] for each in counts["rules"][:_SHOWN]])
     report.items(f"{each['subject']} could not be read: {each['error']}" for each in subjects if each["error"])
     return report.items(
         [
@@ -75,7 +76,7 @@ def _as_table(found: Json) -> str:
 
 def _row(subject: Json) -> list[object]:
     versions = subject["versions"]
-    refused = [stopping_rules(each) for each in versions if each["refused"]]
+    refused = [stopping_rules(each["findings"]) for each in versions if each["refused"]]
     rules = sorted(rule for each in refused for rule in each)
     note = "unreadable" if subject["error"] else f"alias of {subject['alias_of']}" if subject["alias_of"] else None
     return [

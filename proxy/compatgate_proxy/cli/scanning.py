@@ -9,15 +9,16 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from compatgate_proxy.cli import remote
+from compatgate_proxy.cli.verdicts.checked import stopping_rules
 from compatgate_proxy.config import Config
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.workers import Workers
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import NotSent
-from compatgate_proxy.registry.history import Histories, each_of
+from compatgate_proxy.registry.history import each_of
 from compatgate_proxy.registry.reader import Reader
 from compatgate_rules import Policy
-from compatgate_rules.case import Case, Stored
+from compatgate_rules.case import Case
 from compatgate_rules.globs import matches_subject
 from compatgate_rules.jsontext import Json
 from compatgate_rules.policy import settings_for
@@ -28,6 +29,7 @@ _MOST_WORKERS = 8
 
 
 async def scanned(policy: Policy, patterns: Sequence[str], reader: Reader) -> list[dict[str, Json]]:
+    await reader.own_level()
     names = [each for each in await reader.subjects() if any(matches_subject(p, each) for p in patterns or ["*"])]
     # Built, not loaded: a server's settings in the environment are none of ours.
     config = Config.model_construct(workers=min(os.cpu_count() or 1, _MOST_WORKERS), check_timeout=_SUBJECT_SECONDS)
@@ -49,7 +51,7 @@ async def scanned(policy: Policy, patterns: Sequence[str], reader: Reader) -> li
 
 def summary(subjects: Sequence[Json]) -> dict[str, Json]:
     versions = [version for each in subjects for version in each["versions"]]
-    refusals = [stopping_rules(each) for each in versions if each["refused"]]
+    refusals = [stopping_rules(each["findings"]) for each in versions if each["refused"]]
     breaks = [found for each in subjects for found in each["breaks"]]
     rules = Counter(rule for each in refusals for rule in each)
     return {
@@ -63,12 +65,8 @@ def summary(subjects: Sequence[Json]) -> dict[str, Json]:
         "subjects_on_none": sum(each["registry_level"] == "NONE" for each in subjects),
         "unjudged": sum(each["decision"] == "unjudged" for each in versions),
         "errors": sum(bool(each["error"]) for each in subjects),
-        "rules": [{"rule": rule, "versions": n} for rule, n in sorted(rules.items(), key=lambda e: (-e[1], e[0]))],
+        "rules": [{"rule": rule, "count": n} for rule, n in sorted(rules.items(), key=lambda e: (-e[1], e[0]))],
     }
-
-
-def stopping_rules(version: Json) -> list[str]:
-    return sorted({each["rule"] for each in version["findings"] if each["action"] in ("approve", "reject")})
 
 
 async def _subject(reader: Reader, workers: Workers, policy: Policy, subject: str) -> dict[str, Json]:
@@ -78,10 +76,8 @@ async def _subject(reader: Reader, workers: Workers, policy: Policy, subject: st
     try:
         level, found["alias_of"] = await reader.configuration(subject)
         found["registry_level"] = str(level)
-        entries = [] if found["alias_of"] else await Histories(remote.MOST_REFERENCES).of(reader, subject)
-        if entries:
-            history = [Stored(each.schema, each.version.number) for each in entries]
-            settings, latest = settings_for(policy, subject), entries[-1].schema
+        if history := [] if found["alias_of"] else await remote.history_of(reader, subject):
+            settings, latest = settings_for(policy, subject), history[-1].schema
             case = Case(subject=subject, schema=latest, history=history, settings=settings, level=level)
             found |= {"type": latest.type} | await workers.run(rehearse, case)
     except NotSent:

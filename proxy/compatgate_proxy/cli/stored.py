@@ -12,7 +12,7 @@ from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import blaming
 from compatgate_proxy.cli.options import FILE, policy_option, type_option
 from compatgate_proxy.files import read_policy
-from compatgate_proxy.registry.history import Histories, resolve_alias
+from compatgate_proxy.registry.history import resolve_alias
 from compatgate_proxy.registry.reader import Reader
 from compatgate_proxy.schema_files.siblings import resolve
 from compatgate_proxy.schema_files.trees import Disk
@@ -35,7 +35,7 @@ class Chosen(NamedTuple):
     settings: Settings
 
 
-def stored_case(registry: str, subject: str, policy: Policy) -> Case:
+def case_in_registry(registry: str, subject: str, policy: Policy) -> Case:
     """Numbered under this policy, which may not be the one that a gate's ledger went by."""
     return numbered(remote.read(registry, partial(_read, qualify(subject), policy)), Translations())
 
@@ -68,7 +68,7 @@ def with_schema(command: Callable[..., None]) -> Callable[..., None]:
                 case = case_of(schema, [schema], policy, subject or file.stem.removesuffix(".schema"))
                 case = numbered(case, Translations())
             else:
-                case = stored_case(str(registry), subject, policy)
+                case = case_in_registry(str(registry), subject, policy)
             chosen = _choose(case, version)
             if not is_supported(chosen.schema.type):
                 raise Failure(f"a {chosen.schema.type} schema cannot be read; only Avro and JSON Schema can")
@@ -88,9 +88,7 @@ def _choose(case: Case, version: str | None) -> Stored:
 
 async def _read(subject: str, policy: Policy, reader: Reader) -> Case:
     subject, level = await resolve_alias(reader, subject)
-    entries = await Histories(remote.MOST_REFERENCES).of(reader, subject)
-    if not entries:
+    if not (history := await remote.history_of(reader, subject)):
         raise Failure(f"the registry has no subject {show(subject)}")
-    history = [Stored(each.schema, each.version.number) for each in entries]
     settings = settings_for(policy, subject)
-    return Case(subject=subject, schema=entries[-1].schema, history=history, settings=settings, level=level)
+    return Case(subject=subject, schema=history[-1].schema, history=history, settings=settings, level=level)

@@ -56,8 +56,7 @@ async def _registry(config: Config, policy: Policy | None) -> AsyncIterator[Resu
         reader = Reader(upstream, config.upstream_authorization)
         try:
             subjects = await reader.subjects()
-            if await reader.record(None) is None:
-                raise Unavailable("it reports no compatibility level; is the base path right?")
+            await reader.own_level()
             yield Result("ok", "registry", f"{config.upstream} answers, with {len(subjects)} subjects")
             yield Result("ok", "credentials", "accepted" if config.upstream_auth else "the registry asks for none")
             found = await contradictions(reader, policy, subjects, observe=config.observe) if policy else []

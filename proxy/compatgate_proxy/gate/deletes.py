@@ -1,17 +1,25 @@
-"""Deleting a subject or a version takes history out of every later check, so it follows `actions.delete`."""
+"""Deleting a subject or a version takes history out of every later check, so it follows `actions.delete`, and pins."""
 
 from aiohttp import web
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.bookkeeping import settle
 from compatgate_proxy.gate.call import Call
+from compatgate_proxy.gate.evidence import gather
 from compatgate_proxy.gate.guarded import Write, carry_out
 from compatgate_proxy.gate.services import Services
+from compatgate_proxy.gate.survey import Survey
 from compatgate_proxy.ledger import Transaction, approvals, versions
 from compatgate_proxy.ledger.versions import State
 from compatgate_proxy.registry.history import resolve_alias
 from compatgate_proxy.registry.reader import subject_path
+from compatgate_rules import catalog
+from compatgate_rules.describe import listing
+from compatgate_rules.evidence import Origin
 from compatgate_rules.jsontext import show
+from compatgate_rules.levels import Action
+from compatgate_rules.migration.retirement import holding
+from compatgate_rules.obligations.inventory import merged
 
 _WHY = "Later versions would no longer be checked against it, while its records may still be read (actions.delete)."
 
@@ -41,6 +49,8 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
                 await versions.change(tx, row, state=State.DELETED, unsettled_until=services.lag_deadline())
             await approvals.void_open(tx, subject)
 
+        going = [e.semver for e in standing.book.rows if e.semver and e.number in stored and number in (None, e.number)]
+        action, why = await _terms(services, standing.survey, going, is_whole=len(doomed) == len(live) > 0)
         path = subject_path(subject) + (f"/versions/{number}" if number else "")
         which = f"version {number} of " if number else ""
         write = Write(
@@ -48,13 +58,13 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
             kind="delete",
             target=path + "?permanent=true" * is_permanent,
             what=f"the {'permanent ' * is_permanent}deletion of {which}{show(subject, 200)}",
-            why=_WHY,
-            action=settings.actions["delete"],
+            why=why,
+            action=action,
             enforced=settings.enforced,
             owner=settings.owner,
             against=max(live, default=None),
             request=(number, is_permanent),
-            state=(standing.survey.state[1:], stored),
+            state=(standing.survey.state[1:], stored, why),
             on_commit=on_commit,
         )
         try:
@@ -62,3 +72,16 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
         finally:
             if call.is_forwarded:
                 services.forget_schemas()
+
+
+async def _terms(services: Services, seen: Survey, going: list[str], *, is_whole: bool) -> tuple[Action, str]:
+    settings, rule = services.policy.for_subject(seen.subject), catalog.VERSION_PINNED
+    known = merged([*settings.consumers, *(await gather(services, seen)).consumers])
+    action, why = settings.actions["delete"], _WHY
+    if is_whole and (names := [each.name for each in known if each.origin is not Origin.OBSERVED]):
+        why += f" It ends the subject's deprecation windows, and its consumers are {listing(names, ', ')}."
+    pins = listing((each.message for each in holding(known, settings, going)), " ", 5)
+    if pins and settings.action(rule) > Action.ALLOW:
+        why = f"{pins} [{rule.id}] Fix: {rule.fix}" + f" {why}" * (action >= settings.action(rule))
+        action = max(action, settings.action(rule))
+    return action, why

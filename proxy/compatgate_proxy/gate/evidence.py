@@ -3,7 +3,7 @@
 from compatgate_proxy.clock import day_of, today
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.survey import Survey
-from compatgate_proxy.ledger import consumers, observed, versions
+from compatgate_proxy.ledger import certifications, consumers, observed, versions
 from compatgate_rules import subjects
 from compatgate_rules.evidence import KAFKA, Evidence, Source, Standing
 from compatgate_rules.obligations.deprecations import Window, windows
@@ -18,8 +18,9 @@ async def gather(services: Services, seen: Survey) -> Evidence:
             *await observed.fetchers(tx, {each.version.id for each in seen.entries}, context),
             *(await observed.groups(tx, topic, times[KAFKA]) if KAFKA in times else ()),
         ]
+        tested = await certifications.of(tx, seen.subject)
     sources = tuple(Source(source, day_of(at)) for source, at in sorted(times.items()))
-    return Evidence(today=today(), first_sight=today(), consumers=tuple(found), sources=sources)
+    return Evidence(today=today(), first_sight=today(), consumers=tuple(found), sources=sources, certifications=tested)
 
 
 async def open_windows(services: Services) -> list[tuple[str, Window]]:

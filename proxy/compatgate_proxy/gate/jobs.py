@@ -20,6 +20,7 @@ from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.evidence import Deprecation
 from compatgate_rules.formats import is_supported
 from compatgate_rules.judge import Judgement, replay
+from compatgate_rules.obligations.clearance import fingerprint
 from compatgate_rules.schema import AVRO, JSON, Limits, Translation
 
 LENGTH = struct.Struct("!Q")
@@ -53,9 +54,9 @@ def unjudged(translations: Translations, case: Case) -> Result:
     """Only the number, for a schema that is not valid."""
     number = case.history[-1].number + 1 if case.history else 1
     *_, (stored, found) = replay(replace(case, history=[*case.history, Stored(case.schema, number)]), translations)
-    [fingerprint] = fingerprints(translations, [case.schema], case.settings.meanings)
+    [own] = fingerprints(translations, [case.schema], case.settings.meanings)
     found = replace(found, decision="unjudged", compatible=None, changes=(), findings=())
-    return Result(found, fingerprint, stored.deprecations)
+    return Result(found, own, stored.deprecations)
 
 
 def numbers(
@@ -75,7 +76,7 @@ def fingerprints(translations: Translations, schemas: Sequence[Schema], meanings
 
 def _fingerprint(schema: Schema, translation: Translation | SchemaError | None) -> str:
     if isinstance(translation, Translation):
-        return translation.root.whole.hex()
+        return fingerprint(translation.root)
     return sha256("".join(schema.text.split()).encode()).hexdigest()
 
 

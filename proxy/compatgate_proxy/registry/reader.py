@@ -139,6 +139,12 @@ class Reader:
         alias = subjects.qualify(own.alias, subjects.split(subject)[0]) if own and own.alias else None
         return Configuration(found.level, None if alias == subject else alias)
 
+    async def own_level(self) -> Level:
+        """The whole registry's. It also shows that this is one: elsewhere every list would merely look empty."""
+        if (found := await self.record(None)) is None:
+            raise Unavailable("the registry reports no compatibility level; is its base path right?")
+        return found.level
+
     async def record(self, scope: str | None, *, inherit: bool = False) -> Configuration | None:
         """The configuration set at this scope: a subject, a context, or (None) the whole registry."""
         found = await self._get(config_path(scope) + "?defaultToGlobal=true" * inherit, _OBJECT)

@@ -1,6 +1,5 @@
 """Which files of a folder are schemas, and which subject each is for."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from compatgate_proxy.files import FileError
@@ -9,13 +8,13 @@ from compatgate_proxy.schema_files.text import SchemaFile
 from compatgate_proxy.schema_files.trees import Tree
 
 _TYPES = ("record", "error", "enum", "fixed", "map", "array", "object", "string", "integer", "number", "boolean")
-_KEYWORDS = {"properties", "$ref", "$defs", "definitions", "oneOf", "anyOf", "allOf"}
+_KEYWORDS = {"enum", "$ref", "$defs", "definitions", "oneOf", "anyOf", "allOf"}
 _OTHER_FORMATS = {"openapi", "swagger", "asyncapi", "apiVersion"}
-_SIGNS = ("json-schema.org", '"properties"', "\nproperties:", '"fields"')
+_SIGNS = ("json-schema.org", '"properties"', "\ntype: object", '"fields"')
 
 
-def schemas_in(tree: Tree, folder: Path, besides: Collection[Path | None] = ()) -> list[Path]:
-    return [each for each in tree.below(folder) if each not in besides and _is_schema(tree, each)]
+def schemas_in(tree: Tree, folder: Path) -> list[Path]:
+    return [each for each in tree.below(folder) if _is_schema(tree, each)]
 
 
 def subject_of(pattern: str, file: SchemaFile) -> str:
@@ -39,9 +38,14 @@ def _is_schema(tree: Tree, path: Path) -> bool:
             return any(sign in f"\n{tree.text(path)}" for sign in _SIGNS)
         except FileError:
             return True
+    if isinstance(document, list):  # an Avro union
+        names = (each.get("type") if isinstance(each, dict) and "fields" in each else each for each in document)
+        return path.suffix.lower() == ".json" and any(each in ("null", "record") for each in names)
     if not isinstance(document, dict) or document.keys() & _OTHER_FORMATS:
         return False
     if isinstance(document.get("$schema"), str):  # on other files it names the schema that they follow
         return "json-schema.org" in document["$schema"]
     kinds = document["type"] if isinstance(document.get("type"), list) else [document.get("type")]
-    return any(each in _TYPES for each in kinds) or bool(document.keys() & _KEYWORDS)
+    members = document["properties"].values() if isinstance(document.get("properties"), dict) else ()
+    is_object = bool(members) and all(isinstance(each, dict) and "type" in each for each in members)
+    return is_object or any(each in _TYPES for each in kinds) or bool(document.keys() & _KEYWORDS)

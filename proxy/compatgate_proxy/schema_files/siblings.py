@@ -1,7 +1,7 @@
 """The files that a schema refers to: Avro's by the names that they define, JSON Schema's by `$ref`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -33,14 +33,14 @@ class Resolved(NamedTuple):
         return replace(self.file.schema, references={name: each.schema.text for name, each in self.parts.items()})
 
 
-def resolve(tree: Tree, path: Path, schema_type: str | None, root: Path | None = None) -> Resolved:
-    """Names are looked for beside the file, then anywhere below `root`, which by default is the file's folder."""
+def resolve(tree: Tree, path: Path, schema_type: str | None, roots: Sequence[Path] = ()) -> Resolved:
+    """Names are looked for below `roots`, or else the file's own folder. The nearest definition counts."""
     file = tree.file(path, schema_type)
     kind = file.schema.type or guess_type(file.schema.text)
     if file.references or kind not in (AVRO, JSON):
         return Resolved(file, {})
     find = _avro_parts if kind == AVRO else _json_parts
-    return Resolved(file, find(tree, file, root or path.parent))
+    return Resolved(file, find(tree, file, roots or [path.parent]))
 
 
 def avro_names(source: Json, namespace: str = "") -> Iterator[tuple[str, Json]]:
@@ -61,7 +61,7 @@ def avro_names(source: Json, namespace: str = "") -> Iterator[tuple[str, Json]]:
             yield from avro_names(inner if kind in ("array", "map") else kind, namespace)
 
 
-def _avro_parts(tree: Tree, file: SchemaFile, root: Path) -> dict[str, SchemaFile]:
+def _avro_parts(tree: Tree, file: SchemaFile, roots: Sequence[Path]) -> dict[str, SchemaFile]:
     parts: dict[str, SchemaFile] = {}
     defined: set[str] = set()
 
@@ -69,7 +69,7 @@ def _avro_parts(tree: Tree, file: SchemaFile, root: Path) -> dict[str, SchemaFil
         names = list(avro_names(one.document))
         defined.update(name for name, definition in names if definition)
         for name, _ in names:
-            if name not in defined and (found := _defining(tree, name, Path(one.path).parent, root, one)):
+            if name not in defined and (found := _defining(tree, name, Path(one.path).parent, roots, one)):
                 take(found)
                 parts[name] = found  # after what it uses, as a registry lists them
 
@@ -77,11 +77,12 @@ def _avro_parts(tree: Tree, file: SchemaFile, root: Path) -> dict[str, SchemaFil
     return parts
 
 
-def _defining(tree: Tree, name: str, folder: Path, root: Path, user: SchemaFile) -> SchemaFile | None:
-    def rank(each: SchemaFile) -> tuple[bool, bool]:
-        return next(avro_names(each.document))[0] != name, each.path.parent != folder
+def _defining(tree: Tree, name: str, folder: Path, roots: Sequence[Path], user: SchemaFile) -> SchemaFile | None:
+    def rank(each: SchemaFile) -> tuple[bool, int]:
+        way = Path(os.path.relpath(each.path.parent, folder)).parts
+        return next(avro_names(each.document))[0] != name, 2 * way.count("..") + bool(way)
 
-    files = _readable(tree, root, (".avsc", ".json"))
+    files = _readable(tree, roots, (".avsc", ".json"))
     found = [each for each in files if any(own == name and body for own, body in avro_names(each.document))]
     best = [each for each in found if rank(each) == min(map(rank, found))]
     if len({spelling(each.schema.text) for each in best}) > 1:
@@ -92,12 +93,12 @@ def _defining(tree: Tree, name: str, folder: Path, root: Path, user: SchemaFile)
     return best[0] if best else None
 
 
-def _json_parts(tree: Tree, file: SchemaFile, root: Path) -> dict[str, SchemaFile]:
+def _json_parts(tree: Tree, file: SchemaFile, roots: Sequence[Path]) -> dict[str, SchemaFile]:
     found: dict[str, SchemaFile] = {}
     queue = [(BASE, file)]
     for uri, each in queue:
         for target, written in _refs(each.document, uri):
-            other = None if written is None else _referred(tree, Path(each.path).parent, root, target, written)
+            other = None if written is None else _referred(tree, Path(each.path).parent, roots, target, written)
             if other and target not in found:
                 found[target] = other
                 queue.append((target, other))
@@ -121,18 +122,18 @@ def _refs(document: Json, base: str) -> list[tuple[str, str | None]]:
     return [(uri, written) for uri, written in refs if uri not in own]
 
 
-def _referred(tree: Tree, folder: Path, root: Path, uri: str, written: str) -> SchemaFile | None:
+def _referred(tree: Tree, folder: Path, roots: Sequence[Path], uri: str, written: str) -> SchemaFile | None:
     path = Path(os.path.normpath(folder / unquote(written)))
     if "://" not in written and not written.startswith("/"):
         for each in (path, *(path.with_suffix(suffix) for suffix in (".json", *YAML_SUFFIXES) if path.name)):
             if tree.has(each):
                 return tree.file(each, JSON)
-    files = _readable(tree, root, (".json", *YAML_SUFFIXES))
+    files = _readable(tree, roots, (".json", *YAML_SUFFIXES))
     return next((e for e in files if isinstance(e.document, dict) and e.document.get("$id") in (uri, written)), None)
 
 
-def _readable(tree: Tree, root: Path, suffixes: tuple[str, ...]) -> Iterator[SchemaFile]:
-    for path in tree.below(root):
+def _readable(tree: Tree, roots: Sequence[Path], suffixes: tuple[str, ...]) -> Iterator[SchemaFile]:
+    for path in dict.fromkeys(path for each in roots for path in tree.below(each)):
         if path.suffix.lower() in suffixes:
             with suppress(FileError):  # if it was the one, the schema fails for want of the name
                 yield tree.file(path)

@@ -112,7 +112,7 @@ class _Yaml:
         if isinstance(node, SequenceNode):
             return [self.value(each) for each in node.value]
         if isinstance(node, MappingNode):
-            return self._mapping(node)
+            return self._mapping(node, key)
         text: str = node.value
         if getattr(node, "style", None) or str(node.tag).endswith(":str") or (key in _ALWAYS_TEXT and text):
             return text
@@ -120,14 +120,14 @@ class _Yaml:
             return int(text) if text.lstrip("+-").isdigit() else float(text)
         return _WORDS.get(text.lower(), text)
 
-    def _mapping(self, node: MappingNode) -> Json:
+    def _mapping(self, node: MappingNode, under: str) -> Json:
         own: dict[str, Json] = {}
         merged: dict[str, Json] = {}
         for key, each in node.value:
             place = f"{self._path}: line {key.start_mark.line + 1}"
             if not isinstance(key.value, str) or key.value in own:
                 raise FileError(f"{place}: a key must be plain text, and appear once")
-            value = self.value(each, key.value)
+            value = self.value(each, "" if under == "properties" else key.value)
             if not str(key.tag).endswith(":merge"):
                 own[key.value] = value
                 continue

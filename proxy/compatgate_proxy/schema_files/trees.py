@@ -1,12 +1,12 @@
-"""Where files are read from: the working folder, or a git revision."""
+"""Where files are read from: a tree of them, such as the working folder."""
 
 import os
 import subprocess
 from abc import ABC, abstractmethod
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 
-from compatgate_proxy.files import FileError, decode, read_text
+from compatgate_proxy.files import FileError, read_text
 from compatgate_proxy.schema_files.text import YAML_SUFFIXES, SchemaFile, parse
 
 SUFFIXES = (".avsc", ".json", *YAML_SUFFIXES)
@@ -49,6 +49,11 @@ class Disk(Tree):
         return read_text(path)
 
     def _walk(self, folder: Path) -> list[Path]:
+        """Without what git ignores, unless that is the whole folder."""
+        with suppress(FileError):
+            names = names_in(git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+            if tracked := [Path(each) for each in set(names) if self.has(folder / each)]:
+                return tracked
         found = []
         for above, folders, names in os.walk(folder):
             folders[:] = [each for each in folders if not _is_skipped(each)]
@@ -56,61 +61,21 @@ class Disk(Tree):
         return found
 
 
-class Revision(Tree):
-    """Its files go by the paths that they would have on disk."""
-
-    def __init__(self, name: str, near: Path) -> None:
-        super().__init__()
-        self.name = name
-        folder = near if near.is_dir() else near.parent
-        self._top = Path(_git(folder, "rev-parse", "--show-toplevel").decode().rstrip("\n"))
-        try:
-            found = _git(self._top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{tree}}")
-        except FileError:
-            if name != "HEAD":
-                raise FileError(f"git has no revision {name}; in a shallow clone, fetch it first") from None
-            found = _git(self._top, "hash-object", "-t", "tree", os.devnull)  # before the first commit
-        self._tree = found.decode().strip()
-
-    def has(self, path: Path) -> bool:
-        return self._inside(path) in self._files
-
-    def text(self, path: Path) -> str:
-        return decode(_git(self._top, "cat-file", "blob", f"{self._tree}:{self._inside(path)}"), str(path))
-
-    def earlier_name(self, path: Path) -> Path | None:
-        """Git's own guess follows a file that was moved."""
-        if self.has(path):
-            return path
-        moved = self._renames.get(self._inside(path))
-        return Path(os.path.relpath(self._top / moved)) if moved else None
-
-    def _walk(self, folder: Path) -> list[Path]:
-        prefix = f"{self._inside(folder)}/".removeprefix("./")
-        return [Path(each.removeprefix(prefix)) for each in self._files if each.startswith(prefix)]
-
-    def _inside(self, path: Path) -> str:
-        return os.path.relpath(path.resolve(), self._top)
-
-    @cached_property
-    def _files(self) -> frozenset[str]:
-        return frozenset(_names(_git(self._top, "ls-tree", "-r", "-z", "--name-only", self._tree)))
-
-    @cached_property
-    def _renames(self) -> dict[str, str]:
-        words = _names(_git(self._top, "diff", "-z", "-M", "--diff-filter=R", "--name-status", self._tree, "--"))
-        return dict(zip(words[2::3], words[1::3], strict=True))
+def top_of(near: Path) -> Path:
+    """Of the repository, as a path from here."""
+    top = git(near if near.is_dir() else near.parent, "rev-parse", "--show-toplevel")
+    return Path(os.path.relpath(os.fsdecode(top).rstrip("\n")))
 
 
 def _is_skipped(folder: str) -> bool:
     return folder.startswith(".") or folder in _SKIPPED
 
 
-def _names(output: bytes) -> list[str]:
+def names_in(output: bytes) -> list[str]:
     return [os.fsdecode(each) for each in output.split(b"\0") if each]
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
+def git(folder: Path, *arguments: str) -> bytes:
     # A hook runs with these set for the top folder, and they would make any other folder look like the top.
     variables = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:

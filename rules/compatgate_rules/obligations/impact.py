@@ -1,7 +1,6 @@
 """What a new version does to each of a subject's consumers."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.case import Case
@@ -12,20 +11,13 @@ from compatgate_rules.globs import PathMatcher, lineage
 from compatgate_rules.jsontext import show
 from compatgate_rules.levels import Bump
 from compatgate_rules.objection import Objection
+from compatgate_rules.obligations.clearance import cleared
+from compatgate_rules.obligations.coverage import Coverage
 from compatgate_rules.obligations.inventory import SILENCE, consumers_of
 from compatgate_rules.obligations.reach import Reach, Resolver, same_name
-from compatgate_rules.obligations.step import Step, disturbs
+from compatgate_rules.obligations.step import Impact, Step, disturbs
 from compatgate_rules.paths import fields_at
 from compatgate_rules.versions import SemVer, bumped
-
-
-class Impact(NamedTuple):
-    consumer: Consumer
-    reach: Reach
-    harms: Sequence[Sighting]
-    """The changes to what it reads."""
-    objections: Sequence[Objection]
-    """Everything else."""
 
 
 class Impacts:
@@ -37,10 +29,12 @@ class Impacts:
         known = step.old if case.history else step.new
         resolver = Resolver(known if step.is_risky else None, step.new)
         reaches = [resolver.reach(each) for each in consumers]
-        self.each = [
+        found = [
             Impact(consumer, reach, harms, [*self._on_pin(consumer), *self._on_reads(consumer, reach)])
             for consumer, reach, harms in zip(consumers, reaches, self._harms(reaches), strict=True)
         ]
+        coverage = Coverage(case, step.new, step.root_of)
+        self.each = [cleared(each, coverage.of(each.consumer), case, step) for each in found]
         self._named = [each for each in self.each if each.consumer.origin is not Origin.OBSERVED]
 
     def objections(self) -> Iterator[Objection]:

@@ -9,19 +9,22 @@ from compatgate_rules.evidence import Origin
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import Judgement
 from compatgate_rules.objection import upheld
-from compatgate_rules.obligations.impact import Impact, harm
+from compatgate_rules.obligations.impact import harm
 from compatgate_rules.obligations.inventory import SILENCE
+from compatgate_rules.obligations.step import Impact
 
 _MOST_CHANGES = 100
-_MOVE = "Stop reading it, or adapt and certify."
 _EFFECTS = {
-    catalog.CONSUMER_FIELD_AFFECTED: ("breaks", _MOVE),
+    catalog.CONSUMER_FIELD_AFFECTED: ("breaks", "Stop reading it, read through a view, or adapt and certify."),
     catalog.CONSUMER_PIN_EXCEEDED: ("outside its pin", "Test against the new version, then widen the pin."),
     catalog.CONSUMER_PIN_BEHIND: ("outside its pin", "Move to the current version, then widen the pin."),
     catalog.CONSUMER_PIN_AHEAD: ("before its pin", "Nothing."),
     catalog.CONSUMER_READS_UNKNOWN: ("unknown", "State its reads."),
     catalog.CONSUMER_OBSERVED: ("unknown", "Find its owner, and state its reads."),
     catalog.CONSUMER_PATH_UNKNOWN: ("unknown", "Correct its reads."),
+    catalog.CONSUMER_VIEW_GAP: ("not covered", "Have the view mended, or move off it."),
+    catalog.CERTIFICATION_MISSING: ("not certified", "Run the kit's tests, and certify."),
+    catalog.CERTIFICATION_FAILED: ("failed its tests", "Mend what failed, and certify again."),
 }
 _OF_EVERY_CHANGE = (catalog.CONSUMER_READS_UNKNOWN, catalog.CONSUMER_OBSERVED)
 
@@ -55,5 +58,8 @@ def _rows(judgement: Judgement, impact: Impact) -> Iterator[dict[str, Json]]:
             outcome = {"effect": effect, "rule": finding.rule, "action": finding.action, "message": finding.message}
             yield who | {"path": path, "change": change} | outcome | {"task": task}
     if not ruled:
-        nothing = {"effect": "none", "rule": None, "action": "allow", "message": None, "task": "Nothing."}
-        yield who | {"path": "", "change": None} | nothing
+        effect, task = "certified" if impact.passed else "none", "Nothing."
+        if impact.is_affected and impact.cover and impact.cover.view:
+            effect, task = "covered by a view", f"Move off {consumer.via} by {impact.cover.view.until}."
+        cleared = {"effect": effect, "rule": None, "action": "allow", "message": None, "task": task}
+        yield who | {"path": "", "change": None} | cleared

@@ -10,9 +10,9 @@ from compatgate_rules.levels import Action
 from compatgate_rules.objection import Objection
 from compatgate_rules.obligations import requirements
 from compatgate_rules.obligations.deprecations import carry, notices
-from compatgate_rules.obligations.impact import Impact, Impacts
+from compatgate_rules.obligations.impact import Impacts
 from compatgate_rules.obligations.notice import Notices
-from compatgate_rules.obligations.step import Step
+from compatgate_rules.obligations.step import Impact, Step
 
 
 class Review(NamedTuple):

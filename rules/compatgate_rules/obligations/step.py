@@ -1,10 +1,16 @@
-"""The step from the latest version to the proposed one, and what each of its changes takes away."""
+"""The step to a new version, what its changes take away, and what it means for one consumer."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from compatgate_rules import catalog
+from compatgate_rules.case import Stored
 from compatgate_rules.compare.graph import Note, Pair, Sighting
+from compatgate_rules.evidence import Consumer
 from compatgate_rules.model import NEVER, Type
+from compatgate_rules.objection import Objection
+from compatgate_rules.obligations.coverage import Cover
+from compatgate_rules.obligations.reach import Reach
 from compatgate_rules.paths import fields_at, join, objects_of
 from compatgate_rules.versions import SemVer
 
@@ -29,6 +35,7 @@ class Step(NamedTuple):
     version: SemVer | None
     is_risky: bool
     """Major, or harmful to readers although it has a smaller bump."""
+    root_of: Callable[[Stored], Type | None]
 
     def fields_removed(self, sighting: Sighting) -> list[str]:
         note, old, new = sighting.note, self.old or NEVER, self.new or NEVER
@@ -45,3 +52,16 @@ class Step(NamedTuple):
         aliases = (alias for field in fields_at(self.old or NEVER, sighting.path) for alias in field.aliases)
         paths, new = (".".join((*sighting.visit.path, alias)) for alias in aliases), self.new or NEVER
         return [path for path in paths if not fields_at(new, path) and not fields_at(new, path, by_alias=True)]
+
+
+class Impact(NamedTuple):
+    consumer: Consumer
+    reach: Reach
+    harms: Sequence[Sighting]
+    """The changes to what it reads."""
+    objections: Sequence[Objection]
+    """Everything else."""
+    is_affected: bool = False
+    """It stays so when a view or a certification clears it."""
+    cover: Cover | None = None
+    passed: bool | None = None

@@ -22,7 +22,7 @@ def doubts(policy: Policy, today: date, subjects: Collection[str] | None = None)
             line = line_of(policy, (*place, "consumers", index))
             if consumer.id in ids[:index]:
                 yield line, f"this replaces the earlier consumer {show(consumer.id)}, whose reads no longer count"
-            if consumer.via and consumer.via not in views:
+            if consumer.via and not {consumer.via, consumer.via.rpartition(".")[2]} & {*views}:
                 yield line, f"there is no view {show(consumer.via)}{suggestion(consumer.via, views)}"
             if consumer.reads is None and consumer.pin is None:
                 yield line, f"{show(consumer.id)} has neither reads nor a pin, so it stops every major change"

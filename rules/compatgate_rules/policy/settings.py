@@ -56,6 +56,10 @@ class Settings:
     def topic_of(self, subject: str) -> str:
         return self.topic or re.sub("-(value|key)$", "", subjects.split(subject)[1])
 
+    def view(self, name: str) -> ViewSection | None:
+        """SQL may put a schema's name before it."""
+        return self.views.get(name) or self.views.get(name.rpartition(".")[2])
+
     def bump(self, rule: Rule) -> Bump:
         return self.bumps.get(rule.id) or (rule.api_bump if self.api_scale else rule.bump) or Bump.NONE
 

@@ -11,7 +11,7 @@ from compatgate_rules.judge import replay
 from compatgate_rules.levels import Bump, Level
 from compatgate_rules.reports.outline import outline
 from compatgate_rules.verdict import Change, Verdict
-from compatgate_rules.versions import SemVer
+from compatgate_rules.versions import SemVer, line_of
 
 
 def changelog(translations: Translations, case: Case) -> list[dict[str, Json]]:
@@ -60,6 +60,6 @@ def _step(before: Stored | None, version: Stored) -> Bump:
     if not (before and before.semver and version.semver):
         return Bump.NONE
     old, new = SemVer.parse(before.semver), SemVer.parse(version.semver)
-    if new.major > old.major or (not old.major and new.minor > old.minor):
+    if line_of(new) > line_of(old):
         return Bump.MAJOR
     return Bump.MINOR if new.minor > old.minor else Bump.PATCH

@@ -20,6 +20,7 @@ from compatgate_proxy.ledger import sessions
 _View = Callable[[Visit], Awaitable[Page | Redirect]]
 _SESSION, _THEME = "compatgate_session", "compatgate_theme"
 _THEMES = ("auto", "light", "dark")
+_LARGEST_SIGN_IN = 16_384
 _YEAR = 365 * 86_400
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
@@ -81,6 +82,8 @@ class Console:
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         try:
+            if not 0 < (request.content_length or 0) < _LARGEST_SIGN_IN or "Content-Encoding" in request.headers:
+                raise Refusal(400, 400, "This is not the form for signing in.")  # anybody can send it
             form = await self._form(request)
             after = _local(form.get("next", "/"))
             if secret := await self._access.begin_session(form.get("token", "").strip()):

@@ -66,4 +66,4 @@ def laid_out(counts: Mapping[tuple[int, str], int], period: Period, start: float
 
 def _round_up(value: float) -> int:
     power = 10 ** math.floor(math.log10(max(value, 1)))
-    return int(next(each * power for each in (1, 2, 3, 4, 5, 6, 8, 10) if each * power >= value))
+    return next(rounded for each in (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10) if (rounded := int(each * power)) >= value)

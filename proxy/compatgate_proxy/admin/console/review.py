@@ -1,9 +1,10 @@
 """The pages about verdicts: decisions, the approval queue, and trying a schema."""
 
 import asyncio
-import json
 from contextlib import suppress
 from pathlib import PurePath
+
+import orjson
 
 from compatgate_proxy.admin.access import require
 from compatgate_proxy.admin.api import approvals as queue
@@ -19,6 +20,7 @@ from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.schema_files.text import parse
 
 _DECISIONS, _APPROVALS = 50, 20
+_LONGEST_INDENTED = 1_000_000
 
 
 async def decisions(visit: Visit) -> Page:
@@ -61,16 +63,18 @@ async def rule(visit: Visit) -> Page | Redirect:
 async def check_form(visit: Visit) -> Page:
     """With the subject's latest version to start from."""
     text = ""
-    with suppress(Refusal, ValueError):
+    with suppress(Refusal, orjson.JSONDecodeError, orjson.JSONEncodeError):
         text = (await stored_case(visit.services, visit.given(OfSubject).subject)).schema.text
-        text = json.dumps(json.loads(text), indent=2, ensure_ascii=False).encode().decode()
+        indented = orjson.dumps(orjson.loads(text), option=orjson.OPT_INDENT_2)
+        text = indented.decode() if len(indented) < _LONGEST_INDENTED else text
     return _check_page(visit, text)
 
 
 async def check(visit: Visit) -> Page:
     text = visit.values.get("schema", "")
     try:
-        file = await asyncio.to_thread(parse, PurePath("The schema"), text, visit.values.get("type") or None)
+        name = PurePath("schema.json" if text.lstrip().startswith(("{", "[", '"', "/")) else "schema.yaml")
+        file = await asyncio.to_thread(parse, name, text, visit.values.get("type") or None)
         subject, schema = visit.values.get("subject", "").strip(), file.schema
         parts = {
             "schemaType": schema.type or None,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from compatgate_proxy.schema_files.positions import Position, Positions
 from compatgate_rules.jsontext import Json
+from compatgate_rules.verdict import printable
 
-STOPPING = ("approve", "reject")
 _KEYS = {"promise-": "x-contract", "owner-": "x-contract", "version-": "x-semver"}
 
 
@@ -30,7 +30,7 @@ class Checked:
     @property
     def status(self) -> int:
         """0 admitted, 1 held or rejected, 2 could not judge."""
-        if any(each["action"] in STOPPING for each in self.findings):
+        if self.decision != "allow" and stopping_rules(self.findings):  # an approved hold keeps its findings
             return 1
         return 2 if self.error or self.verdict["decision"] == "unjudged" else 0
 
@@ -45,7 +45,9 @@ class Checked:
             parts = [f"{verdict['bump']} change", " -> ".join(filter(None, (verdict["previous"], verdict["version"])))]
         else:
             parts = ["already stored" if verdict["previous"] else "first version", verdict["version"]]
+        parts += ["approved" if self.decision == "allow" and stopping_rules(self.findings) else ""]
         parts += [f"checked under {verdict['compatibility']}", "" if verdict["enforced"] else "observe mode"]
+        parts += [verdict["subject"] and f"subject {printable(verdict['subject'])}"]
         return ", ".join(filter(None, parts))
 
     def position(self, finding: Json) -> Position:
@@ -56,6 +58,10 @@ class Checked:
 
     def to_dict(self) -> dict[str, Json]:
         return {"file": str(self.path), **(self.verdict or {"error": self.error})}
+
+
+def stopping_rules(findings: list[Json]) -> list[str]:
+    return sorted({each["rule"] for each in findings if each["action"] in ("approve", "reject")})
 
 
 def in_words(finding: Json) -> list[str]:

@@ -105,7 +105,9 @@ def _remarks(result: Checked) -> Iterator[_Remark]:
         yield _Remark(_UNREADABLE, "error", result.error_at or Position(result.path), printable(result.error))
     for each in result.findings:
         text = "\n".join(map(printable, in_words(each)))
-        yield _Remark(each["rule"], _LEVELS[each["action"]], result.position(each), text)
+        yield _Remark(
+            each["rule"], _LEVELS[each["action"]] if result.decision != "allow" else "note", result.position(each), text
+        )
 
 
 def _relative(path: PurePath) -> str:

@@ -87,8 +87,7 @@ def _markdown(result: Checked) -> Iterator[str]:
     if result.error:
         yield markdown_text(result.error)
         return
-    subject = f"Subject {result.verdict['subject']}: " if result.verdict["subject"] else ""
-    yield markdown_text(f"{subject}{result.facts}.")
+    yield markdown_text(f"{result.facts}.")
     for finding in result.findings[:_ROWS_SHOWN]:
         where = markdown_text(" at ".join(filter(None, (finding["path"], _place(result.position(finding))))))
         yield f"{_MARKS.get(finding['action'], '❌')} **{finding['action']}** `{finding['rule']}` {where}"

@@ -1,0 +1,56 @@
+"""Asks a running gate for its verdict, and a registry whether its own check agrees."""
+
+from urllib.parse import quote
+
+import orjson
+
+from compatgate_proxy.cli.inputs import registration
+from compatgate_proxy.errors import Refusal
+from compatgate_proxy.registry.reader import Reader, subject_path
+from compatgate_proxy.schema_files.siblings import Resolved
+from compatgate_rules import Finding, SchemaError, catalog
+from compatgate_rules.api import guess_type
+from compatgate_rules.jsontext import Json, clip
+
+
+async def gates_verdict(new: Resolved, subject: str, reader: Reader) -> Json:
+    """None if it is no gate."""
+    route = f"/compatgate/v1/subjects/{quote(subject, safe='')}/check"
+    reply = await reader.send("POST", route, await _body(new, subject, reader))
+    if reply.status in (404, 405, 501):
+        return None
+    if reply.status == 422:
+        raise SchemaError(reply.error()[1].removeprefix("Invalid schema: "))
+    if reply.status >= 400:
+        raise Refusal(reply.status, *reply.error())
+    if not isinstance(verdict := reply.json(), dict) or "findings" not in verdict:
+        raise reader.upstream.unusable(reply)
+    return verdict
+
+
+async def as_registration_would(verdict: Json, new: Resolved, subject: str, reader: Reader) -> Json:
+    """A hold may be approved already, and the registry may refuse what the gate admits."""
+    is_open = verdict["enforced"] and verdict["previous"] and verdict["bump"] != "none"
+    if not is_open or verdict["decision"] == "reject" or new.parts:  # a registry cannot see the other files
+        return verdict
+    body = await _body(new, subject, reader)
+    for suffix in ("", "/latest"):
+        reply = await reader.send("POST", f"/compatibility{subject_path(subject)}/versions{suffix}?verbose=true", body)
+        if reply.status not in (404, 405):
+            break
+    answer = reply.json() if reply.status == 200 else None
+    passes = answer.get("is_compatible") if isinstance(answer, dict) else None
+    if verdict["decision"] == "hold":
+        return verdict | {"decision": "allow"} if passes else verdict
+    if passes is not False:
+        return verdict
+    rule, said = catalog.REGISTRY_REFUSES, " ".join(map(str, answer.get("messages") or ())) if answer else ""
+    finding = Finding(rule=rule.id, path="", action="reject", message=clip(said, 600) or rule.summary, fix=rule.fix)
+    return verdict | {"decision": "reject", "findings": [finding.to_dict(), *verdict["findings"]]}
+
+
+async def _body(new: Resolved, subject: str, reader: Reader) -> bytes:
+    kind = new.schema.type or guess_type(new.schema.text)
+    if kind is None and (latest := await reader.version(subject, "latest")):
+        kind = latest.type
+    return orjson.dumps(registration(new, kind))

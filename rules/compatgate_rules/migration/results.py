@@ -1,0 +1,50 @@
+"""Whether the results of a kit's tests certify a consumer."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from compatgate_rules.case import Case, Translations
+from compatgate_rules.jsontext import Json
+from compatgate_rules.migration.kit import kit
+
+
+class Result(NamedTuple):
+    name: str
+    module: str
+    outcome: str
+    """`passed`, `failed` or `skipped`."""
+
+
+def assess(translations: Translations, case: Case, results: Sequence[Result], only: str | None) -> dict[str, Json]:
+    """For each consumer that has a result, or for the one that is named."""
+    made = kit(translations, case)
+    chosen = [
+        each
+        for each in made["consumers"]
+        if each["id"] == only or (only is None and any(f"[{each['seal']}" in one.name for one in results))
+    ]
+    head = {key: made[key] for key in ("subject", "version", "fingerprint")}
+    return head | {"affected": [e["id"] for e in made["consumers"]], "consumers": [_of(e, results) for e in chosen]}
+
+
+def _of(consumer: Json, results: Sequence[Result]) -> dict[str, Json]:
+    expected = set(consumer["cases"])
+    # Tests that its owner added to the same file count too.
+    modules = {each.module for each in results if each.name in expected}
+    own = [each for each in results if any(f"{each.module}.".startswith(f"{module}.") for module in modules)]
+    failed = sorted({each.name for each in own if each.outcome == "failed"})
+    missing = sorted(expected - {each.name for each in own if each.outcome != "skipped"})
+    # What we can see for ourselves does not rest on a file's word.
+    faults = [
+        *filter(None, [consumer["obstacle"]]),
+        *(f"it reads {path}, which is gone" for read in consumer["reads"] for path in read["missing"]),
+    ]
+    return {
+        "id": consumer["id"],
+        "terms": consumer["terms"],
+        "passed": not (failed or missing or faults),
+        "cases": len(own),
+        "failed": failed,
+        "missing": missing,
+        "faults": faults,
+    }

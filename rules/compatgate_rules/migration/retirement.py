@@ -1,0 +1,69 @@
+"""Whether old versions, and the views that serve them, can go."""
+
+from collections.abc import Iterator, Sequence
+
+from compatgate_rules import catalog
+from compatgate_rules.case import Case, Translations
+from compatgate_rules.describe import listing
+from compatgate_rules.evidence import Consumer, Origin
+from compatgate_rules.jsontext import Json
+from compatgate_rules.levels import Action
+from compatgate_rules.migration.status import Position, Survey
+from compatgate_rules.objection import Objection
+from compatgate_rules.obligations.coverage import admitted
+from compatgate_rules.obligations.impact import source_gaps
+from compatgate_rules.obligations.inventory import SILENCE
+from compatgate_rules.policy import Settings
+from compatgate_rules.versions import Pin, SemVer
+
+
+def holding(consumers: Sequence[Consumer], settings: Settings, versions: Sequence[str]) -> Iterator[Objection]:
+    """Why these versions must not be deleted."""
+    for consumer in consumers:
+        view = settings.view(consumer.via) if consumer.via else None
+        if pin := consumer.pin or (view and Pin.of(view.versions)):
+            held = [each for each in versions if pin.admits(SemVer.parse(each))]
+            how = f"is pinned to {pin.text}" if consumer.pin else f"reads {pin.text} through {consumer.via}"
+            if held:
+                yield Objection(
+                    catalog.VERSION_PINNED, f"{consumer.name} {how}, which takes in {listing(held, ', ', 3)}."
+                )
+
+
+def retirement(translations: Translations, case: Case, versions: str | None) -> dict[str, Json]:
+    """By default, of all that is older than the latest major version."""
+    survey, settings = Survey(translations, case), case.settings
+    going = admitted(Pin.of(versions), list(case.history)) if versions else survey.earlier
+    staying = [each for each in case.history if each not in going]
+    views = [each.name for each in settings.views.values() if not admitted(Pin.of(each.versions), staying)]
+    numbers = [each.semver for each in going if each.semver]
+    reasons = [each.message for each in source_gaps(case)]
+    if not going and not views:
+        reasons.append(
+            "No live version is in that range." if versions else "There is no older major version to retire."
+        )
+    if case.history[-1] in going:
+        reasons.append(f"{case.history[-1].semver} is the latest version.")
+    warnings: list[str] = []
+    for each in survey.positions():
+        said = [one.message for one in holding([each.consumer], settings, numbers)] or _doubts(each, views, settings)
+        is_mild = (
+            each.consumer.origin is Origin.OBSERVED and settings.action(catalog.CONSUMER_OBSERVED) < Action.APPROVE
+        )
+        (warnings if is_mild else reasons).extend(said)
+    return {
+        "subject": case.subject,
+        "go": not reasons,
+        "reasons": reasons,
+        "warnings": [*warnings, SILENCE],
+        "versions": [{"version": each.semver, "registry_version": each.number} for each in going],
+        "views": views,
+    }
+
+
+def _doubts(position: Position, views: Sequence[str], settings: Settings) -> list[str]:
+    consumer = position.consumer
+    view = settings.view(consumer.via) if consumer.via else None
+    if view and view.name in views:
+        return [f"{consumer.name} still reads through {consumer.via}."]
+    return [f"{consumer.name}: {position.detail}"] if position.status in ("blocked", "unknown") else []

@@ -1,0 +1,147 @@
+"""What a kit's results count for, and when old versions may go."""
+
+import json
+from xml.sax.saxutils import quoteattr
+
+import pytest
+
+from tests.support.consumers import put, reader
+from tests.support.gate import fresh
+from tests.support.kits import run_kit
+from tests.support.schemas import optional, order
+
+OLD = order(optional("status", {"type": "enum", "name": "S", "symbols": ["A", "B"], "default": "A"}), optional("note"))
+NEW = order(optional("status", {"type": "enum", "name": "S", "symbols": ["A"], "default": "A"}), declares="2.0.0")
+ADAPTED = reader("margin", "parsed", "STATUS", pin=">=1,<3")
+
+
+class Migration:
+    def __init__(self, gate, consumer=ADAPTED):
+        self.gate, self.subject = gate, gate.load(fresh("free"), OLD)
+        self.reads(consumer)
+        self.options = (gate.file("new.avsc", NEW), "--subject", self.subject)
+        [made] = gate.cli_json("migrate", "kit", *self.options, "--output", self.subject.replace(".", "_"))["consumers"]
+        self.folder = gate.folder / made["folder"]
+        self.passing = dict.fromkeys(json.loads((self.folder / "kit.json").read_text())["cases"], "")
+
+    def reads(self, consumer):
+        put(self.gate, self.subject, self.subject, consumer)
+
+    def certify(self, cases, *options):
+        lines = (
+            f"<testcase classname='kit' name={quoteattr(name)}>{inner}</testcase>" for name, inner in cases.items()
+        )
+        results = self.gate.file("results.xml", f"<testsuite>{''.join(lines)}</testsuite>")
+        return self.gate.cli("migrate", "certify", *self.options, "--junit", results, *options)
+
+    def stoppers(self, schema=NEW):
+        return [rule for action, rule, _ in self.gate.check(self.subject, schema) if action == "reject"]
+
+
+def test_a_certification_lets_an_adapted_consumer_through_for_that_schema_and_those_terms_only(gate):
+    migration = Migration(gate)
+    assert migration.stoppers() == ["consumer-field-affected"]
+
+    assert migration.certify(migration.passing).returncode == 0
+
+    assert migration.stoppers() == []
+    assert migration.stoppers(dict(reversed(NEW.items()))) == []
+    assert migration.stoppers(NEW | {"doc": "another"}) == ["consumer-field-affected"]
+    assert gate.decisions(migration.subject)[-1]["kind"] == "certify"
+    migration.reads(ADAPTED | {"reads": ["STATUS", "id"]})
+    assert migration.stoppers() == ["consumer-field-affected"]
+    assert "make the kit again" in migration.certify(migration.passing).stderr
+
+
+@pytest.mark.parametrize(
+    ("spoil", "word"),
+    [
+        pytest.param(lambda cases, last: cases | {last: "<failure/>"}, "failed: test_record", id="failed"),
+        pytest.param(lambda cases, last: cases | {last: "<skipped/>"}, "missing: test_record", id="skipped"),
+        pytest.param(
+            lambda cases, last: {k: v for k, v in cases.items() if k != last}, "missing: test_record", id="gone"
+        ),
+        pytest.param(
+            lambda cases, last: cases | {"test_own": "<error/>"}, "failed: test_own", id="its-own-test-failed"
+        ),
+    ],
+)
+def test_a_failed_or_missing_case_blocks_until_a_later_run_passes(gate, spoil, word):
+    migration = Migration(gate)
+    migration.certify(migration.passing)
+
+    result = migration.certify(spoil(migration.passing, list(migration.passing)[-1]))
+
+    assert (result.returncode, word in result.stdout) == (1, True)
+    assert migration.stoppers() == ["certification-failed", "consumer-field-affected"]
+    assert gate.cli_json("migrate", "status", *migration.options)["consumers"][0]["status"] == "blocked"
+    assert (migration.certify(migration.passing).returncode, migration.stoppers()) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("consumer", "cause"),
+    [
+        (ADAPTED | {"pin": "1.x"}, "its pin 1.x does not take in 2.0.0"),
+        (ADAPTED | {"pin": None}, "with a pin that has an end"),
+        (ADAPTED | {"reads": ["note"]}, "note"),
+        (ADAPTED | {"via": "nowhere"}, "no such view"),
+    ],
+)
+def test_the_kit_fails_for_a_consumer_that_is_not_ready_and_no_file_can_say_otherwise(gate, consumer, cause):
+    migration = Migration(gate, consumer)
+
+    ran, claimed = run_kit(migration.folder), migration.certify(migration.passing)
+
+    assert (ran.returncode, "1 failed" in ran.stdout, cause in ran.stdout) == (1, True, True), ran.stdout
+    assert (claimed.returncode, cause in claimed.stdout) == (1, True)
+
+
+def test_results_that_cannot_be_used_store_nothing(gate):
+    migration = Migration(gate)
+    command = ("migrate", "certify", *migration.options, "--junit")
+
+    assert "not XML" in gate.cli(*command, "new.avsc").stderr
+    assert "no test case" in gate.cli(*command, gate.file("empty.xml", "<testsuite/>")).stderr
+    assert 'does not affect "x"' in migration.certify(migration.passing, "--consumer", "x").stderr
+    assert migration.certify({"test_other": ""}).returncode == 2
+    assert [each["kind"] for each in gate.decisions(migration.subject)] == ["register"]
+
+
+@pytest.mark.parametrize(
+    ("consumer", "status", "is_go"),
+    [
+        (reader("a", "parsed", "status", pin="2.x"), "migrated", True),
+        (reader("a", "parsed", "STATUS"), "migrated", True),
+        (reader("a", "parsed", "status", pin=">=1,<3"), "migrated", False),
+        (reader("a", "parsed", "status", pin="1.x"), "pinned", False),
+        (reader("a", "parsed", "id", "NOTE"), "blocked", False),
+        (reader("a", "parsed", "id", via="nowhere"), "blocked", False),
+        (reader("a", "table_only"), "unknown", False),
+    ],
+)
+def test_status_and_retirement(gate, consumer, status, is_go):
+    subject = gate.load(fresh(), OLD, NEW)
+    put(gate, fresh(), subject, consumer)
+
+    retired = gate.cli("migrate", "retire", "--subject", subject, "--format", "markdown")
+
+    assert gate.cli_json("migrate", "status", "--subject", subject)["consumers"][0]["status"] == status
+    assert (retired.returncode, retired.stdout.split("\n")[0].endswith(": go")) == (0 if is_go else 1, is_go)
+    assert f"DELETE /subjects/{subject}/versions/1" in retired.stdout
+
+
+def test_neither_the_latest_version_nor_nothing_can_be_retired(gate):
+    command = ("migrate", "retire", "--subject", gate.load(fresh(), OLD))
+
+    assert gate.cli_json(*command)["reasons"] == ["There is no older major version to retire."]
+    assert gate.cli_json(*command, "--versions", "1.x")["reasons"] == ["1.0.0 is the latest version."]
+    assert "not a version range" in gate.cli(*command, "--versions", "old").stderr
+
+
+@pytest.mark.parametrize(("target", "status"), [("/versions/1", 409), ("", 409), ("/versions/latest", 200)])
+def test_a_pinned_version_cannot_be_deleted_even_where_deletes_are_free(gate, target, status):
+    subject = gate.load(fresh("free"), OLD, NEW)
+    put(gate, fresh(), subject, reader("margin", "table_only", pin="1.x"))
+
+    assert gate.send("DELETE", f"/subjects/{subject}{target}").status == status
+    assert 1 in gate.versions(subject)
