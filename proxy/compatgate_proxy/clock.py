@@ -1,4 +1,4 @@
-"""Dates, which the rules are given and never read. Every replica and every laptop goes by UTC."""
+"""Dates and times. The rules are given them, and read no clock. Every replica and every laptop goes by UTC."""
 
 import time
 from datetime import UTC, date, datetime
@@ -10,3 +10,7 @@ def today() -> date:
 
 def day_of(seconds: float) -> date:
     return datetime.fromtimestamp(seconds, UTC).date()
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

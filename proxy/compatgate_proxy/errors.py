@@ -21,6 +21,14 @@ class Refusal(Exception):
         return Refusal(self.status, self.code, self.message, self.headers)
 
 
+class Recorded(Refusal):
+    """Its decision is in the ledger already."""
+
+    @classmethod
+    def of(cls, refusal: Refusal) -> "Recorded":
+        return cls(refusal.status, refusal.code, refusal.message, refusal.headers)
+
+
 class Unavailable(Refusal):
     """Something that the gate needs is down. Confluent's clients retry a 503."""
 

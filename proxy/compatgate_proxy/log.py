@@ -3,10 +3,11 @@
 import json
 import logging
 import sys
-from datetime import UTC, datetime
 
 from aiohttp.http import HttpProcessingError
 from aiohttp.web import RequestPayloadError
+
+from compatgate_proxy.clock import timestamp
 
 _logger = logging.getLogger("compatgate")
 
@@ -38,10 +39,6 @@ class _Formatter(logging.Formatter):
         elif record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
         return json.dumps(line, default=str)
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def start() -> None:

@@ -1,6 +1,6 @@
 """Prometheus metrics. Their names and labels are public, and no label can take unboundedly many values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
@@ -21,6 +21,18 @@ class SubjectCounter:
         if len(self._series) < _MOST_SERIES:
             self._series.add(series)
         self._counter.labels(*(series if series in self._series else (_OTHER, *labels))).inc()
+
+
+class SubjectGauge:
+    """The same for a gauge, which is set all at once."""
+
+    def __init__(self, gauge: Gauge) -> None:
+        self._gauge = gauge
+
+    def replace(self, values: Mapping[tuple[str, ...], int]) -> None:
+        self._gauge.clear()
+        for index, ((subject, *labels), value) in enumerate(values.items()):
+            self._gauge.labels(subject[:200] if index < _MOST_SERIES else _OTHER, *labels).inc(value)
 
 
 class Metrics:
@@ -60,8 +72,8 @@ class Metrics:
         self.upstream_up = gauge("upstream_up", "1 if the registry answered the last probe.")
         self.ledger_up = gauge("ledger_up", "1 if the ledger answered the last probe.")
         self.approvals_waiting = gauge("approvals_waiting", "Approvals that nobody has decided yet.")
-        self.deprecations_overdue = gauge(
-            "deprecations_overdue", "Deprecated fields and aliases that are kept past their window.", "owner"
+        self.deprecations_overdue = SubjectGauge(
+            gauge("deprecations_overdue", "Deprecated fields and aliases kept past their window.", "subject", "owner")
         )
         self.events_waiting = gauge("events_waiting", "Events in the outbox.", "sink")
         self.events_published = counter("events_published", "Events delivered.", "sink")

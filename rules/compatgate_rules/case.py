@@ -39,6 +39,8 @@ class Case:
     """The highest number ever issued, also to versions since deleted."""
     baseline: int = 0
     """The latest approved incompatible version."""
+    version: str | None = None
+    """The schema's number, if it is stored and so has one."""
     evidence: Evidence = NO_EVIDENCE
 
 

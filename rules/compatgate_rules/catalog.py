@@ -275,6 +275,9 @@ CONSUMER_PIN_EXCEEDED = _notice("consumer-pin-exceeded", Action.REJECT,
 CONSUMER_VIEW_GAP = _notice("consumer-view-gap", Action.REJECT,
     "A major change meets a consumer that reads through a view which is unknown, has ended, or cannot serve it.",
     "Mend the view in the policy; `compatgate migrate views` shows its plan. Or have the consumer move off it.")
+CONSUMER_VIEW_DIFFERS = _notice("consumer-view-differs", Action.WARN,
+    "A view covers a consumer, but can give it values that the old version could not, such as null or a wider number.",
+    "Tell the consumer's owner, or give the view a mapping with a cast, a default or an expression.")
 CERTIFICATION_MISSING = _notice("certification-missing", Action.REJECT,
     "The policy requires each affected consumer to certify a major change.",
     "Give its owner the tests from `compatgate migrate kit`, and store the result with `compatgate migrate certify`.")

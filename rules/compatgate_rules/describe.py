@@ -1,7 +1,8 @@
-"""Types in words, for messages."""
+"""Types, lists and near misses in words, for messages."""
 
 import json
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from fractions import Fraction
 from typing import assert_never
 
@@ -143,3 +144,9 @@ def _date(date: Date) -> str:
     else:
         word = "date" if date.has_date else "time of day" if date.has_time else "duration"
     return f"{word} in {date.unit} ({describe(date.carrier)})"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    lowered = {each.lower(): each for each in known}
+    close = get_close_matches(word.lower(), lowered, n=1)
+    return f'; did you mean "{lowered[close[0]]}"?' if close else ""

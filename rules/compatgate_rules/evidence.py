@@ -59,7 +59,7 @@ class Source(NamedTuple):
     imported: date
 
 
-class Standing(StrEnum):
+class Presence(StrEnum):
     FIELD = "field"
     ALIAS = "alias"
     """The field was renamed, and its old name lives on."""
@@ -74,7 +74,7 @@ class Deprecation(NamedTuple):
     replaced_by: str | None = None
     receipt: int | None = None
     """None if the schema states it."""
-    standing: Standing = Standing.FIELD
+    presence: Presence = Presence.FIELD
 
 
 class Certification(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one function that the proxy, the command line and dry runs all call."""
+"""The one judgement that the proxy, the command line and dry runs all make."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

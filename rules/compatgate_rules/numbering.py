@@ -15,6 +15,8 @@ def number(
     case: Case, new: Translation | None, bump: Bump, read: Callable[[Stored], Translation | None], reasons: str
 ) -> tuple[SemVer, Objection | None]:
     """`reasons` names the changes that make the bump what it is."""
+    if case.version:
+        return SemVer.parse(case.version), None
     key = case.settings.version_property
     top = SemVer.parse(case.highest) if case.highest else None
     least = bumped(top, bump) if top else FIRST

@@ -3,10 +3,9 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from compatgate_rules.compare.graph import children
-from compatgate_rules.model import Field, Object, Type, is_any
+from compatgate_rules.model import Array, Field, Object, Type, is_any
 
-_USES_LISTED = 16
+USES_LISTED = 16
 
 
 def join(path: str, name: str) -> str:
@@ -15,6 +14,16 @@ def join(path: str, name: str) -> str:
 
 def is_within(path: str, outer: str) -> bool:
     return not outer or path == outer or path.startswith(f"{outer}.")
+
+
+def children(kind: Type, *, named: bool = True) -> Iterator[tuple[str | None, Type]]:
+    """The types one step down, each with the name that it adds to a path."""
+    for each in () if is_any(kind) else kind.alternatives:
+        if isinstance(each, Object):
+            yield from ((member.name, member.type) for member in (each.fields if named else ()))
+            yield from ((None, child) for child in (each.extras, *(child for _, child in each.keyed)))
+        elif isinstance(each, Array):
+            yield from ((None, child) for child in (*each.prefix, each.items))
 
 
 def objects_of(kind: Type) -> Iterator[Object]:
@@ -57,7 +66,7 @@ def listed(root: Type) -> Iterator[tuple[str, Field]]:
     while queue:
         path, kind, above = queue.popleft()
         for owner in objects_of(kind):
-            if owner not in above and uses[owner] < _USES_LISTED:
+            if owner not in above and uses[owner] < USES_LISTED:
                 uses[owner] += 1
                 for field in owner.fields:
                     yield join(path, field.name), field

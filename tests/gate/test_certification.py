@@ -6,9 +6,9 @@ from xml.sax.saxutils import quoteattr
 import pytest
 
 from tests.support.consumers import put, reader
-from tests.support.gate import fresh
+from tests.support.gate import Gate, fresh
 from tests.support.kits import run_kit
-from tests.support.schemas import optional, order
+from tests.support.schemas import fee, optional, order
 
 OLD = order(optional("status", {"type": "enum", "name": "S", "symbols": ["A", "B"], "default": "A"}), optional("note"))
 NEW = order(optional("status", {"type": "enum", "name": "S", "symbols": ["A"], "default": "A"}), declares="2.0.0")
@@ -64,6 +64,7 @@ def test_a_certification_lets_an_adapted_consumer_through_for_that_schema_and_th
         pytest.param(
             lambda cases, last: cases | {"test_own": "<error/>"}, "failed: test_own", id="its-own-test-failed"
         ),
+        pytest.param(lambda cases, last: cases | {"test_own": "<skipped/>"}, "missing: test_own", id="its-own-skipped"),
     ],
 )
 def test_a_failed_or_missing_case_blocks_until_a_later_run_passes(gate, spoil, word):
@@ -111,7 +112,8 @@ def test_results_that_cannot_be_used_store_nothing(gate):
     ("consumer", "status", "is_go"),
     [
         (reader("a", "parsed", "status", pin="2.x"), "migrated", True),
-        (reader("a", "parsed", "STATUS"), "migrated", True),
+        (reader("a", "parsed", "ID"), "migrated", True),
+        (reader("a", "parsed", "STATUS"), "blocked", False),
         (reader("a", "parsed", "status", pin=">=1,<3"), "migrated", False),
         (reader("a", "parsed", "status", pin="1.x"), "pinned", False),
         (reader("a", "parsed", "id", "NOTE"), "blocked", False),
@@ -145,3 +147,56 @@ def test_a_pinned_version_cannot_be_deleted_even_where_deletes_are_free(gate, ta
 
     assert gate.send("DELETE", f"/subjects/{subject}{target}").status == status
     assert 1 in gate.versions(subject)
+
+
+@pytest.mark.parametrize("terms", [({"pin": "1.x"}, {"pin": "2.x"}), ({"via": "v1"}, {})])
+def test_two_imports_of_one_consumer_do_not_free_a_version(tmp_path, terms):
+    with Gate(
+        tmp_path, policy="subjects: [{match: s, views: [{name: v1, versions: 1.x, owner: us, until: 2999-01-01}]}]"
+    ) as gate:
+        gate.load("s", OLD, NEW)
+        for index, each in enumerate(terms):
+            put(gate, f"source{index}", "s", reader("a", "parsed", "id", **each))
+
+        assert gate.cli("migrate", "retire", "--subject", "s").returncode == 1
+        assert gate.send("DELETE", "/subjects/s/versions/1").verdict[:2] == (409, "reject")
+
+
+def test_a_consumer_that_was_left_behind_two_major_versions_ago_is_still_blocked(gate):
+    subject = gate.load(fresh(), OLD, NEW, order(declares="3.0.0"))
+    put(gate, fresh(), subject, reader("a", "parsed", "id", "note"))
+
+    assert gate.cli_json("migrate", "status", "--subject", subject)["consumers"][0]["status"] == "blocked"
+
+
+def test_a_reused_registry_number_is_not_the_old_version(gate):
+    subject = gate.load(fresh("free"), OLD)
+    for query in ("", "?permanent=true"):
+        gate.send("DELETE", f"/subjects/{subject}{query}")
+    gate.load(subject, NEW)
+    put(gate, fresh(), subject, reader("a", "table_only", pin="1.x"))
+
+    assert gate.send("DELETE", f"/subjects/{subject}/versions/1").status == 200
+
+
+def test_what_binds_a_stored_certification_keeps_its_value(gate):
+    """If this fails, ledgers hold certifications that would no longer match, failed ones among them."""
+    fields = [fee(), optional("at", {"type": "long", "logicalType": "timestamp-millis"}), *OLD["fields"][1:]]
+    json_schema = {
+        "type": "object",
+        "properties": {"n": {"minimum": 1}, "a": {"type": "array"}},
+        "not": {"maxProperties": 0},
+    }
+    subject = gate.load(fresh(), OLD)
+    put(gate, fresh(), subject, ADAPTED)
+
+    kits = [
+        gate.admin.send("POST", f"/api/v1/subjects/{subject}/kit", {"schema": json.dumps(each)}).json
+        for each in (order(*fields, declares="2.0.0"), json_schema)
+    ]
+
+    assert [each["fingerprint"] for each in kits] == [
+        "0392fca6c23342a8141ad7ee545df18b",
+        "df87ade494a11fe6eea25633b996d743",
+    ]
+    assert kits[1]["consumers"][0]["terms"] == "1cdfaaceabb4a39e508d34621aed085a1a2d32cac29287775632359c4e60a78b"

@@ -192,3 +192,15 @@ def test_time_makes_a_source_stale_and_forgets_a_fetch(tmp_path):
 
     with Gate(tmp_path, "--observed-days", 7.5, policy=policy, command=days_ahead(8)) as gate:
         eventually(lambda: gate.check("orders", WITHOUT_NOTE) == [("reject", "source-stale", "")])
+
+
+def test_a_view_in_the_policy_does_not_cover_code_that_reads_the_table(tmp_path):
+    view, consumer = "{name: v1, versions: 1.x, owner: us, until: 2999-01-01}", "{id: a, via: v1}"
+    renamed = order(optional("amount", "long"), optional("text") | {"aliases": ["note"]}, declares="2.0.0")
+    with Gate(tmp_path, policy=f"subjects: [{{match: s, views: [{view}], consumers: [{consumer}]}}]") as gate:
+        gate.load("s", BASE)
+
+        put(gate, "sql", "s", reader("a", "parsed", "note", via="v1"))
+        assert gate.check("s", renamed) == []
+        put(gate, "sql", "s", reader("a", "parsed", "note"))
+        assert gate.check("s", renamed) == [("reject", "consumer-field-affected", "note")]

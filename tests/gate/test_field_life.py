@@ -56,7 +56,9 @@ def test_whole_life_of_a_field(tmp_path, database):
         assert "removed-early" in gate.register(SUBJECT, dropped).message
 
     with Gate(tmp_path, "--database", database, policy=POLICY, command=days_ahead(91)) as gate:
-        assert eventually(lambda: gate.metric("compatgate_deprecations_overdue", owner="payments")) == 1
+        assert (
+            eventually(lambda: gate.metric("compatgate_deprecations_overdue", subject=SUBJECT, owner="payments")) == 1
+        )
         assert gate.cli_json("deprecations")[0]["status"] == "overdue"
 
         assert gate.register(SUBJECT, dropped).verdict == (200, "allow", "major", "3.0.0")

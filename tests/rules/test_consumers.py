@@ -167,3 +167,24 @@ def test_many_readers_of_a_field_share_one_finding():
 
     assert found(verdict) == ["reject consumer-field-affected note"]
     assert "c09 and 40 more read it" in verdict.message
+
+
+def places(city, count=20):
+    return order(
+        optional("a0", record("A", optional("city", city))), *(optional(f"a{n}", "A") for n in range(1, count))
+    )
+
+
+@pytest.mark.parametrize(
+    ("read", "old", "new"),
+    [
+        ("PARENT_NAME", *(order(optional("name", each), optional("parent", "Order")) for each in ("string", "bytes"))),
+        ("A19_CITY", places("string"), places("bytes")),
+        ("a19.c*", places("string"), places("string", 19)),
+        ("TAGS_COLOR", order(optional("tags", {"type": "map", "values": "string"})), order()),
+    ],
+)
+def test_reads_deep_in_shared_recursive_and_open_types(read, old, new):
+    verdict = judged(new, old, consumers=[{"id": "a", "reads": ["id", read]}])
+
+    assert verdict.findings[0].rule == "consumer-field-affected"

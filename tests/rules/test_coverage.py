@@ -78,3 +78,38 @@ def test_only_affected_consumers_must_certify():
     assert rules(judged(require={"certification": True})) == ["certification-missing"]
     assert rules(judged(consumer=untouched, require={"certification": True})) == []
     assert rules(judged(OLD, OLD | {"doc": "a patch"}, require={"certification": True})) == []
+
+
+def test_a_mapping_that_only_renames_does_not_hide_a_changed_unit():
+    old = order(optional("customer", "long") | {"unit": "cents"}, declares="1.5.0")
+    new = order(optional("total", "long") | {"unit": "dollars"}, declares="2.0.0")
+
+    for mapping, is_covered in (
+        ({"from": "total"}, False),
+        ({"from": "total", "cast": "BIGINT"}, False),
+        ({"expression": "total * 100"}, True),
+    ):
+        assert judged(old, new, view={"mappings": [{"field": "customer", **mapping}]}).admitted is is_covered
+
+
+def test_a_view_that_gives_other_values_warns():
+    old, new = (
+        order(optional("customer", kind), declares=each) for kind, each in (("int", "1.5.0"), ("double", "2.0.0"))
+    )
+
+    assert rules(judged(old, new)) == ["consumer-view-differs"]
+
+
+def test_a_member_that_only_an_earlier_version_in_the_range_has_is_not_served():
+    def version(declares, *names):
+        return order(
+            optional("cu", {"type": "record", "name": "C", "fields": list(map(optional, names))}), declares=declares
+        )
+
+    versions = version("1.0.0", "id", "email"), version("2.0.0", "id"), version("3.0.0", "id", "email")
+
+    verdict = judged(
+        *versions, consumer={"pin": "1.x", "reads": ["cu.email"]}, view={"versions": "<3"}, actions={"patch": "allow"}
+    )
+
+    assert "consumer-pin-behind" in rules(verdict)

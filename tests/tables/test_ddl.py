@@ -61,7 +61,7 @@ def test_a_dialect_s_limit_is_said(migrate, kind, dialect, note):
 def test_what_narrows_is_commented_out_with_its_reason(migrate):
     old, new = record(fee=decimal(9, 2), gone="int"), record(fee=decimal(9, 4), added="string")
 
-    assert migrate.ddl(old, new, dialect="flink").stdout.splitlines()[2:] == [
+    assert migrate.ddl(old, new, dialect="flink").stdout.splitlines()[3:] == [
         "-- fee: it takes both versions' values; type from schema",
         "ALTER TABLE `t` MODIFY `fee` DECIMAL(11, 4) NOT NULL;",
         "-- added: added; type from schema",
@@ -129,3 +129,11 @@ def test_a_removed_column_gives_way_to_one_that_differs_only_in_case(migrate):
     plan = planned(migrate, record(ID="string", a="int"), record(id="int", A=was("a", "int")))
 
     assert [each["name"] for each in plan["columns"]] == ["id", "A", "old_ID"]
+
+
+def test_a_table_that_was_made_for_a_later_version(migrate):
+    versions = record(k="int", a="int"), record(k="int"), record(k="int", a="string")
+
+    assert "RENAME" in migrate.ddl(*versions).stdout
+    assert "RENAME" not in migrate.ddl(*versions, **{"made-for": "2.0.0"}).stdout
+    assert "none of 1.0.0, 2.0.0" in migrate.ddl(*versions, **{"made-for": "9.0.0"}).stderr

@@ -219,3 +219,44 @@ def test_a_line_break_in_a_name_ends_no_comment(engine, sink, migrate):
     sink.ddl(old, new)
 
     assert sink.rows() == rows
+
+
+STEPS = {
+    "removed-member": (
+        [
+            record(r=record("R", **members))
+            for members in ({"k": "int", "a": "int"}, {"k": "int"}, {"k": "int", "n": "int"})
+        ],
+        {"r": {"k": 1, "a": 2}},
+        {"r": {"k": 1, "a": 2}},
+    ),
+    "scale": ([record(p=decimal(*each)) for each in ((9, 4), (9, 2), (12, 2))], {"p": 1.2345}, {"p": 1.2345}),
+    "name-used-again": (
+        [record(k="int", a="int"), record(k="int"), record(k="int", a="string")],
+        {"k": 1, "a": 2},
+        {"k": 1, "old_a": 2},
+    ),
+    "two-units": ([record(p=field("int", unit=each)) for each in ("g", "kg", "t")], {"p": 1}, {"old_p": 1}),
+}
+
+
+@pytest.mark.parametrize(("versions", "row", "kept"), STEPS.values(), ids=STEPS)
+def test_a_later_step_keeps_what_an_earlier_one_kept(engine, sink, versions, row, kept):
+    if engine.dialect == "flink" and row != kept:
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    sink.ddl(versions[0])
+    sink.insert([row])
+
+    sink.ddl(*versions[:2])
+    sink.ddl(*versions)
+
+    assert sink.rows() == plain([kept])
+
+
+def test_a_view_follows_a_field_through_two_renames_past_a_new_one_of_its_name(sink):
+    first, second = record(a="string"), record(b=field("string", aliases=["a"]))
+    third = record(c=field("string", aliases=["b"]), a="string")
+    sink.ddl(third)
+    sink.insert([{"c": "the field", "a": "another"}])
+
+    assert sink.viewed(first, second, third, policy=sink.policy()) == [{"a": "the field"}]

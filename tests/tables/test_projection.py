@@ -90,14 +90,16 @@ def test_a_change_that_loses_nothing_is_served(old, new, note):
         pytest.param(["int", decimal(9, 2)], ["int", decimal(9, 4)], "stored as JSON", id="inside-a-union"),
     ],
 )
-def test_a_change_that_could_mislead_blocks_until_it_is_cast(old, new, reason):
+def test_a_change_that_could_mislead_blocks_until_it_is_mapped(old, new, reason):
     versions = record(a=old, b="int"), record(a=new, b="int")
 
     projection = projected(*versions)
 
     assert reason in projection.blocked["a"]
     assert projection.sources == {"b": ("b",)}
-    assert projected(*versions, {"field": "a", "cast": "old"}).blocked == {}
+    is_meaning = "unit" in reason or "currency" in reason  # no cast converts those
+    assert bool(projected(*versions, {"field": "a", "cast": "old"}).blocked) is is_meaning
+    assert projected(*versions, {"field": "a", "expression": "a"}).blocked == {}
 
 
 def test_a_record_s_meaning_holds_for_each_field():

@@ -145,3 +145,17 @@ def test_what_one_dialect_cannot_say_blocks_only_there(migrate, old, new, policy
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
     assert migrate.views(old, new, policy=policy, dialect=served).exit_code == 0
+
+
+def test_a_name_that_was_freed_and_used_again_is_not_the_old_field(migrate):
+    versions = record(k="int", a="int"), record(k="int"), record(k="int", a="int", n="int")
+
+    assert "a later field has its name" in migrate.views(*versions, policy=view_policy()).stderr
+    assert migrate.views(*versions, policy=view_policy({"field": "a", "from": "a"})).exit_code == 0
+
+
+@pytest.mark.parametrize(("expression", "status"), [("q * 100", 1), ("coalesce(n, q)", 0), ("CAST('q' AS q)", 0)])
+def test_an_expression_over_a_column_that_is_gone_blocks(migrate, expression, status):
+    versions = record(p="int"), record(q="long"), record(n="string")
+
+    assert migrate.views(*versions, policy=view_policy({"field": "p", "expression": expression})).exit_code == status

@@ -6,12 +6,13 @@ from urllib.parse import quote
 import click
 
 from compatgate_proxy.cli.admin_client import Admin, with_admin
+from compatgate_proxy.cli.options import formats
 from compatgate_proxy.cli.report import table
 from compatgate_rules.jsontext import Json
 from compatgate_rules.verdict import printable
 
 _STATUSES = ["pending", "approved", "denied", "spent", "void", "expired", "all"]
-_format = click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
+_format = formats("text", "json")
 _reason = click.option("--reason", required=True, help="Why. It goes on record, and the producer sees a denial's.")
 
 

@@ -6,10 +6,10 @@ import orjson
 
 from compatgate_proxy.cli.inputs import registration
 from compatgate_proxy.errors import Refusal
-from compatgate_proxy.registry.reader import Reader, subject_path
+from compatgate_proxy.registry.reader import Reader
 from compatgate_proxy.schema_files.siblings import Resolved
 from compatgate_rules import Finding, SchemaError, catalog
-from compatgate_rules.api import guess_type
+from compatgate_rules.formats.guess import guess_type
 from compatgate_rules.jsontext import Json, clip
 
 
@@ -33,11 +33,7 @@ async def as_registration_would(verdict: Json, new: Resolved, subject: str, read
     is_open = verdict["enforced"] and verdict["previous"] and verdict["bump"] != "none"
     if not is_open or verdict["decision"] == "reject" or new.parts:  # a registry cannot see the other files
         return verdict
-    body = await _body(new, subject, reader)
-    for suffix in ("", "/latest"):
-        reply = await reader.send("POST", f"/compatibility{subject_path(subject)}/versions{suffix}?verbose=true", body)
-        if reply.status not in (404, 405):
-            break
+    reply = await reader.compatibility(subject, await _body(new, subject, reader))
     answer = reply.json() if reply.status == 200 else None
     passes = answer.get("is_compatible") if isinstance(answer, dict) else None
     if verdict["decision"] == "hold":

@@ -20,9 +20,9 @@ from compatgate_proxy.schema_files.positions import Position, Positions
 from compatgate_proxy.schema_files.selection import Selection
 from compatgate_proxy.schema_files.siblings import Resolved
 from compatgate_rules import SchemaError
-from compatgate_rules.api import judge_unless_known
 from compatgate_rules.case import Translations
 from compatgate_rules.jsontext import Json
+from compatgate_rules.known import judge_unless_known
 from compatgate_rules.policy.load import subject_sections
 from compatgate_rules.verdict import printable
 
@@ -105,4 +105,6 @@ class _Run:
 
     def _own(self, path: Path, new: Resolved, subject: str) -> Json:
         case = self._inputs.case(new, subject, self._selection.history(path))
-        return judge_unless_known(case, self._translations).to_dict()
+        return judge_unless_known(
+            self._translations, case, has_siblings=bool(new.parts and self._inputs.registry)
+        ).to_dict()

@@ -9,10 +9,11 @@ import click
 
 from compatgate_proxy.cli.admin_client import Admin, with_admin
 from compatgate_proxy.cli.failure import Failure
+from compatgate_proxy.cli.options import formats
 from compatgate_proxy.cli.report import table
 from compatgate_proxy.lineage.model import LineageError
 from compatgate_proxy.lineage.names import segments
-from compatgate_proxy.lineage.subjects import Binding, Found, by_subject, by_table, storable
+from compatgate_proxy.lineage.subjects import Binding, Found, by_subject, by_table, one_line
 from compatgate_rules.evidence import OWN_SOURCES
 from compatgate_rules.jsontext import Json
 from compatgate_rules.verdict import printable
@@ -31,7 +32,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
 @click.option("--owner", help="The owner of consumers for which the files name none.")
 @click.option("--allow-unread", is_flag=True, help="Accept a TABLE that the files never mention.")
 @click.option("--dry-run", is_flag=True, help="Only print what is found. Without --dataset, list every table.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@formats("text", "json")
 @with_admin
 def import_(
     admin: Admin,
@@ -44,7 +45,7 @@ def import_(
     owner: str | None,
     allow_unread: bool,
     dry_run: bool,
-    form: str,
+    style: str,
 ) -> None:
     """Find consumers in dbt manifests, SQL, OpenLineage, DataHub, ODCS contracts or a CSV or JSON catalogue.
 
@@ -66,7 +67,7 @@ def import_(
         raise Failure(str(error)) from None
     if not subjects and not dry_run:
         raise Failure("say which subject a table holds with --dataset TABLE=SUBJECT; --dry-run lists the tables")
-    fallback = storable(owner or "") or None
+    fallback = one_line(owner or "") or None
     found = {key: [replace(each, owner=each.owner or fallback) for each in group] for key, group in found.items()}
     name = name or _default_name(lineage.name or files[0].resolve().stem, kind)
     notes = list(dict.fromkeys(lineage.notes))
@@ -79,7 +80,7 @@ def import_(
     stored = None if dry_run else admin.call("PUT", f"/sources/{name}", body)
     for subject in stored["unknown_subjects"] if stored else ():
         click.echo(printable(f"note: the subject {subject} is not in the registry; does it lack -value?"), err=True)
-    if form == "json":
+    if style == "json":
         click.echo(json.dumps({"name": name, **body, "notes": notes, "stored": stored}, indent=2))
     else:
         click.echo(f"{_as_table(heading, found)}\n\n{_outcome(name, kind, len(consumers), stored)}")

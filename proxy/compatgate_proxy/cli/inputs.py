@@ -22,8 +22,9 @@ from compatgate_proxy.registry.reader import Reader, subject_path
 from compatgate_proxy.schema_files.siblings import Resolved, resolve
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_rules import Policy, Schema, SchemaError
-from compatgate_rules.api import case_of, guess_type
+from compatgate_rules.api import case_of
 from compatgate_rules.case import Case, Translations
+from compatgate_rules.formats.guess import guess_type
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import numbered
 from compatgate_rules.levels import LEVELS, Level

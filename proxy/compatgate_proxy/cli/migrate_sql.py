@@ -1,7 +1,7 @@
 """`compatgate migrate views` and `compatgate migrate ddl`: SQL for the user's own engine to run."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
@@ -10,19 +10,21 @@ import click
 
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import with_case
-from compatgate_proxy.cli.markdown import code_block, markdown_table, markdown_text
-from compatgate_rules.api import content_of
+from compatgate_proxy.cli.options import formats, together
+from compatgate_proxy.cli.report import Report
 from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.describe import suggestion
 from compatgate_rules.formats import is_supported
 from compatgate_rules.jsontext import show
+from compatgate_rules.known import stored_as
 from compatgate_rules.model import Type
-from compatgate_rules.policy.values import suggestion
+from compatgate_rules.obligations.coverage import admitted
 from compatgate_rules.schema import Schema
-from compatgate_rules.tables.ddl import Ddl, plan_ddl
+from compatgate_rules.tables.ddl import Ddl, Past, plan_ddl
 from compatgate_rules.tables.dialects import BY_NAME, Dialect, comment
 from compatgate_rules.tables.view import Version, View, plan_view
 from compatgate_rules.verdict import printable
-from compatgate_rules.versions import Pin, SemVer
+from compatgate_rules.versions import Pin
 
 _DIALECTS = BY_NAME | {"postgresql": BY_NAME["postgres"]}
 
@@ -39,22 +41,16 @@ class _Terms(NamedTuple):
         return [key for key, value in self._asdict().items() if value is None]
 
 
-def _sql_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = (
-        click.option("--table", required=True, help="The table of the new version. It may be dotted."),
-        click.option(
-            "--dialect",
-            required=True,
-            type=click.Choice(list(_DIALECTS), case_sensitive=False),
-            callback=lambda _context, _option, name: _DIALECTS[name],
-        ),
-        click.option(
-            "--format", "form", type=click.Choice(["sql", "json", "markdown"]), default="sql", show_default=True
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+_sql_options = together(
+    click.option("--table", required=True, help="The table of the new version. It may be dotted."),
+    click.option(
+        "--dialect",
+        required=True,
+        type=click.Choice(list(_DIALECTS), case_sensitive=False),
+        callback=lambda _context, _option, name: _DIALECTS[name],
+    ),
+    formats("sql", "json", "markdown"),
+)
 
 
 @click.command()
@@ -68,7 +64,7 @@ def views(
     case: Case,
     table: str,
     dialect: Dialect,
-    form: str,
+    style: str,
     view: str,
     versions: str | None,
     owner: str | None,
@@ -88,11 +84,13 @@ def views(
         for key, said, stated in zip(_Terms._fields, given, terms, strict=True):
             if said not in (None, stated):
                 raise Failure(f"--{key} is {show(said)}, but the policy's view says {show(stated)}; leave it out")
-    olds = [Version(str(each.semver), _root(case, each.schema)) for each in _served(case, terms.versions)]
+    served = _served(case, terms.versions)
+    olds = [Version(str(each.semver), _root(case, each.schema)) for each in served]
+    later = [*(each.schema for each in _earlier(case) if each.number > served[-1].number), case.schema]
     mappings = section.mappings if section else ()
     plan = plan_view(
         olds,
-        _root(case, case.schema),
+        [_root(case, each) for each in later],
         mappings,
         table=table,
         view=view,
@@ -107,7 +105,7 @@ def views(
     if not section:
         hint = suggestion(view, case.settings.views) or "."
         summary.append(f"The policy has no view of this name for the subject, so the gate does not count it{hint}")
-    if form == "json":
+    if style == "json":
         head = {"view": view, "table": table, "dialect": dialect.name, "serves": serves, **terms._asdict()}
         columns = [
             {"name": each.name, "sql": each.sql, "from": each.sources, "mapped": each.is_mapped}
@@ -115,14 +113,15 @@ def views(
         ]
         body = {"missing": terms.missing, "in_policy": bool(section), "columns": columns}
         _print_json(head | body, plan, plan.statement and f"{plan.statement};")
-    elif form == "markdown":
+    elif style == "markdown":
         rows = [(each.name, ", ".join(each.sources), "policy" if each.is_mapped else "schema") for each in plan.columns]
-        parts = _markdown(
+        report = _markdown(
             f"View {view}", summary, plan, [("Column", "Read from", "Decided by"), *rows], f"{plan.statement};"
         )
         if not section:
-            parts += ["### Policy", "With this, the gate counts the view:", _snippet(case, view, terms, serves[-1])]
-        click.echo("\n\n".join(parts))
+            report.title("Policy", 3).line("With this, the gate counts the view:")
+            report.code(_snippet(case, view, terms, serves[-1]), "yaml")
+        click.echo(report.text)
     else:
         _print_sql(summary, plan, f"{plan.statement};")
     click.get_current_context().exit(1 if plan.blocked else 0)
@@ -130,37 +129,35 @@ def views(
 
 @click.command()
 @_sql_options
+@click.option("--made-for", metavar="VERSION", help="The version for which the table was made. By default, the oldest.")
 @with_case
-def ddl(case: Case, table: str, dialect: Dialect, form: str) -> None:
+def ddl(case: Case, table: str, dialect: Dialect, style: str, made_for: str | None) -> None:
     """Print the CREATE TABLE for NEW or, given an old version, the ALTER TABLE statements that lead to it.
 
     Exit status: 0 planned, 1 a field cannot be a column, 2 the inputs could not be read.
     """
     _check_names(dialect, table=table)
-    old = next(reversed(_earlier(case)), None)
-    renames = {
-        mapping.field: mapping.source
-        for view in case.settings.views.values()
-        if old and _admits(Pin.of(view.versions), old)
-        for mapping in view.mappings
-        if mapping.source
-    }
-    before, after = _root(case, old.schema) if old else None, _root(case, case.schema)
-    plan = plan_ddl(before, after, table=table, dialect=dialect, overrides=case.settings.columns, renames=renames)
+    versions = _since(_earlier(case), made_for)
+    past = [Past(_root(case, each.schema), _renames(case, each)) for each in versions]
+    plan = plan_ddl(past, _root(case, case.schema), table=table, dialect=dialect, overrides=case.settings.columns)
+    old = versions[-1] if versions else None
     summary = [f"Table {table}{f', from version {old.semver}' if old else ''}, in {dialect.title}."]
+    if versions:
+        summary.append(
+            f"This takes the table to have been made for {versions[0].semver}, and to have had the live statements "
+            "of each step since. If it is older, give the earlier versions too, or a type could narrow."
+        )
     script = _script(plan)
-    if form == "json":
+    if style == "json":
         head = {"table": table, "dialect": dialect.name, "from": old.semver if old else None}
+        head["made_for"] = versions[0].semver if versions else None
         statements = [{"sql": each.sql, "reason": each.reason, "live": each.is_live} for each in plan.statements]
         body = {"columns": [each._asdict() for each in plan.columns], "statements": statements}
         _print_json(head | body, plan, None if plan.blocked else script)
-    elif form == "markdown":
+    elif style == "markdown":
         rows = [(each.name, each.type, "yes" if each.nullable else "no", each.source) for each in plan.columns]
-        click.echo(
-            "\n\n".join(
-                _markdown(f"Table {table}", summary, plan, [("Column", "Type", "Null", "Decided by"), *rows], script)
-            )
-        )
+        header = ("Column", "Type", "Null", "Decided by")
+        click.echo(_markdown(f"Table {table}", summary, plan, [header, *rows], script).text)
     else:
         decided = [f"{each.name}: {each.type}, type from policy" for each in plan.columns if each.source == "policy"]
         _print_sql([*summary, *(decided if old else ())], plan, script)
@@ -182,13 +179,23 @@ def _root(case: Case, schema: Schema) -> Type:
 
 def _earlier(case: Case) -> Sequence[Stored]:
     """The versions before NEW. The only file that it is held against is the old version, even if they are equal."""
-    is_stored = bool(case.history) and content_of(case.history[-1].schema) == content_of(case.schema)
     is_only_file = len(case.history) == 1 and click.get_current_context().params["against"]
-    return case.history[:-1] if is_stored and not is_only_file else case.history
+    is_latest = bool(case.history) and stored_as(case) is case.history[-1]
+    return case.history[:-1] if is_latest and not is_only_file else case.history
 
 
-def _admits(pin: Pin, version: Stored) -> bool:
-    return version.semver is not None and pin.admits(SemVer.parse(version.semver))
+def _since(history: Sequence[Stored], version: str | None) -> Sequence[Stored]:
+    starts = [index for index, each in enumerate(history) if version in (None, each.semver, str(each.number))]
+    if version and not starts:
+        raise Failure(
+            f"--made-for {show(version)} is none of {', '.join(str(e.semver) for e in history) or 'no versions'}"
+        )
+    return history[min(starts, default=0) :]
+
+
+def _renames(case: Case, old: Stored) -> dict[str, str]:
+    views = (each for each in case.settings.views.values() if admitted(Pin.of(each.versions), [old]))
+    return {mapping.field: mapping.source for each in views for mapping in each.mappings if mapping.source}
 
 
 def _served(case: Case, versions: str | None) -> Sequence[Stored]:
@@ -201,8 +208,8 @@ def _served(case: Case, versions: str | None) -> Sequence[Stored]:
         pin = Pin.of(versions)
     except ValueError as error:
         raise Failure(f"--versions: {error}") from None
-    if admitted := [each for each in history if _admits(pin, each)]:
-        return admitted
+    if served := admitted(pin, history):
+        return served
     known = ", ".join(str(each.semver) for each in history)
     raise Failure(
         f"the range {show(versions)} admits none of the old versions, which are {known}; "
@@ -240,19 +247,6 @@ def _print_json(document: Mapping[str, object], plan: View | Ddl, script: str | 
     click.echo(json.dumps({**document, "blocked": blocked, "notes": notes, "sql": script}, indent=2))
 
 
-def _markdown(
-    title: str, summary: Sequence[str], plan: View | Ddl, rows: Sequence[Sequence[str]], script: str
-) -> list[str]:
-    parts = [f"## {markdown_text(title)}", *map(markdown_text, summary)]
-    if plan.blocked:
-        parts += ["### Blocked", markdown_table([("Field", "Reason"), *plan.blocked.items()])]
-    else:
-        parts += [markdown_table(rows), code_block(script, "sql")]
-    return parts + ["### Notes", "\n".join(f"- {markdown_text(_said(*each))}" for each in plan.notes)] * bool(
-        plan.notes
-    )
-
-
 def _snippet(case: Case, view: str, terms: _Terms, served: str) -> str:
     stated = _Terms(terms.versions or served, terms.owner or "TEAM", terms.until or "YYYY-MM-DD")
     lines = [
@@ -261,6 +255,17 @@ def _snippet(case: Case, view: str, terms: _Terms, served: str) -> str:
         "    views:",
         f"      - name: {json.dumps(view)}",
     ]
-    return code_block(
-        "\n".join(lines + [f"        {key}: {json.dumps(value)}" for key, value in stated._asdict().items()]), "yaml"
-    )
+    return "\n".join(lines + [f"        {key}: {json.dumps(value)}" for key, value in stated._asdict().items()])
+
+
+def _markdown(
+    title: str, summary: Sequence[str], plan: View | Ddl, rows: Sequence[Sequence[str]], script: str
+) -> Report:
+    report = Report("markdown").title(title)
+    for line in summary:
+        report.line(line)
+    if plan.blocked:
+        report.title("Blocked", 3).table(["Field", "Reason"], list(plan.blocked.items()))
+    else:
+        report.table(rows[0], rows[1:]).code(script, "sql")
+    return report.title("Notes", 3).items(_said(*each) for each in plan.notes) if plan.notes else report

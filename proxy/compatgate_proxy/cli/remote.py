@@ -10,7 +10,7 @@ from yarl import URL
 
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.options import tls, together, with_tls
-from compatgate_proxy.config import authorization
+from compatgate_proxy.config import Config, authorization
 from compatgate_proxy.errors import Refusal, Unavailable
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import Upstream
@@ -19,7 +19,7 @@ from compatgate_proxy.registry.reader import Reader
 from compatgate_rules.case import Stored
 
 _T = TypeVar("_T")
-MOST_REFERENCES = 500
+MOST_REFERENCES: int = Config.model_fields["max_references"].default
 _CREDENTIALS = "COMPATGATE_REGISTRY_AUTH"
 _PATIENCE_SECONDS = 60
 

@@ -17,8 +17,10 @@ class Report:
         self._is_markdown = style == "markdown"
         self._blocks: list[str] = []
 
-    def title(self, text: str) -> Self:
-        return self._add(f"## {markdown_text(text)}" if self._is_markdown else click.style(printable(text), bold=True))
+    def title(self, text: str, level: int = 2) -> Self:
+        return self._add(
+            f"{'#' * level} {markdown_text(text)}" if self._is_markdown else click.style(printable(text), bold=True)
+        )
 
     def line(self, text: str) -> Self:
         return self._add(markdown_text(text) if self._is_markdown else printable(text))
@@ -27,8 +29,7 @@ class Report:
         return self._add("\n".join(f"- {(markdown_text if self._is_markdown else printable)(each)}" for each in texts))
 
     def code(self, text: str, language: str) -> Self:
-        text = "\n".join(map(printable, text.splitlines()))
-        return self._add(code_block(text, language) if self._is_markdown else text)
+        return self._add(code_block(text, language))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Self:
         cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]

@@ -5,9 +5,10 @@ import json
 import click
 
 from compatgate_proxy.cli.failure import Failure
+from compatgate_proxy.cli.options import formats
 from compatgate_proxy.cli.report import table
 from compatgate_rules.catalog import RULES, Rule
-from compatgate_rules.policy.values import suggestion
+from compatgate_rules.describe import suggestion
 
 _PAGE = """\
 # Rules
@@ -26,13 +27,13 @@ _SECTIONS = {
     "change and conflict": "Changes that are also conflicts\n\nEach is major, and takes `actions.incompatible` "
     "where the level checks a direction that it breaks.",
     "conflict": "Conflicts\n\nEach takes `actions.incompatible`, or `actions.inherited`.",
-    "notice": "Notices",
+    "notice": "Notices\n\nEach takes this action at least, unless the policy names it under `rules`.",
 }
 
 
 @click.command()
 @click.argument("id", required=False)
-@click.option("--format", "style", type=click.Choice(["text", "json", "markdown"]), default="text")
+@formats("text", "json", "markdown")
 def rules(id: str | None, style: str) -> None:
     """List the rules, or explain the one with this ID."""
     if id is not None and id not in RULES:
@@ -60,7 +61,7 @@ def _facts(rule: Rule) -> dict[str, str | None]:
         "summary": rule.summary,
         "bump": str(rule.bump) if rule.bump else None,
         "api_bump": str(rule.api_bump) if rule.api_bump else None,
-        "action": str(rule.action) if rule.action else None,
+        "action": str(rule.action) if rule.action or _kind(rule) == "notice" else None,
         "mirror": rule.mirror,
         "fix": rule.fix,
         "forward_fix": rule.forward_fix,

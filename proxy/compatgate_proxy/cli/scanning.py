@@ -10,12 +10,12 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.verdicts.checked import stopping_rules
+from compatgate_proxy.concurrent import each_of
 from compatgate_proxy.config import Config
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.workers import Workers
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import NotSent
-from compatgate_proxy.registry.history import each_of
 from compatgate_proxy.registry.reader import Reader
 from compatgate_rules import Policy
 from compatgate_rules.case import Case

@@ -128,7 +128,7 @@ def _access(config: Config) -> Iterator[Result]:
     if config.admin_token and len(config.admin_token.get_secret_value().strip()) < _SHORTEST_TOKEN:
         yield Result("warn", "credentials", f"COMPATGATE_ADMIN_TOKEN is shorter than {_SHORTEST_TOKEN} characters")
     if config.webhook_url and not config.webhook_secret:
-        yield Result("warn", "credentials", "without COMPATGATE_WEBHOOK_SECRET, webhook calls are not signed")
+        yield Result("fail", "credentials", "--webhook-url needs COMPATGATE_WEBHOOK_SECRET")
 
 
 def _folder(check: str, folder: Path, what: str) -> Result:

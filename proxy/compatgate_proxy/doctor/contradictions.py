@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from compatgate_proxy.registry.history import each_of
+from compatgate_proxy.concurrent import each_of
 from compatgate_proxy.registry.reader import Reader
 from compatgate_rules import Policy
 from compatgate_rules.catalog import RULES

@@ -49,7 +49,9 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
                 await versions.change(tx, row, state=State.DELETED, unsettled_until=services.lag_deadline())
             await approvals.void_open(tx, subject)
 
-        going = [e.semver for e in standing.book.rows if e.semver and e.number in stored and number in (None, e.number)]
+        # A registry reuses its numbers, so only the newest row of each is that version.
+        rows = {row.number: row for row in standing.book.rows} | dict(standing.rows)
+        going = [rows[each].semver or "" for each in stored if each in rows and number in (None, each)]
         action, why = await _terms(services, standing.survey, going, is_whole=len(doomed) == len(live) > 0)
         path = subject_path(subject) + (f"/versions/{number}" if number else "")
         which = f"version {number} of " if number else ""
@@ -76,9 +78,9 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
 
 async def _terms(services: Services, seen: Survey, going: list[str], *, is_whole: bool) -> tuple[Action, str]:
     settings, rule = services.policy.for_subject(seen.subject), catalog.VERSION_PINNED
-    known = merged([*settings.consumers, *(await gather(services, seen)).consumers])
+    known = [*settings.consumers, *(await gather(services, seen)).consumers]
     action, why = settings.actions["delete"], _WHY
-    if is_whole and (names := [each.name for each in known if each.origin is not Origin.OBSERVED]):
+    if is_whole and (names := [each.name for each in merged(known) if each.origin is not Origin.OBSERVED]):
         why += f" It ends the subject's deprecation windows, and its consumers are {listing(names, ', ')}."
     pins = listing((each.message for each in holding(known, settings, going)), " ", 5)
     if pins and settings.action(rule) > Action.ALLOW:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from aiohttp import web
 
 from compatgate_proxy.errors import Invalid, Refusal
-from compatgate_proxy.gate import jobs
 from compatgate_proxy.gate.bodies import Registration, registration
 from compatgate_proxy.gate.bookkeeping import preview
 from compatgate_proxy.gate.call import Call
@@ -16,10 +15,9 @@ from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.survey import Survey, survey
 from compatgate_proxy.ledger import approvals
 from compatgate_proxy.registry.history import resolve_alias
-from compatgate_proxy.registry.reader import subject_path
 from compatgate_rules import Schema, Verdict
-from compatgate_rules.api import verdict_on_known
 from compatgate_rules.jsontext import show
+from compatgate_rules.known import judge_unless_known, verdict_on_known
 from compatgate_rules.levels import Action
 from compatgate_rules.verdict import DECISIONS, action_of
 
@@ -47,7 +45,7 @@ async def _with_files(services: Services, call: Call, subject: str, body: Regist
     schema = (await resolved(services, call, seen, body)).schema
     schema = replace(schema, references={**schema.references, **files})
     case = (await preview(services, call.reader, seen)).case(services, schema, await gather(services, seen))
-    return await services.workers.run(jobs.verdict_unless_known, case)
+    return await services.workers.run(judge_unless_known, case, has_siblings=True)
 
 
 async def compatibility(services: Services, call: Call, subject: str, version: str | None) -> web.Response:
@@ -76,8 +74,7 @@ async def _to_registration(services: Services, call: Call, subject: str, body: R
         is_admitted = approval is not None and approval.status is approvals.Status.APPROVED
     if not is_admitted:
         return [verdict.message]
-    # Only the route without a version applies a transitive level, and not every registry has it.
-    return await _of_registry(call, proposal.survey, body, "", "/latest") if proposal.survey.entries else []
+    return await _of_registry(call, proposal.survey, body, None) if proposal.survey.entries else []
 
 
 async def _to_one_version(
@@ -91,7 +88,7 @@ async def _to_one_version(
     proposal = await resolved(services, call, seen, body)
     verdict = (await judge(services, call, proposal, standing._replace(survey=seen._replace(entries=entries)))).verdict
     conflicts = _conflicts_only(verdict)
-    return await _of_registry(call, seen, body, f"/{version}") if conflicts.admitted else [conflicts.message]
+    return await _of_registry(call, seen, body, version) if conflicts.admitted else [conflicts.message]
 
 
 def _conflicts_only(verdict: Verdict) -> Verdict:
@@ -99,16 +96,10 @@ def _conflicts_only(verdict: Verdict) -> Verdict:
     return replace(verdict, decision=DECISIONS[action_of(verdict)])
 
 
-async def _of_registry(call: Call, seen: Survey, body: Registration, *suffixes: str) -> list[str]:
+async def _of_registry(call: Call, seen: Survey, body: Registration, version: str | None) -> list[str]:
     if call.upstream.is_embedded:
         return []
-    query = "?verbose=true" + "&normalize=true" * call.flag("normalize")
-    for suffix in suffixes:
-        reply = await call.reader.send(
-            "POST", f"/compatibility{subject_path(seen.subject)}/versions{suffix}{query}", body.raw
-        )
-        if reply.status not in (404, 405):
-            break
+    reply = await call.reader.compatibility(seen.subject, body.raw, version, "&normalize=true" * call.flag("normalize"))
     answer = reply.json()
     if 400 <= reply.status < 500:
         raise Refusal(reply.status, *reply.error())

@@ -5,7 +5,7 @@ from compatgate_proxy.gate.services import Services
 from compatgate_proxy.gate.survey import Survey
 from compatgate_proxy.ledger import certifications, consumers, observed, versions
 from compatgate_rules import subjects
-from compatgate_rules.evidence import KAFKA, Evidence, Source, Standing
+from compatgate_rules.evidence import KAFKA, Evidence, Presence, Source
 from compatgate_rules.obligations.deprecations import Window, windows
 
 
@@ -31,5 +31,5 @@ async def open_windows(services: Services) -> list[tuple[str, Window]]:
         (subject, window)
         for subject in sorted(found)
         for window in windows(found[subject], services.policy.for_subject(subject).notice_days).values()
-        if window.standing is not Standing.WITHDRAWN
+        if window.presence is not Presence.WITHDRAWN
     ]

@@ -11,10 +11,10 @@ from compatgate_proxy.gate.call import Call
 from compatgate_proxy.gate.passage import decide, digest_of
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import Transaction, approvals, decisions
-from compatgate_proxy.ledger.decisions import Decision, Outcome
+from compatgate_proxy.ledger.decisions import Outcome
 from compatgate_proxy.registry.client import NotSent
 from compatgate_rules.levels import Action
-from compatgate_rules.verdict import DECISIONS, HEADLINES, printable
+from compatgate_rules.verdict import HEADLINES, printable
 
 EVERY_SUBJECT = ":*:"
 
@@ -42,16 +42,6 @@ class Write:
 async def carry_out(services: Services, call: Call, write: Write) -> web.Response:
     why = f" {write.why}" if write.action > Action.ALLOW else ""
     message = printable(f"Compatgate {HEADLINES[write.action]} {write.what}.{why}")
-    decision = Decision(
-        subject=write.subject,
-        kind=write.kind,
-        decision=DECISIONS[write.action],
-        enforced=write.enforced,
-        outcome=Outcome.PENDING,
-        message=message,
-        principal=call.principal,
-        owner=write.owner,
-    )
     request = approvals.Request(
         request=digest_of(write.kind, call.method, write.request),
         binding=digest_of(write.state),
@@ -63,7 +53,7 @@ async def carry_out(services: Services, call: Call, write: Write) -> web.Respons
         message=message,
     )
     async with services.ledger.write() as tx:
-        passage = await decide(services, tx, write.action, decision, request)
+        passage = await decide(services, tx, request, write.action, enforced=write.enforced)
     if not passage.is_open:
         services.recorder.announce(passage.decision, passage.id)
         raise passage.refusal()

@@ -15,10 +15,10 @@ from io import BufferedReader
 from typing import NamedTuple, cast
 
 from compatgate_rules import Schema, SchemaError, Verdict
-from compatgate_rules.api import guess_type, judge_unless_known
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.evidence import Deprecation
 from compatgate_rules.formats import is_supported
+from compatgate_rules.formats.guess import guess_type
 from compatgate_rules.judge import Judgement, replay
 from compatgate_rules.obligations.clearance import fingerprint
 from compatgate_rules.schema import AVRO, JSON, Limits, Translation
@@ -44,10 +44,6 @@ def verdict(translations: Translations, case: Case) -> Result:
             ) from None
         raise
     return Result(found, _fingerprint(case.schema, judgement.new), judgement.review.deprecations)
-
-
-def verdict_unless_known(translations: Translations, case: Case) -> Verdict:
-    return judge_unless_known(case, translations)
 
 
 def unjudged(translations: Translations, case: Case) -> Result:
@@ -89,9 +85,9 @@ def work(limits: Limits, megabytes: int) -> None:
     translations = Translations(limits)
     source, sink = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
     while source.peek():
-        job, arguments = pickle.load(source)
+        job, arguments, keywords = pickle.load(source)
         try:
-            result = pickle.dumps(("done", job(translations, *arguments)))
+            result = pickle.dumps(("done", job(translations, *arguments, **keywords)))
         except SchemaError as error:
             result = pickle.dumps(("invalid", str(error)))
         except MemoryError:

@@ -8,7 +8,7 @@ from urllib.parse import unquote_plus
 
 from aiohttp import web
 
-from compatgate_proxy.errors import Ambiguous, Forbidden, Refusal
+from compatgate_proxy.errors import Ambiguous, Forbidden, Recorded, Refusal
 from compatgate_proxy.gate import register
 from compatgate_proxy.gate.call import BrokenBody, Call
 from compatgate_proxy.gate.guarded import EVERY_SUBJECT
@@ -51,11 +51,10 @@ class Observer:
 
     async def despite(self, call: Call, route: Route, refusal: Refusal) -> web.Response:
         services = self._services
-        is_decided = isinstance(refusal, register.Recorded) or "Compatgate-Decision" in refusal.headers
         is_ours_to_answer = route.kind is Kind.CHECK or (
             route.kind is Kind.COMPATIBILITY and services.upstream.is_embedded
         )
-        if is_decided or is_ours_to_answer or call.is_forwarded or isinstance(refusal, BrokenBody):
+        if is_ours_to_answer or call.is_forwarded or isinstance(refusal, Recorded | BrokenBody):
             raise refusal
         is_write = route.kind not in _READ_ONLY and call.method not in ("GET", "HEAD", "OPTIONS")
         is_unclear = isinstance(refusal, Ambiguous) and services.policy.enforces_anything

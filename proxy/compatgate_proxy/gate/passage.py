@@ -5,14 +5,14 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import NamedTuple
 
-from compatgate_proxy.errors import Refusal
+from compatgate_proxy.clock import timestamp
+from compatgate_proxy.errors import Recorded
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import Transaction, approvals, decisions
 from compatgate_proxy.ledger.approvals import Approval, Status
 from compatgate_proxy.ledger.decisions import Decision, Outcome
-from compatgate_proxy.log import timestamp
 from compatgate_rules.levels import Action
-from compatgate_rules.verdict import HEADLINES, printable
+from compatgate_rules.verdict import DECISIONS, HEADLINES, printable
 
 
 class Passage(NamedTuple):
@@ -36,10 +36,10 @@ class Passage(NamedTuple):
         }
         return {name: value for name, value in headers.items() if isinstance(value, str)}
 
-    def refusal(self) -> Refusal:
+    def refusal(self) -> Recorded:
         # Clients append their own words, so the link must not end the text.
         link = f"\nSee {self.public_url}/decisions/{self.id} for the details." if self.public_url else ""
-        return Refusal(409, 409, self.decision.message + link, self.headers)
+        return Recorded(409, 409, self.decision.message + link, self.headers)
 
 
 def digest_of(*parts: object) -> str:
@@ -47,9 +47,20 @@ def digest_of(*parts: object) -> str:
 
 
 async def decide(
-    services: Services, tx: Transaction, action: Action, decision: Decision, request: approvals.Request
+    services: Services, tx: Transaction, request: approvals.Request, action: Action, *, enforced: bool
 ) -> Passage:
-    """Record `decision`, with what the approvals say about it. Its outcome is `PENDING` if it may be forwarded."""
+    """Record the decision, with what the approvals say about it. Its outcome is `PENDING` if it may be forwarded."""
+    decision = Decision(
+        subject=request.subject,
+        kind=request.kind,
+        decision=request.verdict.decision if request.verdict else DECISIONS[action],
+        enforced=enforced,
+        outcome=Outcome.PENDING,
+        message=request.message,
+        principal=next(iter(request.principals), None),
+        owner=request.owner,
+        verdict=request.verdict,
+    )
     if decision.enforced and action is Action.APPROVE:
         decision = _under(await approvals.ask(tx, request, services.config.approval_seconds), decision)
     elif decision.enforced and action is Action.REJECT:

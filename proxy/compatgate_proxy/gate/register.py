@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from compatgate_proxy.errors import Invalid, Refusal
+from compatgate_proxy.errors import Invalid, Recorded, Refusal
 from compatgate_proxy.gate import known
 from compatgate_proxy.gate.bodies import registration
 from compatgate_proxy.gate.bookkeeping import AlreadyCommitted, Standing, settle
@@ -23,10 +23,6 @@ from compatgate_rules.catalog import RULES
 from compatgate_rules.verdict import action_of
 
 
-class Recorded(Refusal):
-    """A refusal that is in the ledger already."""
-
-
 async def register(services: Services, call: Call, subject: str) -> web.Response:
     proposal = await propose(services, call, subject, registration(call))
     if isinstance(proposal, known.Known):
@@ -41,7 +37,7 @@ async def register(services: Services, call: Call, subject: str) -> web.Response
     )
     if rejection := services.rejections.get(key):
         await services.recorder.repeat(rejection.decision)
-        raise _recorded(rejection.refusal)
+        raise Recorded.of(rejection.refusal)
     async with services.ledger.lock(seen.subject):
         try:
             standing = await settle(services, call.reader, seen.subject, request=proposal.digest)
@@ -65,14 +61,14 @@ async def register(services: Services, call: Call, subject: str) -> web.Response
             if decision.enforced:
                 services.rejections.keep(key, refusal, decision)
                 await services.recorder.record_if_possible(decision)
-                raise _recorded(refusal) from None
+                raise Recorded.of(refusal) from None
             judged = await judge_as_stored(services, call, proposal, standing, refusal)
-        passage, intent = await _record(services, call, proposal, standing, judged)
+        passage, intent = await _record(services, proposal, standing, judged)
         if intent is None:
             services.recorder.announce(passage.decision, passage.id)
             if passage.decision.approval_id is None:
                 services.rejections.keep(key, passage.refusal(), passage.decision)
-            raise _recorded(passage.refusal())
+            raise passage.refusal()
         return await Commit(services, call, proposal, standing, passage, intent).run()
 
 
@@ -91,32 +87,17 @@ def unjudged(services: Services, call: Call, subject: str, refusal: Refusal) -> 
     )
 
 
-def _recorded(refusal: Refusal) -> Recorded:
-    return Recorded(refusal.status, refusal.code, refusal.message, refusal.headers)
-
-
 def _known(services: Services, call: Call, found: known.Known) -> web.Response:
     services.metrics.known.inc()
     return found.as_registered(call)
 
 
 async def _record(
-    services: Services, call: Call, proposal: Proposal, standing: Standing, judged: Judged
+    services: Services, proposal: Proposal, standing: Standing, judged: Judged
 ) -> tuple[Passage, Row | None]:
     verdict, request = judged.verdict, judged.request
-    decision = Decision(
-        subject=request.subject,
-        kind="register",
-        decision=verdict.decision,
-        enforced=verdict.enforced,
-        outcome=Outcome.PENDING,
-        message=request.message,
-        principal=call.principal,
-        owner=request.owner,
-        verdict=verdict,
-    )
     async with services.ledger.write() as tx:
-        passage = await decide(services, tx, action_of(verdict), decision, request)
+        passage = await decide(services, tx, request, action_of(verdict), enforced=verdict.enforced)
         if not passage.is_open:
             return passage, None
         await versions.advance(tx, standing.book)

@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from compatgate_proxy.concurrent import each_of
 from compatgate_proxy.errors import Ambiguous, Forbidden, Refusal
 from compatgate_proxy.gate.bodies import json_object
 from compatgate_proxy.gate.call import Call
 from compatgate_proxy.gate.guarded import EVERY_SUBJECT, Write, carry_out
 from compatgate_proxy.gate.services import Services
-from compatgate_proxy.registry.history import each_of
 from compatgate_proxy.registry.reader import SERVER_DEFAULT, Reader, config_path
 from compatgate_rules import subjects
 from compatgate_rules.describe import listing

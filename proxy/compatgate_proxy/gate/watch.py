@@ -61,13 +61,9 @@ class Watch:
             self._services.metrics.ledger_up.set(is_up)
 
     async def _count_overdue(self) -> None:
-        counts = Counter({"": 0})
-        for subject, window in await open_windows(self._services):
-            counts[self._services.policy.for_subject(subject).owner or ""] += window.is_over(today())
-        gauge = self._services.metrics.deprecations_overdue
-        gauge.clear()
-        for owner, count in counts.items():
-            gauge.labels(owner).set(count)
+        overdue = Counter(subject for subject, each in await open_windows(self._services) if each.is_over(today()))
+        owner_of = self._services.policy.owner_of
+        self._services.metrics.deprecations_overdue.replace({(e, owner_of(e) or ""): n for e, n in overdue.items()})
 
     async def _settle_intents(self) -> None:
         async with self._services.ledger.read() as tx:

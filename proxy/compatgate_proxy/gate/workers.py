@@ -58,13 +58,13 @@ class Workers:
         while self._idle:
             await _end(self._idle.pop())
 
-    async def run(self, job: Callable[Concatenate[Translations, _P], _T], *args: _P.args, **_: _P.kwargs) -> _T:
+    async def run(self, job: Callable[Concatenate[Translations, _P], _T], *args: _P.args, **kw: _P.kwargs) -> _T:
         if self._waiting >= _WAITING_PER_WORKER * self._config.workers:
             raise Overloaded
         self._waiting += 1
         try:
             async with self._slots:
-                outcome, value = await self._exchange(await asyncio.to_thread(_Pieces, (job, args)))
+                outcome, value = await self._exchange(await asyncio.to_thread(_Pieces, (job, args, kw)))
         finally:
             self._waiting -= 1
         if outcome == "invalid":

@@ -9,11 +9,11 @@ from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Insert, RowMapping, Update, func, insert, select, tuple_, update
 
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.decisions import storable
 from compatgate_proxy.ledger.tables import approvals
-from compatgate_proxy.log import timestamp
 from compatgate_rules import Verdict
 from compatgate_rules.jsontext import Json
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, func, insert, select
 
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger.database import Transaction, upsert
 from compatgate_proxy.ledger.tables import consumers, coverage, sources
-from compatgate_proxy.log import timestamp
 from compatgate_rules.evidence import Confidence, Consumer, Origin
 from compatgate_rules.versions import Pin
 

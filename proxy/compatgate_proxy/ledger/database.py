@@ -1,6 +1,7 @@
 """The ledger's database, SQLite or PostgreSQL: opening it, migrating it, and its transactions."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from importlib.util import find_spec
@@ -59,7 +60,7 @@ class Ledger:
                         await connection.execute(select(func.pg_advisory_xact_lock(lock_key(":migrations:"))))
                     await connection.run_sync(self._migrate)
                 if not self.is_shared:
-                    await connection.run_sync(lambda sync: sync.connection.cursor().execute("PRAGMA journal_mode=WAL"))
+                    await _use_write_ahead_log(connection)
         self.is_open = True
 
     async def stored_format(self) -> str | None:
@@ -150,6 +151,18 @@ def _postgres(url: URL, **options: Any) -> AsyncEngine:
         connection.run_async(lambda driver: driver.execute(settings))
 
     return engine
+
+
+async def _use_write_ahead_log(connection: AsyncConnection) -> None:
+    """SQLite does not wait for another process here, as it does everywhere else."""
+    for left in reversed(range(_PATIENCE_SECONDS * 20)):
+        try:
+            await connection.run_sync(lambda sync: sync.connection.cursor().execute("PRAGMA journal_mode=WAL"))
+            return
+        except sqlite3.OperationalError as error:
+            if not left or "locked" not in str(error):
+                raise
+            await asyncio.sleep(0.05)
 
 
 def _sqlite(url: URL) -> AsyncEngine:

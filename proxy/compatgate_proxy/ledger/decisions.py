@@ -7,10 +7,10 @@ from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Integer, RowMapping, cast, delete, func, insert, select, update
 
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.tables import decisions
-from compatgate_proxy.log import timestamp
 from compatgate_rules import Verdict
 from compatgate_rules.jsontext import Json
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, func, insert, select
 
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger import consumers
 from compatgate_proxy.ledger.database import Transaction, upsert
 from compatgate_proxy.ledger.tables import fetches, topic_groups
-from compatgate_proxy.log import timestamp
 from compatgate_rules.evidence import FETCHES, KAFKA, Consumer, Origin
 
 _MOST_FETCHES = 100_000

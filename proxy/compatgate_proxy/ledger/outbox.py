@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, func, insert, select, update
 
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger.database import Transaction, sinks_of
 from compatgate_proxy.ledger.tables import outbox
-from compatgate_proxy.log import timestamp
 from compatgate_rules.jsontext import Json
 
 KAFKA = "kafka"

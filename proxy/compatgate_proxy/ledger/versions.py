@@ -12,7 +12,7 @@ from sqlalchemy import delete, exists, insert, select, update
 from compatgate_proxy.errors import Unavailable
 from compatgate_proxy.ledger.database import Transaction, upsert
 from compatgate_proxy.ledger.tables import facts, subjects, versions
-from compatgate_rules.evidence import Deprecation, Standing
+from compatgate_rules.evidence import Deprecation, Presence
 from compatgate_rules.jsontext import Json
 from compatgate_rules.versions import highest
 
@@ -78,10 +78,10 @@ async def book(tx: Transaction, subject: str) -> Book:
     return Book(subject, found, None, 0 if await has_census(tx) else None)
 
 
-async def advance(tx: Transaction, seen: Book, predating: int = 0) -> None:
+async def advance(tx: Transaction, seen: Book) -> None:
     """Fail unless the subject is as `seen`. This keeps two replicas apart even if one has lost its lock."""
     if seen.revision is None:
-        changed = await _add_subject(tx, seen.subject, predating)
+        changed = await _add_subject(tx, seen.subject, 0)
     else:
         unchanged = (subjects.c.name == seen.subject) & (subjects.c.revision == seen.revision)
         changed = (await tx.execute(update(subjects).where(unchanged).values(revision=seen.revision + 1))).rowcount
@@ -159,7 +159,7 @@ def _from_json(text: str | None) -> tuple[Deprecation, ...]:
     def read(stored: dict[str, Json]) -> Deprecation:
         since, end = (stored[key] and date.fromisoformat(stored[key]) for key in ("since", "remove_after"))
         return Deprecation(
-            stored["path"], since, end, stored["replaced_by"], stored["receipt"], Standing(stored["standing"])
+            stored["path"], since, end, stored["replaced_by"], stored["receipt"], Presence(stored["presence"])
         )
 
     return tuple(map(read, json.loads(text or "[]")))

@@ -100,7 +100,7 @@ def _never_mentioned(wanted: str, lineage: Lineage) -> str:
 def _merged(readings: Iterable[Reading]) -> list[Found]:
     groups: dict[tuple[str, str], list[Reading]] = defaultdict(list)
     for each in readings:
-        groups[storable(each.consumer), storable(each.via or "")].append(each)
+        groups[one_line(each.consumer), one_line(each.via or "")].append(each)
     return [_found(consumer, via, group) for (consumer, via), group in sorted(groups.items())]
 
 
@@ -115,7 +115,7 @@ def _found(consumer: str, via: str, readings: list[Reading]) -> Found:
     reads = (EVERY_FIELD,) if whole else tuple(columns[key] for key in sorted(columns))
     return Found(
         id=consumer,
-        owner=next((storable(each.owner) for each in readings if each.owner), None),
+        owner=next((one_line(each.owner) for each in readings if each.owner), None),
         reads=None if usage.confidence is Confidence.TABLE_ONLY else reads,
         confidence=usage.confidence,
         pin=pins[0] if pins else None,
@@ -123,5 +123,5 @@ def _found(consumer: str, via: str, readings: list[Reading]) -> Found:
     )
 
 
-def storable(name: str) -> str:
+def one_line(name: str) -> str:
     return clip(printable(" ".join(unicodedata.normalize("NFC", name).split())), _LONGEST_TEXT)

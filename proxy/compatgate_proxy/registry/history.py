@@ -1,20 +1,17 @@
 """A subject's live versions, each with the text of everything that it refers to."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from cachetools import TTLCache
 
+from compatgate_proxy.concurrent import each_of
 from compatgate_proxy.errors import Ambiguous, Invalid, Unavailable
 from compatgate_proxy.registry.reader import Reader, Reference, Version, properties_of
 from compatgate_rules import Schema, subjects
 from compatgate_rules.jsontext import show
 from compatgate_rules.levels import Level
 
-_T = TypeVar("_T")
-_U = TypeVar("_U")
-_AT_ONCE = 8
 _CACHE_CHARACTERS = 32_000_000
 _CACHE_SECONDS = 300
 
@@ -145,24 +142,6 @@ async def resolve_alias(reader: Reader, subject: str) -> tuple[str, Level]:
         # The registry follows one hop. We could not address the middle subject without taking the second.
         raise Ambiguous(f"{show(subject)} is an alias of {show(alias)}, which is itself an alias. Use the final name.")
     return alias, level
-
-
-async def each_of(items: Iterable[_T], work: Callable[[_T], Awaitable[_U]]) -> list[_U]:
-    """A few at a time, in order. The first failure ends the rest."""
-    results: dict[int, _U] = {}
-    queue = enumerate(items)
-
-    async def take_turns() -> None:
-        for index, item in queue:
-            results[index] = await work(item)
-
-    tasks = [asyncio.ensure_future(take_turns()) for _ in range(_AT_ONCE)]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-    return [results[index] for index in range(len(results))]
 
 
 def _words(reference: Reference) -> str:

@@ -162,6 +162,14 @@ class Reader:
         found = None if reply.status in (400, 409, 415, 422) else self._parse(reply, _VERSION)
         return (found, reply) if found else None
 
+    async def compatibility(self, subject: str, body: bytes, version: str | None = None, query: str = "") -> Reply:
+        """The registry's own check. Only the route without a version is transitive, and not every registry has it."""
+        for suffix in ("", "/latest") if version is None else (f"/{version}",):
+            route = f"/compatibility{subject_path(subject)}/versions{suffix}?verbose=true{query}"
+            if (reply := await self.send("POST", route, body)).status not in (404, 405):
+                break
+        return reply
+
     async def _get(self, target: str, shape: TypeAdapter[_T]) -> _T | None:
         return self._parse(await self.send("GET", target), shape)
 

@@ -11,9 +11,10 @@ from compatgate_proxy.schema_files.revisions import Revision
 from compatgate_proxy.schema_files.siblings import Resolved, resolve
 from compatgate_proxy.schema_files.trees import Disk, Tree, top_of
 from compatgate_rules import SchemaError
-from compatgate_rules.api import case_of, content_of
+from compatgate_rules.api import case_of
 from compatgate_rules.case import Translations
 from compatgate_rules.formats import is_supported
+from compatgate_rules.known import content_of
 
 
 class Selection:

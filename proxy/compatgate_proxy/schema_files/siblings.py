@@ -12,9 +12,9 @@ from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files.text import YAML_SUFFIXES, SchemaFile
 from compatgate_proxy.schema_files.trees import Tree
 from compatgate_rules import Schema
-from compatgate_rules.api import guess_type
 from compatgate_rules.formats.avro_names import name_of
 from compatgate_rules.formats.avro_plain import PRIMITIVES
+from compatgate_rules.formats.guess import guess_type
 from compatgate_rules.formats.json_drafts import BASE
 from compatgate_rules.jsontext import Json, show, spelling
 from compatgate_rules.schema import AVRO, JSON
@@ -98,7 +98,7 @@ def _json_parts(tree: Tree, file: SchemaFile, roots: Sequence[Path]) -> dict[str
     queue = [(BASE, file)]
     for uri, each in queue:
         for target, written in _refs(each.document, uri):
-            other = None if written is None else _referred(tree, Path(each.path).parent, roots, target, written)
+            other = _referred(tree, Path(each.path).parent, roots, target, written)
             if other and target not in found:
                 found[target] = other
                 queue.append((target, other))
@@ -107,7 +107,7 @@ def _json_parts(tree: Tree, file: SchemaFile, roots: Sequence[Path]) -> dict[str
     return {uri.removeprefix(BASE): each for uri, each in found.items()}
 
 
-def _refs(document: Json, base: str) -> list[tuple[str, str | None]]:
+def _refs(document: Json, base: str) -> list[tuple[str, str]]:
     """The documents that it refers to, by URI and as written. One that it embeds itself is left out."""
     refs, own, queue = [], {base}, [(document, base)]
     for node, uri in queue:

@@ -18,6 +18,7 @@ from compatgate_rules.compare.pairing import (
     pair_fields,
     suspected_renames,
 )
+from compatgate_rules.compare.reading import UNSTATED, Meanings
 from compatgate_rules.compare.reading_json import undeclared_types
 from compatgate_rules.constraint import FALSE, Constraint, all_of, implication, rival_in, sealed
 from compatgate_rules.describe import (
@@ -38,7 +39,6 @@ from compatgate_rules.model import (
     Integer,
     Number,
     Object,
-    Pairs,
     Physical,
     String,
     Type,
@@ -47,8 +47,6 @@ from compatgate_rules.model import (
     physical,
 )
 
-_Meanings = tuple[Pairs, Pairs]
-_UNSTATED: _Meanings = ((), ())
 _LOSSES = {
     rule.id
     for rule in (
@@ -77,15 +75,15 @@ class Changes(Walk):
         self.drain()
         return root
 
-    def _link(self, parent: Pair, old: Type, new: Type, meanings: _Meanings = _UNSTATED, *names: str) -> None:
+    def _link(self, parent: Pair, old: Type, new: Type, meanings: Meanings = UNSTATED, *names: str) -> None:
         if old.whole != new.whole or meanings[0] != meanings[1]:
             target = self._pair_of_types(old, new, meanings)
             parent.links += [Link(target, name) for name in dict.fromkeys(names or [None])]
 
-    def _pair_of_types(self, old: Type, new: Type, meanings: _Meanings) -> Pair:
+    def _pair_of_types(self, old: Type, new: Type, meanings: Meanings) -> Pair:
         return self.pair((old, new, meanings), partial(_marking_losses, partial(self._types, old, new, meanings)))
 
-    def _types(self, old: Type, new: Type, inherited: _Meanings, pair: Pair) -> None:
+    def _types(self, old: Type, new: Type, inherited: Meanings, pair: Pair) -> None:
         pair.notes += self._about(old.about, new.about)
         if is_any(old) != is_any(new) or (self._inclusion and is_never(old) != is_never(new)):
             rule = catalog.CONSTRAINT_LOOSENED if is_any(new) or is_never(old) else catalog.CONSTRAINT_TIGHTENED
@@ -111,7 +109,7 @@ class Changes(Walk):
             meanings = (stated(stated(inherited[0], old), before), stated(stated(inherited[1], new), after))
             if not dimensions.passes_meaning_down(before, after):
                 restated |= dict.fromkeys(dimensions.restatements(*meanings))
-                meanings = _UNSTATED
+                meanings = UNSTATED
             if before.whole != after.whole or meanings[0] != meanings[1]:
                 fill = partial(self._alternatives, before, after, meanings)
                 is_object = isinstance(before, Object) and bool(before.fields or before.name)
@@ -141,7 +139,7 @@ class Changes(Walk):
             return False
         return self._covered(before, new.alternatives)
 
-    def _alternatives(self, old: Alternative, new: Alternative, meanings: _Meanings, pair: Pair) -> None:
+    def _alternatives(self, old: Alternative, new: Alternative, meanings: Meanings, pair: Pair) -> None:
         before, after = physical(old), physical(new)
         rule = _retyping(old, new)
         if rule:
@@ -217,14 +215,14 @@ class Changes(Walk):
         conditions = inclusion.conditions
         before, after = (conditions.where(old, premise, conditions.conclusions(each, premise)) for each in (old, new))
         if not all(map(is_impossible, before.alternatives)):
-            target = self._pair_of_types(before, after, _UNSTATED)
+            target = self._pair_of_types(before, after, UNSTATED)
             rules = (
                 each for each in new.residue if (rule := implication(each)) and rule.premise.shape == premise.shape
             )
             loses_nothing = all(inclusion.proves(each, [new], old) for each in rules)
             pair.links.append(Link(target, excused=loses_nothing, when=describe_premise(premise)))
 
-    def _extras(self, pair: Pair, old: Object, new: Object, meanings: _Meanings) -> None:
+    def _extras(self, pair: Pair, old: Object, new: Object, meanings: Meanings) -> None:
         if is_never(old.extras) != is_never(new.extras):
             rule = catalog.CONSTRAINT_TIGHTENED if is_never(new.extras) else catalog.CONSTRAINT_LOOSENED
             pair.notes.append(

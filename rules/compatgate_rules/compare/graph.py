@@ -8,7 +8,8 @@ from typing import NamedTuple
 from compatgate_rules.catalog import Rule
 from compatgate_rules.errors import LimitError
 from compatgate_rules.globs import PathMatcher, Place
-from compatgate_rules.model import Alternative, Array, Object, Type, is_any
+from compatgate_rules.model import Alternative, Array, Object, Type
+from compatgate_rules.paths import children, join
 
 _MOST_PAIRS = 500_000
 _PATHS_SHOWN = 4
@@ -181,19 +182,9 @@ def places_below(kind: Type, path: str, place: Place, matcher: PathMatcher) -> I
             there = place if name is None else matcher.step(place, name)
             if (child, there) not in seen:
                 seen.add((child, there))
-                queue.append((child, path if name is None else f"{path}.{name}" if path else name, there))
+                queue.append((child, path if name is None else join(path, name), there))
                 if name is not None and matcher.matched(there):
                     yield queue[-1][1], there
-
-
-def children(kind: Type, *, named: bool = True) -> Iterator[tuple[str | None, Type]]:
-    """The types one step down, each with the name that it adds to a path."""
-    for each in () if is_any(kind) else kind.alternatives:
-        if isinstance(each, Object):
-            yield from ((member.name, member.type) for member in (each.fields if named else ()))
-            yield from ((None, child) for child in (each.extras, *(child for _, child in each.keyed)))
-        elif isinstance(each, Array):
-            yield from ((None, child) for child in (*each.prefix, each.items))
 
 
 def _only_when(note: Note, when: str) -> Note:

@@ -9,7 +9,13 @@ from compatgate_rules.describe import listing
 from compatgate_rules.jsontext import clip, show
 from compatgate_rules.model import About, Name
 
-_DEPRECATIONS = ("deprecated", "x-deprecated")
+_DEPRECATIONS = ("x-deprecated", "deprecated")
+
+
+def deprecation(about: About) -> str | None:
+    """What marks it as deprecated, as JSON text."""
+    stated = (dict(about.properties).get(key, "null") for key in _DEPRECATIONS)
+    return next((each for each in stated if each not in ("null", "false", '"false"')), None)
 
 
 def becomes(old: str, new: str) -> str:
@@ -20,11 +26,7 @@ def about(old: About, new: About, ignored: str) -> Iterator[Note]:
     if (old.doc, old.title) != (new.doc, new.title):
         yield Note(catalog.DOCUMENTATION_CHANGED, "the documentation changed")
     keys = sorted({key for key, _ in set(old.properties) ^ set(new.properties)} - {ignored})
-    was, now = (
-        any(key in _DEPRECATIONS and value not in ("false", "null", '"false"') for key, value in s.properties)
-        for s in (old, new)
-    )
-    if now and not was:
+    if deprecation(new) and not deprecation(old):
         yield Note(catalog.FIELD_DEPRECATED, "it is now deprecated")
         keys = [key for key in keys if key not in _DEPRECATIONS]
     if promises.KEY in keys:

@@ -17,6 +17,7 @@ from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.logical import connect_keywords
 from compatgate_rules.formats.options import Options, misspelling
 from compatgate_rules.jsontext import Json, canonical, clip, show
+from compatgate_rules.paths import join
 from compatgate_rules.schema import Slip
 
 if TYPE_CHECKING:
@@ -192,7 +193,7 @@ class _Graph:
             self._lint(place, active, annotations)
 
         def child(value: Json, name: str | None = None) -> Constraint:
-            return self._node(value, resolver, path if name is None else f"{path}.{name}" if path else name)
+            return self._node(value, resolver, path if name is None else join(path, name))
 
         if active.get("type") == "string":
             active = {**connect_keywords(source.get("connect.name", source.get("title")), source), **active}

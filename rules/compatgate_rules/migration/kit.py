@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
-from compatgate_rules.api import as_proposed
 from compatgate_rules.case import Case, Translations
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.evidence import NO_EVIDENCE, Origin
 from compatgate_rules.examples.samples import samples
-from compatgate_rules.globs import is_pattern
+from compatgate_rules.globs import is_pattern, lineage
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import Judgement, judge
+from compatgate_rules.known import as_proposed
 from compatgate_rules.levels import LEVELS, Level
 from compatgate_rules.model import Type
 from compatgate_rules.obligations.clearance import fingerprint, terms_of
@@ -65,6 +65,7 @@ class _Maker:
         self._records = records
         self._sampled = {path for each in records for path in _paths(each["record"], "")}
         self._resolvers: dict[int, tuple[Type | None, Resolver]] = {}
+        self._reads: dict[object, dict[str, Json]] = {}
         self._in_new = Resolver(new)
 
     def of(self, impact: Impact) -> dict[str, Json]:
@@ -73,7 +74,7 @@ class _Maker:
         # In each test's name, so that a result for another schema or other terms cannot stand in.
         seal = sha256(f"{self._case.subject} {fingerprint(self._new)} {terms}".encode()).hexdigest()[:12]
         reads = [
-            {"id": f"{seal}-{index}-{slug(read)}", "read": read, **self._read(impact, read)}
+            {"id": f"{seal}-{index}-{slug(read)}", "read": read, **self._known_read(impact, read)}
             for index, read in enumerate(consumer.reads or (), 1)
         ]
         cases = [
@@ -97,6 +98,8 @@ class _Maker:
 
     def _obstacle(self, impact: Impact) -> str | None:
         pin, version = impact.consumer.pin, self._version
+        if not self._records:
+            return "no sample record of this schema could be made, so nothing would be tested"
         if impact.cover:
             return impact.cover.gap and f"its view does not cover it: {impact.cover.gap}"
         if pin and not pin.admits(version):
@@ -104,13 +107,19 @@ class _Maker:
         # Tests that pass untouched cannot show that its owner has looked at a changed field. A pin can.
         return None if pin and pin.below else f"it must accept {version} with a pin that has an end, such as ^{version}"
 
+    def _known_read(self, impact: Impact, read: str) -> dict[str, Json]:
+        key = (read, impact.consumer.origin, id(impact.cover.projection) if impact.cover else None)
+        if key not in self._reads:
+            self._reads[key] = self._read(impact, read)
+        return self._reads[key]
+
     def _read(self, impact: Impact, read: str) -> dict[str, Json]:
         """The new version's fields that serve it, and the old one's that nothing serves."""
         cover, is_typed = impact.cover, impact.consumer.origin is Origin.DECLARED
         wanted = self._in_old(impact, read, is_typed)
         if cover and cover.projection:
             served = cover.projection.sources
-            nearest = {path: max((e for e in served if is_within(path, e)), key=len, default=None) for path in wanted}
+            nearest = {path: next((e for e in reversed(lineage(path)) if e in served), None) for path in wanted}
             fields = [source for each in nearest.values() if each for source in served[each]]
             missing = [
                 path

@@ -1,11 +1,15 @@
 """Whether the results of a kit's tests certify a consumer."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from compatgate_rules.case import Case, Translations
 from compatgate_rules.jsontext import Json
 from compatgate_rules.migration.kit import kit
+from compatgate_rules.paths import is_within
+
+_OF_A_KIT = re.compile(r"test_(pin|read|record)\[[0-9a-f]{12}")
 
 
 class Result(NamedTuple):
@@ -29,11 +33,12 @@ def assess(translations: Translations, case: Case, results: Sequence[Result], on
 
 def _of(consumer: Json, results: Sequence[Result]) -> dict[str, Json]:
     expected = set(consumer["cases"])
-    # Tests that its owner added to the same file count too.
-    modules = {each.module for each in results if each.name in expected}
-    own = [each for each in results if any(f"{each.module}.".startswith(f"{module}.") for module in modules)]
+    # Tests that its owner added to the same folder count too.
+    folders = {each.module.rpartition(".")[0] for each in results if each.name in expected}
+    near = (each for each in results if any(is_within(each.module or each.name, folder) for folder in folders))
+    own = [each for each in near if each.name in expected or not _OF_A_KIT.match(each.name)]
     failed = sorted({each.name for each in own if each.outcome == "failed"})
-    missing = sorted(expected - {each.name for each in own if each.outcome != "skipped"})
+    missing = sorted((expected | {e.name for e in own}) - {e.name for e in own if e.outcome != "skipped"})
     # What we can see for ourselves does not rest on a file's word.
     faults = [
         *filter(None, [consumer["obstacle"]]),

@@ -8,21 +8,21 @@ from compatgate_rules.describe import listing
 from compatgate_rules.evidence import Consumer, Origin
 from compatgate_rules.jsontext import Json
 from compatgate_rules.levels import Action
-from compatgate_rules.migration.status import Position, Survey
+from compatgate_rules.migration.status import Position, Progress
 from compatgate_rules.objection import Objection
 from compatgate_rules.obligations.coverage import admitted
 from compatgate_rules.obligations.impact import source_gaps
-from compatgate_rules.obligations.inventory import SILENCE
+from compatgate_rules.obligations.inventory import SILENCE, claims
 from compatgate_rules.policy import Settings
 from compatgate_rules.versions import Pin, SemVer
 
 
 def holding(consumers: Sequence[Consumer], settings: Settings, versions: Sequence[str]) -> Iterator[Objection]:
     """Why these versions must not be deleted."""
-    for consumer in consumers:
+    for consumer in claims(consumers):
         view = settings.view(consumer.via) if consumer.via else None
         if pin := consumer.pin or (view and Pin.of(view.versions)):
-            held = [each for each in versions if pin.admits(SemVer.parse(each))]
+            held = [each for each in versions if each and pin.admits(SemVer.parse(each))]
             how = f"is pinned to {pin.text}" if consumer.pin else f"reads {pin.text} through {consumer.via}"
             if held:
                 yield Objection(
@@ -32,8 +32,8 @@ def holding(consumers: Sequence[Consumer], settings: Settings, versions: Sequenc
 
 def retirement(translations: Translations, case: Case, versions: str | None) -> dict[str, Json]:
     """By default, of all that is older than the latest major version."""
-    survey, settings = Survey(translations, case), case.settings
-    going = admitted(Pin.of(versions), list(case.history)) if versions else survey.earlier
+    progress, settings = Progress(translations, case), case.settings
+    going = admitted(Pin.of(versions), case.history) if versions else progress.earlier
     staying = [each for each in case.history if each not in going]
     views = [each.name for each in settings.views.values() if not admitted(Pin.of(each.versions), staying)]
     numbers = [each.semver for each in going if each.semver]
@@ -45,8 +45,12 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
     if case.history[-1] in going:
         reasons.append(f"{case.history[-1].semver} is the latest version.")
     warnings: list[str] = []
-    for each in survey.positions():
-        said = [one.message for one in holding([each.consumer], settings, numbers)] or _doubts(each, views, settings)
+    evidence: dict[str, list[Consumer]] = {}
+    for entry in (*settings.consumers, *case.evidence.consumers):
+        evidence.setdefault(entry.id, []).append(entry)
+    for each in progress.positions():
+        own = evidence[each.consumer.id]
+        said = [one.message for one in holding(own, settings, numbers)] or _doubts(each, own, views, settings)
         is_mild = (
             each.consumer.origin is Origin.OBSERVED and settings.action(catalog.CONSUMER_OBSERVED) < Action.APPROVE
         )
@@ -61,9 +65,9 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
     }
 
 
-def _doubts(position: Position, views: Sequence[str], settings: Settings) -> list[str]:
+def _doubts(position: Position, own: Sequence[Consumer], views: Sequence[str], settings: Settings) -> list[str]:
     consumer = position.consumer
-    view = settings.view(consumer.via) if consumer.via else None
-    if view and view.name in views:
-        return [f"{consumer.name} still reads through {consumer.via}."]
+    for via in filter(None, (each.via for each in own)):
+        if (view := settings.view(via)) and view.name in views:
+            return [f"{consumer.name} still reads through {via}."]
     return [f"{consumer.name}: {position.detail}"] if position.status in ("blocked", "unknown") else []

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
-from compatgate_rules.api import stored_as
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.describe import listing
 from compatgate_rules.evidence import Consumer, Origin
 from compatgate_rules.jsontext import Json
-from compatgate_rules.judge import Judgement
+from compatgate_rules.judge import Judgement, judge
+from compatgate_rules.known import stored_as
+from compatgate_rules.levels import Level
 from compatgate_rules.model import Type
 from compatgate_rules.obligations.clearance import certified, fingerprint
 from compatgate_rules.obligations.coverage import Cover, Coverage
@@ -18,7 +20,9 @@ from compatgate_rules.obligations.impact import source_gaps
 from compatgate_rules.obligations.inventory import SILENCE, consumers_of
 from compatgate_rules.obligations.reach import Resolver
 from compatgate_rules.paths import fields_at
-from compatgate_rules.versions import SemVer, line_of
+from compatgate_rules.versions import Pin, SemVer, line_of
+
+_MOST_LINES = 10
 
 
 class Position(NamedTuple):
@@ -29,7 +33,7 @@ class Position(NamedTuple):
 
 
 def status(translations: Translations, case: Case) -> dict[str, Json]:
-    survey, today = Survey(translations, case), case.evidence.today
+    progress, today = Progress(translations, case), case.evidence.today
     rows = [
         {
             "id": each.consumer.id,
@@ -41,31 +45,28 @@ def status(translations: Translations, case: Case) -> dict[str, Json]:
             "days_left": (each.ends - today).days if each.ends and today else None,
             "detail": each.detail,
         }
-        for each in survey.positions()
+        for each in progress.positions()
     ]
     notes = [*(each.message for each in source_gaps(case)), SILENCE]
-    return {"subject": case.subject, "version": survey.target.semver, "consumers": rows, "notes": notes}
+    return {"subject": case.subject, "version": progress.target.semver, "consumers": rows, "notes": notes}
 
 
-class Survey:
+class Progress:
     def __init__(self, translations: Translations, case: Case) -> None:
         self._translations = translations
-        self._harmed: dict[str, list[str]] = {}
-        self._is_proposed = (known := stored_as(case)) is None
-        if known is None:
-            judgement = Judgement(case, translations)
-            known = Stored(case.schema, 0, judgement.verdict().version)
-            self._harmed = {e.consumer.id: [one.path for one in e.harms] for e in judgement.review.impacts}
-        self.target = known
-        self.case = case if self._is_proposed else replace(case, history=case.history[: case.history.index(known) + 1])
-        self._version = SemVer.parse(known.semver or case.highest or "1.0.0")
-        self.current = [
-            e for e in case.history if e.semver and line_of(SemVer.parse(e.semver)) == line_of(self._version)
-        ]
-        self.earlier = [each for each in self.case.history if each not in self.current]
-        self._new = self._root(known)
-        self._old = self._root(self.earlier[-1]) if self.earlier else None
-        self._in_new, self._in_old = Resolver(self._new), Resolver(self._old, self._new)
+        known = stored_as(case)
+        self._is_proposed = known is None
+        self.target = known or Stored(case.schema, 0, judge(case, translations).version)
+        self.case = replace(case, history=case.history[: case.history.index(known) + 1]) if known else case
+        self._version = SemVer.parse(self.target.semver or case.highest or "1.0.0")
+        lines = {each.number: line_of(SemVer.parse(each.semver)) for each in case.history if each.semver}
+        self.current = [each for each in case.history if lines.get(each.number) == line_of(self._version)]
+        self.earlier = [each for each in self.case.history if lines.get(each.number) != line_of(self._version)]
+        self._new = self._root(self.target)
+        self._in_new = Resolver(self._new)
+        # A consumer may have been left behind on any of them.
+        last_of_each = list({lines.get(each.number): each for each in self.earlier}.values())[-_MOST_LINES:]
+        self._olds = [*last_of_each, *(self.current[-1:] if self._is_proposed else ())]
 
     def positions(self) -> list[Position]:
         coverage = Coverage(self.case, self._new, self._root)
@@ -83,29 +84,54 @@ class Survey:
         pin = consumer.pin
         if passed is False:
             return "blocked", "It failed its tests of this schema."
+        if cover and cover.view and Pin.of(cover.view.versions).admits(self._version):
+            return "pinned", f"{self._version} is still within the range of {consumer.via}."
         if cover and cover.gap:
             return "blocked", f"It reads through {consumer.via}, but {cover.gap}."
         if cover and cover.base:
             return "certified" if passed else "pinned", f"It reads {cover.base.semver} through {consumer.via}."
         if pin and not pin.admits(self._version):
             return "pinned", f"Its pin leaves out {self._version}, and no view serves it."
-        if hurt := self._harmed.get(consumer.id) or self._gone(consumer):
-            return "blocked", f"It still reads {listing(sorted({each or 'the whole record' for each in hurt}), ', ')}."
+        if gone := self._gone(consumer):
+            return "blocked", f"It still reads {listing(gone, ', ')}, which {self._version} lacks."
         if passed and self._is_proposed:
             return "certified", f"It passed its tests of {self._version}."
+        # Once the version is stored, its owner's pin is word enough. Before, the gate asks for tests as well.
+        if not (pin and pin.below and not self._is_proposed) and (
+            changed := sorted(self._changed.get(consumer.id, ()))
+        ):
+            way = "Certify it." if self._is_proposed else f"Once it has adapted, pin it to ^{self._version}."
+            return "blocked", f"It reads {listing(changed, ', ')}, which changed. {way}"
         if pin and pin.below:
             return "migrated", f"Its pin takes in {self._version}."
         if self._in_new.reach(consumer).is_complete:
             return "migrated", f"{self._version} has all that it reads."
         return "unknown", "It was only observed." if consumer.origin is Origin.OBSERVED else "Its reads are unknown."
 
+    @cached_property
+    def _changed(self) -> dict[str, set[str]]:
+        """The paths that each consumer reads, and that are not as they were."""
+        found: dict[str, set[str]] = {}
+        settings = replace(self.case.settings, floor=Level())
+        for old in self._olds[-1:] if self._is_proposed else self._olds:
+            step = replace(self.case, schema=self.target.schema, history=[old], settings=settings, level=Level())
+            judgement = Judgement(step, self._translations, is_stored=True)
+            judgement.verdict()
+            for each in judgement.review.impacts:
+                found.setdefault(each.consumer.id, set()).update(one.path or "the record" for one in each.harms)
+        return found
+
+    @cached_property
+    def _in_olds(self) -> list[Resolver]:
+        return [Resolver(root, self._new) for each in self._olds if (root := self._root(each))]
+
     def _gone(self, consumer: Consumer) -> list[str]:
         """A field that only lives on as an alias is gone too, for a table and for generated classes."""
-        if self._new is None or self._old is None:
+        if (new := self._new) is None:
             return []
-        reads = [each for each in consumer.reads or () if not fields_at(self._new, each)]
-        paths = (path for read in reads for path in self._in_old.fields_for(read, consumer.origin is Origin.DECLARED))
-        return [path for path in paths if path and not fields_at(self._new, path)]
+        reads, is_typed = [e for e in consumer.reads or () if not fields_at(new, e)], consumer.origin is Origin.DECLARED
+        paths = {path for old in self._in_olds for read in reads for path in old.fields_for(read, is_typed)}
+        return sorted(path for path in paths if path and not fields_at(new, path))
 
     def _end(self, consumer: Consumer, cover: Cover | None) -> date | None:
         if cover and cover.view:

@@ -16,7 +16,7 @@ from compatgate_rules.versions import Pin
 
 
 def fingerprint(root: Type) -> str:
-    """It survives a client's rewriting of the text."""
+    """It survives a client's rewriting of the text. Ledgers store it, so a test holds it to its value."""
     return root.whole.hex()
 
 
@@ -41,12 +41,15 @@ def cleared(impact: Impact, cover: Cover | None, case: Case, step: Step) -> Impa
         return impact
     is_exceeded = any(each.rule is catalog.CONSUMER_PIN_EXCEEDED for each in impact.objections)
     # Its reads are then an old version's, which the latest cannot show to be safe.
-    is_behind = bool(cover and cover.view and not admitted(Pin.of(cover.view.versions), list(case.history[-1:])))
-    is_affected = step.is_risky and (bool(impact.harms) or is_exceeded or is_behind or not impact.reach.is_complete)
+    is_behind = bool(cover and cover.view and not admitted(Pin.of(cover.view.versions), case.history[-1:]))
+    is_affected = is_exceeded or (step.is_risky and (bool(impact.harms) or is_behind or not impact.reach.is_complete))
     passed = certified(consumer, case, [fingerprint(step.new)] if step.new else ())
     harms, objections = impact.harms, list(impact.objections)
     if cover and cover.gap is None:
-        harms, objections = (), []
+        caveats = cover.caveats if is_affected else ()
+        opening = f"{consumer.name} reads it through {show(consumer.via)}"
+        harms = ()
+        objections = [Objection(catalog.CONSUMER_VIEW_DIFFERS, f"{opening}: {how}.", path) for path, how in caveats]
     elif cover and is_affected:
         words = f"{consumer.name} reads through the view {show(consumer.via)}, but {cover.gap}."
         objections.append(Objection(catalog.CONSUMER_VIEW_GAP, words))

@@ -1,18 +1,19 @@
 """Whether a view serves a consumer from a new version."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from compatgate_rules.case import Case, Stored
-from compatgate_rules.describe import listing
+from compatgate_rules.describe import listing, suggestion
 from compatgate_rules.evidence import Consumer, Origin
+from compatgate_rules.globs import lineage
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Type
-from compatgate_rules.obligations.reach import Reach, Resolver
+from compatgate_rules.obligations.reach import Reads, Resolver
+from compatgate_rules.paths import fields_at
 from compatgate_rules.policy.file import ViewSection
-from compatgate_rules.policy.values import suggestion
+from compatgate_rules.tables.descent import project_along
 from compatgate_rules.tables.projection import Projection, project
-from compatgate_rules.tables.view import mappings_for
 from compatgate_rules.versions import Pin, SemVer
 
 
@@ -23,9 +24,11 @@ class Cover(NamedTuple):
     base: Stored | None = None
     """The version whose fields the consumer reads."""
     projection: Projection | None = None
+    caveats: tuple[tuple[str, str], ...] = ()
+    """The reads that it serves with values that the old version could not have, and how."""
 
 
-def admitted(pin: Pin | None, versions: list[Stored]) -> list[Stored]:
+def admitted(pin: Pin | None, versions: Sequence[Stored]) -> list[Stored]:
     return [each for each in versions if each.semver and (pin is None or pin.admits(SemVer.parse(each.semver)))]
 
 
@@ -44,7 +47,7 @@ class Coverage:
             return Cover(None, f"the policy has no such view{suggestion(consumer.via, views).rstrip('?')}")
         if today is None or today > view.until:
             return Cover(view, f"it ended on {view.until}" if today else "nothing says that it has not ended")
-        served = admitted(Pin.of(view.versions), list(self._case.history))
+        served = admitted(Pin.of(view.versions), self._case.history)
         if not (bases := admitted(consumer.pin, served)):
             pin = f" within its pin {consumer.pin.text}" if consumer.pin else ""
             return Cover(view, f"its range {view.versions} holds no live version{pin}")
@@ -54,19 +57,33 @@ class Coverage:
         reach = own[1].reach(consumer)
         # With any column of its newest version blocked, the view cannot be made at all.
         blocked = dict(whole[0].blocked) or {path: why for path, why in own[0].blocked.items() if reach.may_read(path)}
-        return Cover(view, _gap(blocked, consumer, reach, bases[-1]), bases[-1], own[0])
+        if not blocked and bases[-1] is not served[-1]:
+            blocked = {path: why for path, why in self._lost(bases[-1], served[-1]).items() if reach.may_read(path)}
+        caveats = tuple((path, words) for path, words in own[0].notes if reach.reads(path))
+        return Cover(view, _gap(blocked, consumer, reach, bases[-1]), bases[-1], own[0], caveats)
+
+    def _lost(self, base: Stored, newest: Stored) -> dict[str, str]:
+        """A view has its newest version's columns as they are there. It only adds whole columns of earlier ones."""
+        old, shape = self._root_of(base), self._root_of(newest)
+        assert old
+        assert shape
+        changed = (path for path in project(old, shape).blocked if fields_at(shape, lineage(path)[0]))
+        return dict.fromkeys(changed, f"the view has it as version {newest.semver} does, not as {base.semver}")
 
     def _plan(self, view: ViewSection, served: list[Stored], base: Stored) -> tuple[Projection, Resolver] | None:
         if (view.name, base.number) not in self._plans:
             old, plan = self._root_of(base), None
             if old and self._new:
                 roots = [root for each in (served if view.mappings else ()) if (root := self._root_of(each))]
-                plan = project(old, self._new, mappings_for(old, roots, view.mappings)), Resolver(old)
+                later = [
+                    root for each in self._case.history if each.number > base.number and (root := self._root_of(each))
+                ]
+                plan = project_along([old, *later, self._new], roots, view.mappings), Resolver(old)
             self._plans[view.name, base.number] = plan
         return self._plans[view.name, base.number]
 
 
-def _gap(blocked: dict[str, str], consumer: Consumer, reach: Reach, base: Stored) -> str | None:
+def _gap(blocked: dict[str, str], consumer: Consumer, reach: Reads, base: Stored) -> str | None:
     if blocked:
         return listing((f"{path or 'the schema'}: {why}" for path, why in blocked.items()), "; ", 2)
     # A table has columns of its own, but a read that a person wrote must be a field.

@@ -7,7 +7,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from compatgate_rules.evidence import Deprecation, Standing
+from compatgate_rules.compare.labels import deprecation
+from compatgate_rules.evidence import Deprecation, Presence
 from compatgate_rules.jsontext import Json, clip, show
 from compatgate_rules.model import Field, Type
 from compatgate_rules.paths import fields_at, listed
@@ -31,7 +32,7 @@ class Window(NamedTuple):
     """The last day on which it must still be there."""
     is_dated: bool
     """False if only a withdrawn notice gave the end: that still bars a removal, but permits none."""
-    standing: Standing
+    presence: Presence
     replaced_by: str | None
     receipt: int | None
 
@@ -55,35 +56,33 @@ def notices(schema: Schema, root: Type) -> dict[str, Notice]:
 def notice_on(field: Field) -> Notice | None:
     only = field.type.alternatives if len(field.type.alternatives) == 1 else ()
     for about in (field.about, field.type.about, *(each.about for each in only)):
-        for key in ("x-deprecated", "deprecated"):
-            value = json.loads(dict(about.properties).get(key, "null"))
-            if value is not None and value is not False and value != "false":
-                return _notice(value) if isinstance(value, dict) else Notice()
+        if mark := deprecation(about):
+            return _notice(json.loads(mark)) if mark.startswith("{") else Notice()
     return None
 
 
-def standing_of(root: Type, path: str) -> Standing | None:
+def presence_of(root: Type, path: str) -> Presence | None:
     if fields_at(root, path):
-        return Standing.FIELD
-    return Standing.ALIAS if fields_at(root, path, by_alias=True) else None
+        return Presence.FIELD
+    return Presence.ALIAS if fields_at(root, path, by_alias=True) else None
 
 
 def carry(
     earlier: Sequence[Deprecation], root: Type, stated: Mapping[str, Notice], today: date | None, notice_days: int
 ) -> tuple[Deprecation, ...]:
     """The deprecations of the version after the one that `earlier` stood with."""
-    began = {e.path: e.since for e in earlier if e.receipt is None and e.standing is not Standing.WITHDRAWN}
+    began = {e.path: e.since for e in earlier if e.receipt is None and e.presence is not Presence.WITHDRAWN}
     found = [Deprecation(path, began.get(path, today), *notice[:2]) for path, notice in stated.items()]
     for each in earlier:
-        standing = standing_of(root, each.path)
+        presence = presence_of(root, each.path)
         is_restated = each.receipt is None and each.path in stated and stated[each.path].remove_after
-        if standing is None or is_restated:
+        if presence is None or is_restated:
             continue
-        if each.standing is not Standing.WITHDRAWN and (each.receipt or standing is Standing.ALIAS):
-            found.append(each._replace(standing=standing))
+        if each.presence is not Presence.WITHDRAWN and (each.receipt or presence is Presence.ALIAS):
+            found.append(each._replace(presence=presence))
         elif each.remove_after and (today is None or today <= _end(each, notice_days)):
             # Otherwise taking the notice off would be a way round its window.
-            found.append(each._replace(standing=Standing.WITHDRAWN))
+            found.append(each._replace(presence=Presence.WITHDRAWN))
     return tuple(found)
 
 
@@ -103,7 +102,7 @@ def _end(one: Deprecation, notice_days: int) -> date:
 
 
 def _window(entries: Sequence[Deprecation], notice_days: int) -> Window:
-    active = [each for each in entries if each.standing is not Standing.WITHDRAWN]
+    active = [each for each in entries if each.presence is not Presence.WITHDRAWN]
     starts = [each.since for each in active]
     since = None if None in starts else min(filter(None, starts), default=None)
     is_dated = any(each.remove_after for each in active)
@@ -117,7 +116,7 @@ def _window(entries: Sequence[Deprecation], notice_days: int) -> Window:
         since=since,
         ends=max(ends, default=None),
         is_dated=is_dated,
-        standing=(active or entries)[0].standing,
+        presence=(active or entries)[0].presence,
         replaced_by=next((each.replaced_by for each in active if each.replaced_by), None),
         receipt=next((each.receipt for each in active if each.receipt), None),
     )

@@ -14,7 +14,7 @@ from compatgate_rules.objection import Objection
 from compatgate_rules.obligations.clearance import cleared
 from compatgate_rules.obligations.coverage import Coverage
 from compatgate_rules.obligations.inventory import SILENCE, consumers_of
-from compatgate_rules.obligations.reach import Reach, Resolver, same_name
+from compatgate_rules.obligations.reach import Reads, Resolver, same_name
 from compatgate_rules.obligations.step import Impact, Step, disturbs
 from compatgate_rules.paths import fields_at
 from compatgate_rules.versions import SemVer, bumped
@@ -59,7 +59,7 @@ class Impacts:
         """Whether somebody may still read it. Missing evidence cannot show that nobody does."""
         return any(each.reach.may_read(path) for each in self._named) or any(source_gaps(self._case))
 
-    def _harms(self, reaches: Sequence[Reach]) -> list[list[Sighting]]:
+    def _harms(self, reaches: Sequence[Reads]) -> list[list[Sighting]]:
         readers: dict[str, set[int]] = {}
         for index, reach in enumerate(reaches if self._step.is_risky else ()):
             for pattern in reach.patterns():
@@ -76,7 +76,7 @@ class Impacts:
                     found[index].append(sighting)
         return found
 
-    def _on_reads(self, consumer: Consumer, reach: Reach) -> Iterator[Objection]:
+    def _on_reads(self, consumer: Consumer, reach: Reads) -> Iterator[Objection]:
         step = self._step
         if not step.is_risky:
             return

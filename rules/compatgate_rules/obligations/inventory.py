@@ -23,6 +23,14 @@ def merged(evidence: Iterable[Consumer]) -> list[Consumer]:
     return sorted(map(_merge, by_id.values()), key=lambda each: (each.origin is Origin.OBSERVED, each.id))
 
 
+def claims(evidence: Iterable[Consumer]) -> list[Consumer]:
+    """Each pin and each view on its own: merged, they say what all can read, not what any still needs."""
+    entries = list(evidence)
+    declared = {each.id for each in entries if each.pin and each.origin is Origin.DECLARED}
+    own = (e if e.origin is Origin.DECLARED or e.id not in declared else e._replace(pin=None) for e in entries)
+    return sorted({(e.id, e.pin, e.via): e for e in own if e.pin or e.via}.values(), key=lambda each: each.id)
+
+
 def as_dict(consumer: Consumer) -> dict[str, Json]:
     return consumer._asdict() | {"pin": consumer.pin and consumer.pin.text}
 
@@ -33,7 +41,8 @@ def _merge(entries: Sequence[Consumer]) -> Consumer:
     pinned = [each for each in entries if each.pin]
     pins = dict.fromkeys(each.pin for each in pinned if each.pin and each.origin is pinned[0].origin)
     # Code that reads both a view and the table is not covered by the view.
-    ways = {each.via for each in entries if each.origin is first.origin}
+    is_code = (Confidence.PARSED, Confidence.INFERRED)
+    ways = {each.via for each in entries if each.origin is first.origin or each.confidence in is_code}
     return first._replace(
         owner=next((each.owner for each in entries if each.owner), None),
         pin=reduce(Pin.within, pins) if pins else None,

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from compatgate_rules import catalog
-from compatgate_rules.api import as_proposed
 from compatgate_rules.case import Case, Translations
 from compatgate_rules.evidence import Origin
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import Judgement
+from compatgate_rules.known import as_proposed
 from compatgate_rules.objection import upheld
 from compatgate_rules.obligations.impact import harm
 from compatgate_rules.obligations.inventory import SILENCE
@@ -23,6 +23,7 @@ _EFFECTS = {
     catalog.CONSUMER_OBSERVED: ("unknown", "Find its owner, and state its reads."),
     catalog.CONSUMER_PATH_UNKNOWN: ("unknown", "Correct its reads."),
     catalog.CONSUMER_VIEW_GAP: ("not covered", "Have the view mended, or move off it."),
+    catalog.CONSUMER_VIEW_DIFFERS: ("covered, with other values", "Check that it can take them."),
     catalog.CERTIFICATION_MISSING: ("not certified", "Run the kit's tests, and certify."),
     catalog.CERTIFICATION_FAILED: ("failed its tests", "Mend what failed, and certify again."),
 }

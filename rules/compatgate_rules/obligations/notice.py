@@ -6,11 +6,11 @@ from datetime import date
 from compatgate_rules import catalog
 from compatgate_rules.case import Case
 from compatgate_rules.compare.graph import Sighting, identity, sight
-from compatgate_rules.evidence import Deprecation, Standing
+from compatgate_rules.evidence import Deprecation, Presence
 from compatgate_rules.globs import PathMatcher, lineage
 from compatgate_rules.model import NEVER
 from compatgate_rules.objection import Objection
-from compatgate_rules.obligations.deprecations import Notice, Window, earliest_end, notice_on, standing_of, windows
+from compatgate_rules.obligations.deprecations import Notice, Window, earliest_end, notice_on, presence_of, windows
 from compatgate_rules.obligations.step import Step
 from compatgate_rules.paths import fields_at, owned_at
 
@@ -25,7 +25,7 @@ def on_date(
     """What is wrong with announcing this end, in a schema or by receipt."""
     window = windows((each for each in earlier if each.path == path), notice_days).get(path)
     promised = max((each.remove_after for each in earlier if each.path == path and each.remove_after), default=None)
-    is_running = window is not None and window.standing is not Standing.WITHDRAWN
+    is_running = window is not None and window.presence is not Presence.WITHDRAWN
     since = window.since if window and is_running else today
     if promised and end < promised:
         words = f"Its removal was announced for after {promised}, and is now announced for after {end}."
@@ -63,7 +63,7 @@ class Notices:
         yield from self._on_removals()
         for window in windows(carried, self._case.settings.notice_days).values():
             if window.is_over(self._today):
-                words = f"This {window.standing} was to be removed after {window.ends}, and is still there."
+                words = f"This {window.presence} was to be removed after {window.ends}, and is still there."
                 yield Objection(catalog.DEPRECATION_OVERDUE, words, window.path)
 
     def earned(self, is_read: Callable[[str], bool]) -> set[Hashable]:
@@ -76,7 +76,7 @@ class Notices:
         return {site for site, is_free in verdicts.items() if is_free}
 
     def _on_announcements(self, stated: Mapping[str, Notice]) -> Iterator[Objection]:
-        said = {e.path: e.remove_after for e in self._earlier if e.receipt is None and e.standing is Standing.FIELD}
+        said = {e.path: e.remove_after for e in self._earlier if e.receipt is None and e.presence is Presence.FIELD}
         for path, notice in stated.items():
             faults = {each.fault for each in map(notice_on, fields_at(self._old, path)) if each}
             if path in said and said[path] == notice.remove_after and notice.fault in faults:
@@ -96,8 +96,8 @@ class Notices:
     def _on_removals(self) -> Iterator[Objection]:
         early = {}
         for path, window in self._windows.items():
-            now = standing_of(self._new, path)
-            is_gone = now is None or (now is Standing.ALIAS and bool(fields_at(self._old, path)))
+            now = presence_of(self._new, path)
+            is_gone = now is None or (now is Presence.ALIAS and bool(fields_at(self._old, path)))
             if is_gone and window.is_open(self._today):
                 early[path] = window
         for sighting in self._sightings:
@@ -110,7 +110,7 @@ class Notices:
                     yield Objection(catalog.DEPRECATION_REQUIRED, words, path, site=(sighting.site, path))
         for path, window in early.items():
             whose = "its" if path == window.path else f"{window.path}'s"
-            verb = "renamed" if fields_at(self._old, path) and standing_of(self._new, path) else "removed"
+            verb = "renamed" if fields_at(self._old, path) and presence_of(self._new, path) else "removed"
             words = f"It is {verb}, but {whose} deprecation window runs until {window.ends}."
             yield Objection(catalog.REMOVED_EARLY, words, path, f"Keep it until {window.ends} has passed.")
 

@@ -10,10 +10,11 @@ from functools import cached_property
 
 from compatgate_rules.evidence import EVERY_FIELD, Confidence, Consumer, Origin
 from compatgate_rules.globs import is_pattern, lineage, matches
-from compatgate_rules.model import Type, is_never
-from compatgate_rules.paths import fields_at, listed, objects_of
+from compatgate_rules.model import Field, Object, Type, is_never
+from compatgate_rules.paths import fields_at, join, listed, objects_of
 
 _SURE = (Confidence.EXPLICIT, Confidence.PARSED)
+_MOST_STEPS = 10_000
 _ENVELOPES = ("after", "before")
 _WHOLE_RECORD = frozenset(
     {"recordcontent", "payload", "value", "data", "body", "message", "record", "event", "json", "raw", "airbytedata"}
@@ -22,7 +23,7 @@ _WHOLE_RECORD = frozenset(
 
 
 @dataclass(frozen=True)
-class Reach:
+class Reads:
     """What one consumer's reads come to in one version."""
 
     paths: frozenset[str]
@@ -36,7 +37,8 @@ class Reach:
     @cached_property
     def above(self) -> frozenset[str]:
         """The paths, and all above them."""
-        return frozenset(each for path in self.paths for each in ("", *lineage(path)))
+        stems = (re.split(r"[*?]", each)[0].rpartition(".")[0] for each in self.wildcards)
+        return frozenset(each for path in (*self.paths, *stems) for each in ("", *lineage(path)))
 
     def reads(self, path: str) -> bool:
         """That path, or something above or below it."""
@@ -59,13 +61,14 @@ class Resolver:
         self._root = root
         self._successor = successor
         self._resolved: dict[tuple[str, bool], list[str]] = {}
+        self._by_spelling: dict[Object, dict[str, list[Field]]] = {}
 
-    def reach(self, consumer: Consumer) -> Reach:
+    def reach(self, consumer: Consumer) -> Reads:
         is_typed = consumer.origin is Origin.DECLARED
         found = {read: self.fields_for(read, is_typed) for read in consumer.reads or ()}
         # If no column is a field, the table holds the record in some other way.
         is_lost = bool(found) and not any(found.values()) and not is_typed
-        return Reach(
+        return Reads(
             paths=frozenset(path for read, paths in found.items() for path in (read, *paths) if not is_pattern(path)),
             wildcards=tuple(read for read in found if is_pattern(read) and read != EVERY_FIELD),
             strays=tuple(read for read, paths in found.items() if not paths),
@@ -93,8 +96,8 @@ class Resolver:
             return exact
         (whole, tails), plain = self._spellings, _plain(read)
         # A change event has an `op` and a `source` of its own, and the row may have them too.
-        rows = [path for name in _ENVELOPES for path in whole.get(name + plain, ())]
-        if found := [*exact, *whole.get(plain, ()), *rows] or tails.get(plain):
+        spelt = [path for start in ("", *_ENVELOPES) for path in self._spelt(root, start + plain, start)]
+        if found := [*exact, *spelt] or tails.get(plain):
             return found
         is_coming = self._successor is not None and fields_at(self._successor, read)
         if is_typed and not is_coming and (close := get_close_matches(plain, whole, n=1, cutoff=0.85)):
@@ -108,6 +111,25 @@ class Resolver:
         outer = read.rpartition(".")[0]
         above = self.fields_for(outer, is_typed=False) if outer else []
         return [path for path in above if any(_has_undeclared_parts(each.type) for each in fields_at(root, path))]
+
+    def _spelt(self, root: Type, plain: str, envelope: str) -> list[str]:
+        """The fields whose names, run together, spell it; or the map that it leads into."""
+        found, queue = [], [(root, "", plain)]
+        for kind, path, rest in queue:
+            if len(queue) > _MOST_STEPS:  # too many ways to cut it, so any of them may be meant
+                return [""]
+            for owner in objects_of(kind):
+                if owner not in self._by_spelling:
+                    self._by_spelling[owner] = _by_spelling(owner)
+                if not owner.fields and not is_never(owner.extras) and path not in ("", envelope):
+                    found.append(path)
+                for cut in range(1, len(rest) + 1):
+                    for field in self._by_spelling[owner].get(rest[:cut], ()):
+                        if rest[cut:]:
+                            queue.append((field.type, join(path, field.name), rest[cut:]))
+                        else:
+                            found.append(join(path, field.name))
+        return found
 
     @cached_property
     def _spellings(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -124,6 +146,14 @@ class Resolver:
 
 def same_name(one: str, other: str) -> bool:
     return _plain(one) == _plain(other)
+
+
+def _by_spelling(owner: Object) -> dict[str, list[Field]]:
+    found: dict[str, list[Field]] = {}
+    for field in owner.fields:
+        for name in {_plain(each) for each in (field.name, *field.aliases)}:
+            found.setdefault(name, []).append(field)
+    return found
 
 
 def _plain(name: str) -> str:

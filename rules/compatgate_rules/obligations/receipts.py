@@ -5,15 +5,15 @@ from datetime import date
 from typing import NamedTuple
 
 from compatgate_rules.case import Case, Translations
-from compatgate_rules.evidence import Deprecation, Origin, Standing
+from compatgate_rules.describe import suggestion
+from compatgate_rules.evidence import Deprecation, Origin, Presence
 from compatgate_rules.jsontext import Json, show
 from compatgate_rules.objection import upheld
-from compatgate_rules.obligations.deprecations import Window, earliest_end, standing_of, windows
+from compatgate_rules.obligations.deprecations import Window, earliest_end, presence_of, windows
 from compatgate_rules.obligations.inventory import consumers_of
 from compatgate_rules.obligations.notice import on_date
 from compatgate_rules.obligations.reach import Resolver
 from compatgate_rules.paths import listed
-from compatgate_rules.policy.values import suggestion
 from compatgate_rules.verdict import Finding
 
 
@@ -34,21 +34,21 @@ def plan(
     if (root := translations.root_of(latest.schema, case.settings.meanings)) is None:
         return Plan({}, fault="The latest version cannot be read, so its fields are unknown.")
     for name in filter(None, (path, replaced_by)):
-        if standing_of(root, name) is None:
+        if presence_of(root, name) is None:
             hint = suggestion(name, (each for each, _ in listed(root))) or "."
             return Plan({}, fault=f"The latest version has no field or alias {show(name, 200)}{hint}")
     earlier = [each for each in latest.deprecations if each.path == path]
     if corrects:
         earlier = [each._replace(remove_after=None) for each in earlier]
     running = windows(earlier, days).get(path)
-    since = running.since if running and running.since and running.standing is not Standing.WITHDRAWN else today
+    since = running.since if running and running.since and running.presence is not Presence.WITHDRAWN else today
     end = end or max(filter(None, (earliest_end(since, days), today, running and running.ends)))
     replaced_by = replaced_by or (running.replaced_by if running else None)
     entries = {}
     for version in case.history:
         old = translations.root_of(version.schema, case.settings.meanings)
-        if standing := old and standing_of(old, path):
-            entries[version.number] = Deprecation(path, since, end, replaced_by, standing=standing)
+        if presence := old and presence_of(old, path):
+            entries[version.number] = Deprecation(path, since, end, replaced_by, presence=presence)
     findings = upheld(on_date(path, end, earlier, days, today), case.settings).values()
     after = windows([*(each for each in earlier if each.receipt is None), entries[latest.number]], days)
     return Plan(entries, after[path].ends, [each for each in findings if each.action != "allow"])
@@ -74,7 +74,7 @@ def due(translations: Translations, case: Case) -> list[dict[str, Json]]:
             ],
         }
         for window in windows(latest.deprecations, case.settings.notice_days).values()
-        if window.standing is not Standing.WITHDRAWN
+        if window.presence is not Presence.WITHDRAWN
     ]
 
 
@@ -82,7 +82,7 @@ def as_dict(window: Window, today: date | None) -> dict[str, Json]:
     ends = window.ends if window.is_dated else None
     return {
         "path": window.path,
-        "kind": str(window.standing),
+        "kind": str(window.presence),
         "status": "overdue" if window.is_over(today) else "running" if ends else "undated",
         "since": window.since and window.since.isoformat(),
         "ends": ends and ends.isoformat(),

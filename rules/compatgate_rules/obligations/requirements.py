@@ -5,12 +5,13 @@ from functools import partial
 
 from compatgate_rules import catalog
 from compatgate_rules.compare import promises
-from compatgate_rules.compare.graph import Link, Note, Pair, Walk, children, sight
+from compatgate_rules.compare.graph import Link, Note, Pair, Walk, sight
 from compatgate_rules.describe import describe_type
 from compatgate_rules.globs import PathMatcher
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Integer, Number, Object, Pairs, Type, is_any
 from compatgate_rules.objection import Objection
+from compatgate_rules.paths import children
 from compatgate_rules.policy import Settings
 
 _UNITS = ("unit", "currency")

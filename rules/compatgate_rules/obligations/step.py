@@ -10,7 +10,7 @@ from compatgate_rules.evidence import Consumer
 from compatgate_rules.model import NEVER, Type
 from compatgate_rules.objection import Objection
 from compatgate_rules.obligations.coverage import Cover
-from compatgate_rules.obligations.reach import Reach
+from compatgate_rules.obligations.reach import Reads
 from compatgate_rules.paths import fields_at, join, objects_of
 from compatgate_rules.versions import SemVer
 
@@ -56,7 +56,7 @@ class Step(NamedTuple):
 
 class Impact(NamedTuple):
     consumer: Consumer
-    reach: Reach
+    reach: Reads
     harms: Sequence[Sighting]
     """The changes to what it reads."""
     objections: Sequence[Objection]

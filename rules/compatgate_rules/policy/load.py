@@ -11,12 +11,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from compatgate_rules.describe import suggestion
 from compatgate_rules.errors import PolicyError
 from compatgate_rules.globs import matches_subject
 from compatgate_rules.jsontext import Json, clip
 from compatgate_rules.policy.file import Defaults, PolicyFile, SubjectSection
 from compatgate_rules.policy.settings import Settings, resolve
-from compatgate_rules.policy.values import suggestion
 
 Key: TypeAlias = tuple[str | int, ...]
 _MOST_VALUES = 500_000

@@ -5,23 +5,17 @@ Each also says how an editor should check it, where a scalar arrives as YAML rea
 
 from collections.abc import Iterable
 from datetime import date
-from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from compatgate_rules.catalog import RULES
+from compatgate_rules.catalog import REGISTRY_REFUSES, RULES
+from compatgate_rules.describe import suggestion
 from compatgate_rules.levels import LEVELS
 from compatgate_rules.versions import Pin
 
 DIALECTS = ("postgres", "clickhouse", "duckdb", "flink")
 _SCALAR = {"type": ["string", "number", "boolean"]}
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    lowered = {each.lower(): each for each in known}
-    close = get_close_matches(word.lower(), lowered, n=1)
-    return f'; did you mean "{lowered[close[0]]}"?' if close else ""
 
 
 def parse_date(value: object) -> date:
@@ -48,6 +42,8 @@ class _OneOf:
 def _rule(id: str) -> str:
     if id not in RULES:
         raise ValueError(f"unknown rule{suggestion(id, RULES) or '; `compatgate rules` lists them'}")
+    if RULES[id] is REGISTRY_REFUSES:
+        raise ValueError("the registry decides this, not the policy")
     return id
 
 
@@ -101,7 +97,10 @@ Scale = Annotated[str, _SCALES.checked, _SCALES.shown]
 Declare = Annotated[str, _DECLARE.checked, _DECLARE.shown]
 OpenObjects = Annotated[str, _OBJECTS.checked, _OBJECTS.shown]
 Annotate = Annotated[str, _ANNOTATE.checked, _ANNOTATE.shown]
-Rules = Annotated[dict[Annotated[str, AfterValidator(_rule)], Action], _by_rule(RULES, _ACTIONS)]
+Rules = Annotated[
+    dict[Annotated[str, AfterValidator(_rule)], Action],
+    _by_rule((id for id in RULES if id != REGISTRY_REFUSES.id), _ACTIONS),
+]
 Bumps = Annotated[
     dict[Annotated[str, AfterValidator(_change_rule)], Annotated[str, _BUMPS.checked]],
     _by_rule((id for id, rule in RULES.items() if rule.bump), _BUMPS),

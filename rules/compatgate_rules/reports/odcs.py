@@ -21,9 +21,9 @@ from compatgate_rules.model import (
 )
 from compatgate_rules.obligations.deprecations import notice_on
 from compatgate_rules.obligations.requirements import documentation
+from compatgate_rules.paths import USES_LISTED
 from compatgate_rules.reports.outline import category, in_full, meanings
 
-_MOST_USES = 16
 _SLA = {"cadence": "frequency", "allowed_lateness": "latency"}
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 
@@ -71,7 +71,7 @@ class _Builder:
 
     def properties(self, owner: Object, above: tuple[Object | Array, ...]) -> list[Json]:
         self._uses[owner] += 1
-        if owner in above or self._uses[owner] > _MOST_USES:
+        if owner in above or self._uses[owner] > USES_LISTED:
             return []
         keys = [each for each in owner.fields if each.key and not above]
         return [

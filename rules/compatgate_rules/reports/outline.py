@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 
-from compatgate_rules.compare.graph import children
 from compatgate_rules.describe import describe, describe_number, describe_type, describe_values, listing
 from compatgate_rules.jsontext import Json, clip, show
 from compatgate_rules.model import (
@@ -22,7 +21,7 @@ from compatgate_rules.model import (
 )
 from compatgate_rules.obligations.deprecations import notice_on
 from compatgate_rules.obligations.requirements import documentation
-from compatgate_rules.paths import listed
+from compatgate_rules.paths import children, listed
 
 
 def category(alternative: Alternative) -> str:

@@ -45,29 +45,36 @@ class Ddl:
     notes: Sequence[tuple[str, str]]
 
 
+class Past(NamedTuple):
+    root: Type
+    renames: Mapping[str, str]
+    """Those that the policy states, from a path of this version to one of the next."""
+
+
 def plan_ddl(
-    old: Type | None,
-    new: Type,
-    *,
-    table: str,
-    dialect: Dialect,
-    overrides: Mapping[str, Mapping[str, str]],
-    renames: Mapping[str, str],
+    past: Sequence[Past], new: Type, *, table: str, dialect: Dialect, overrides: Mapping[str, Mapping[str, str]]
 ) -> Ddl:
-    before, after = record_of(old) if old else None, record_of(new)
-    if after is None or (old and before is None):
-        return Ddl((), (), {"": f"the {'new' if after is None else 'old'} version cannot be a table: {NO_COLUMNS}"}, ())
-    layouts = Layouts(new, old or new)
+    """The table was made for the first of `past`, and has been through the live statements of each step since."""
+    roots = [*(each.root for each in past), new]
+    records = [record for each in roots if (record := record_of(each))]
+    if len(records) < len(roots):
+        return Ddl(
+            (), (), {"": f"{'an old' if record_of(new) else 'the new'} version cannot be a table: {NO_COLUMNS}"}, ()
+        )
+    layouts, after = Layouts(*roots), records[-1]
     types = {name: each[dialect.name] for name, each in overrides.items() if dialect.name in each}
     writer = _Writer(dialect, dialect.qualified(table), types)
-    if old and before:
-        merge = Merge(layouts, dialect, renames, types.__contains__)
-        slots = merge.slots(before, after, Meanings().within(old, new))
+    slots = [Slot(each.name, layouts.of_field(records[0], each), new=each) for each in records[0].fields]
+    notes: list[tuple[str, str]] = []
+    for index, step in enumerate(past):
+        merge, stored = Merge(layouts, dialect, step.renames, types.__contains__), {e.name: e.held for e in slots}
+        slots = merge.slots(records[index], stored, records[index + 1], Meanings().within(*roots[index : index + 2]))
+        notes = merge.notes
+    if past:
         statements = sorted(writer.alter(slots), key=lambda each: not each.is_live)
-        notes, advice = merge.notes, dialect.alter_note if statements else ""
+        advice = dialect.alter_note if statements else ""
     else:
-        slots = [Slot(each.name, layouts.of_field(after, each), new=each) for each in after.fields]
-        statements, notes, advice = [writer.create(slots)], [], dialect.create_note
+        statements, advice = [writer.create(slots)], dialect.create_note
     if blocked := dict(sorted(_faults(dialect, slots))):
         return Ddl((), (), blocked, ())
     notes += _notes(writer, slots, after)
@@ -132,7 +139,7 @@ class _Writer:
     def _renames(self, slots: Sequence[Slot]) -> Iterator[Statement]:
         """In an order that never gives two columns one name. A swap goes through a third."""
         fold = self.dialect.fold
-        pending = {slot.old.name: slot.name for slot in slots if slot.old}
+        pending = {slot.former: slot.name for slot in slots if slot.former is not None}
         taken = {fold(name) for name in (*pending, *(slot.name for slot in slots))}
         pending = {old: new for old, new in pending.items() if old != new and not fold(old) == fold(new) != new}
         while pending:
@@ -147,7 +154,7 @@ class _Writer:
                 yield Statement(self.dialect.rename(self._table, old, new), f"{old}: renamed to {new}")
 
     def _override(self, slot: Slot) -> str | None:
-        names = (field.name for field in (slot.new, slot.old) if field and field.name in self.overrides)
+        names = (name for name in (slot.new.name if slot.new else None, slot.former) if name and name in self.overrides)
         return next((self.overrides[name] for name in names), None)
 
     def _with_default(self, slot: Slot) -> Column:
@@ -161,8 +168,8 @@ class _Writer:
 def _faults(dialect: Dialect, slots: Sequence[Slot]) -> Iterator[tuple[str, str]]:
     yield from dialect.name_faults((slot.name, slot.held) for slot in slots)
     for slot in slots:
-        if slot.old and not dialect.can_rename(slot.old.name, slot.name):
-            yield slot.old.name, f"{dialect.title} cannot rename it to {show(slot.name)}; copy the rows to a new table"
+        if slot.former is not None and not dialect.can_rename(slot.former, slot.name):
+            yield slot.former, f"{dialect.title} cannot rename it to {show(slot.name)}; copy the rows to a new table"
 
 
 def _default(field: Field, layout: Layout) -> str | None:
@@ -179,7 +186,7 @@ def _notes(writer: _Writer, slots: Sequence[Slot], new: Object) -> Iterator[tupl
         elif slot.was and slot.wanted and slot.was.or_null() != slot.wanted.or_null():
             kind, needed = writer.column(slot, slot.held).type, writer.dialect.type(slot.wanted)
             yield slot.name, f"it changed, but keeps the policy's type {kind}; check that this holds {needed}"
-    names = {field.name for slot in slots for field in (slot.old, slot.new) if field}
+    names = {name for slot in slots for name in (slot.former, slot.name)}
     for name in sorted(writer.overrides.keys() - names):
         yield name, "the policy gives it a type, but it is no column of this table"
     if is_any(new.extras):

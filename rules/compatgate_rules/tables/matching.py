@@ -9,6 +9,7 @@ from compatgate_rules.compare.pairing import pair_alternatives, pair_fields
 from compatgate_rules.constraint import TRUE
 from compatgate_rules.describe import describe, describe_type
 from compatgate_rules.model import NEVER, Alternative, Array, Field, Object, Pairs, Type, is_any, is_never, physical
+from compatgate_rules.paths import join
 from compatgate_rules.tables.layout import item_of, record_of, scalar_of, served_as
 
 _MOST_STEPS = 200_000
@@ -75,10 +76,6 @@ def innermost(kind: Type) -> Type:
     return kind
 
 
-def joined(path: str, name: str) -> str:
-    return f"{path}.{name}" if path else name
-
-
 class JsonCheck:
     """Whether a value that is stored as JSON can be served untouched. All questions share one budget."""
 
@@ -131,8 +128,8 @@ def _parts(
         for field in old.fields:
             after = became.get(field)
             if after is None or after.name != field.name:
-                return f"{joined(path, field.name)} was {'renamed' if after else 'removed'}"
-            parts.append((field.type, after.type, meanings.within(field, after), joined(path, field.name)))
+                return f"{join(path, field.name)} was {'renamed' if after else 'removed'}"
+            parts.append((field.type, after.type, meanings.within(field, after), join(path, field.name)))
         return [*parts, (old.extras, new.extras, meanings, path)]
     before, after_ = scalar_of(Type(alternatives=(old,))), scalar_of(Type(alternatives=(new,)))
     # Nothing converts a unit inside JSON.

@@ -1,4 +1,4 @@
-"""One table for the rows of two versions.
+"""One table for the rows of an old and a new version.
 
 Invariant: every old value keeps a place, and every new value gets one. Where no type holds both, or the meaning
 changed, the old values move aside under another name.
@@ -12,9 +12,10 @@ from compatgate_rules.compare.pairing import suspected_renames
 from compatgate_rules.describe import describe_type
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Object, Type
+from compatgate_rules.paths import join
 from compatgate_rules.tables.dialects import Dialect
 from compatgate_rules.tables.layout import Kind, Layout, Layouts, holder, item_of, record_of
-from compatgate_rules.tables.matching import JsonCheck, Meanings, joined, successors
+from compatgate_rules.tables.matching import JsonCheck, Meanings, successors
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,8 @@ class Slot:
 
     name: str
     held: Layout
-    old: Field | None = None
+    former: str | None = None
+    """Its name before."""
     was: Layout | None = None
     renamed: Layout | None = None
     """`was`, with its members under their new names."""
@@ -43,27 +45,34 @@ class Merge:
         self._is_overridden = is_overridden
         self._json = JsonCheck()
 
-    def slots(self, old: Object, new: Object, meanings: Meanings, paths: tuple[str, str] = ("", "")) -> list[Slot]:
-        """The new version's fields in their order, then what is left of the old."""
+    def slots(
+        self,
+        old: Object,
+        stored: Mapping[str, Layout],
+        new: Object,
+        meanings: Meanings,
+        paths: tuple[str, str] = ("", ""),
+    ) -> list[Slot]:
+        """The new version's fields in their order, then what is left. `stored` may hold more, and wider, than `old`."""
         ancestors = {after: before for before, after in self._successors(old, new, paths).items()}
-        slots = [self._slot(old, ancestors.get(field), new, field, meanings, paths) for field in new.fields]
-        fold, kept = self._dialect.fold, {slot.old for slot in slots}
+        slots = [self._slot(stored, ancestors.get(field), new, field, meanings, paths) for field in new.fields]
+        fold, kept = self._dialect.fold, {slot.former for slot in slots}
         wanted = {fold(name) for name in new.by_name}
-        taken = wanted | {fold(name) for name in old.by_name}
-        for field in (each for each in old.fields if each not in kept):
-            name, was = field.name, self._layouts.of_field(old, field)
+        taken = wanted | {fold(name) for name in stored}
+        for former in (each for each in stored if each not in kept):
+            name, was = former, stored[former]
             if fold(name) in wanted:
                 name = free_name(name, taken, fold)
-                self.notes.append((joined(paths[0], field.name), f"the old rows' values move to {show(name)}"))
-            slots.append(Slot(name, was.or_null(), field, was, was))
+                self.notes.append((join(paths[0], former), f"the old rows' values move to {show(name)}"))
+            slots.append(Slot(name, was.or_null(), former, was, was))
         return slots
 
     def _successors(self, old: Object, new: Object, paths: tuple[str, str]) -> dict[Field, Field]:
         became = successors(old, new)
         kept = set(became.values())
-        added = {joined(paths[1], each.name): each for each in new.fields if each not in kept}
+        added = {join(paths[1], each.name): each for each in new.fields if each not in kept}
         for field in (each for each in old.fields if each not in became):
-            path = joined(paths[0], field.name)
+            path = join(paths[0], field.name)
             if path in self._renames and self._renames[path] in added:
                 became[field] = added.pop(self._renames[path])
                 self.notes.append((path, f"a view in the policy says that it became {show(self._renames[path])}"))
@@ -71,22 +80,28 @@ class Merge:
         for before, after in suspected_renames(removed, list(added.values())):
             advice = "if so, give the new field an alias, or map it in a view, and the values move with it"
             self.notes.append(
-                (joined(paths[0], before.name), f"it may have been renamed to {show(after.name)}; {advice}")
+                (join(paths[0], before.name), f"it may have been renamed to {show(after.name)}; {advice}")
             )
         return became
 
     def _slot(
-        self, old: Object, before: Field | None, new: Object, after: Field, meanings: Meanings, paths: tuple[str, str]
+        self,
+        stored: Mapping[str, Layout],
+        before: Field | None,
+        new: Object,
+        after: Field,
+        meanings: Meanings,
+        paths: tuple[str, str],
     ) -> Slot:
         wanted = self._layouts.of_field(new, after)
         if before:
-            was, meanings = self._layouts.of_field(old, before), meanings.within(before, after)
-            is_column, paths = not paths[1], (joined(paths[0], before.name), joined(paths[1], after.name))
+            was, meanings = stored[before.name], meanings.within(before, after)
+            is_column, paths = not paths[1], (join(paths[0], before.name), join(paths[1], after.name))
             is_overridden = is_column and any(map(self._is_overridden, paths))
             if is_overridden and not meanings.within(before.type, after.type).change:
-                return Slot(after.name, wanted.or_null(was.nullable), before, was, was, after, wanted)
+                return Slot(after.name, wanted.or_null(was.nullable), before.name, was, was, after, wanted)
             if both := self._both(before.type, after.type, was, wanted, meanings, paths):
-                return Slot(after.name, both[1], before, was, both[0], after, wanted)
+                return Slot(after.name, both[1], before.name, was, both[0], after, wanted)
         return Slot(after.name, wanted.or_null(), new=after, wanted=wanted)
 
     def _both(
@@ -99,8 +114,8 @@ class Merge:
                 self.notes.append((paths[0], f"old rows keep their JSON as it is, although {obstacle}"))
             return was, shell
         if was.kind is wanted.kind and (before := record_of(old)) and (after := record_of(new)):
-            slots = self.slots(before, after, meanings, paths)
-            return replace(was, parts=_renamed(before, slots)), replace(
+            slots = self.slots(before, dict(was.parts), after, meanings, paths)
+            return replace(was, parts=_renamed(was, slots)), replace(
                 shell, parts=tuple((each.name, each.held) for each in slots)
             )
         if was.kind is wanted.kind and (items := item_of(old)) and (new_items := item_of(new)):
@@ -121,6 +136,6 @@ def free_name(name: str, taken: set[str], fold: Callable[[str], str]) -> str:
     return found
 
 
-def _renamed(old: Object, slots: Sequence[Slot]) -> tuple[tuple[str, Layout], ...]:
-    parts = {slot.old: (slot.name, slot.renamed) for slot in slots if slot.old and slot.renamed}
-    return tuple(parts[field] for field in old.fields)
+def _renamed(was: Layout, slots: Sequence[Slot]) -> tuple[tuple[str, Layout], ...]:
+    parts = {slot.former: (slot.name, slot.renamed) for slot in slots if slot.renamed}
+    return tuple(parts[name] for name, _ in was.parts)

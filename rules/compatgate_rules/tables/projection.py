@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from compatgate_rules.compare.dimensions import gaps
 from compatgate_rules.compare.pairing import suspected_renames
-from compatgate_rules.describe import describe_type
+from compatgate_rules.describe import describe_type, suggestion
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Object, Type, physical
+from compatgate_rules.paths import join
 from compatgate_rules.policy.file import MappingSection
-from compatgate_rules.policy.values import suggestion
 from compatgate_rules.tables.constants import NULL, constant
 from compatgate_rules.tables.layout import NESTED, Kind, Layout, Layouts, drops_digits, item_of, record_of, served_as
-from compatgate_rules.tables.matching import JsonCheck, Meanings, fields_along, joined, successors
+from compatgate_rules.tables.matching import JsonCheck, Meanings, fields_along, successors
 from compatgate_rules.tables.reads import Member, Value, sources_of
 
 _MOST_FIELDS = 25_000
@@ -65,7 +65,6 @@ class _Place(NamedTuple):
     scopes: tuple[_Scope, ...]
     """The new records that a `from` can start at here, outermost first."""
     meanings: Meanings
-    is_mapped: bool = False
     is_cast: bool = False
 
 
@@ -107,7 +106,7 @@ class _Planner:
     def _member(
         self, record: Object, field: Field, heir: Field | None, suspect: Field | None, place: _Place
     ) -> Member | None:
-        path, layout = joined(place.old, field.name), self._layouts.of_field(record, field)
+        path, layout = join(place.old, field.name), self._layouts.of_field(record, field)
         member = Member(field, path, layout)
         scope, chain = len(place.scopes) - 1, tuple(filter(None, [heir]))
         if mapping := self._mappings.get(path):
@@ -119,8 +118,7 @@ class _Planner:
                 scope, chain = self._find(mapping.source, path, place.scopes)
                 if not chain:
                     return None
-            if mapping.source or mapping.cast:
-                place = place._replace(is_mapped=True, is_cast=place.is_cast or bool(mapping.cast))
+            place = place._replace(is_cast=place.is_cast or bool(mapping.cast))
         if chain:
             return self._read(member, scope, chain, place)
         if mapping and mapping.default is not None:
@@ -128,7 +126,7 @@ class _Planner:
         if not mapping and path in self._above and layout.kind is Kind.RECORD:
             members = self.members(_record(field.type), None, place._replace(old=path))
             return replace(member, value=Value(layout, layout, members=members))
-        self.blocked[path] = _gone(path, joined(place.new, suspect.name) if suspect else None)
+        self.blocked[path] = _gone(path, join(place.new, suspect.name) if suspect else None)
         return None
 
     def _read(self, member: Member, scope: int, chain: tuple[Field, ...], place: _Place) -> Member:
@@ -136,12 +134,14 @@ class _Planner:
         steps: list[tuple[str, Layout]] = []
         for field in chain:
             steps.append((field.name, self._layouts.of_field(record, field)))
-            origin, record = joined(origin, field.name), record_of(field.type) or record
+            origin, record = join(origin, field.name), record_of(field.type) or record
         member = replace(member, origin=origin, scope=scope, steps=tuple(steps))
         layout = steps[-1][1].or_null(any(each.nullable for _, each in steps))
-        if member.mapping and member.mapping.cast and "old" not in member.mapping.cast.values():
-            return replace(member, value=Value(member.layout, layout))
         place = place._replace(old=member.path, new=origin, meanings=place.meanings.within(member.field, chain[-1]))
+        if member.mapping and member.mapping.cast and "old" not in member.mapping.cast.values():
+            if restated := place.meanings.within(member.field.type, chain[-1].type).change:
+                self.blocked[member.path] = f"{restated}; {_compute(member.path)}"
+            return replace(member, value=Value(member.layout, layout))
         before = member.layout.or_null(member.default is not None)
         return replace(member, value=self._value(member.field.type, chain[-1].type, before, layout, place))
 
@@ -165,7 +165,7 @@ class _Planner:
             return replace(value, item=self._value(items, new_items, before.item, after.item, place))
         if before.kind is after.kind is Kind.JSON:
             obstacle = self._json.obstacle(old, new, place.meanings, place.old)
-            if obstacle and not place.is_cast:
+            if obstacle and (place.meanings.change or not place.is_cast):
                 reason = f"it is stored as JSON, which a view does not rewrite, and {obstacle}"
                 self.blocked[place.old] = f"{reason}; {_compute(place.old)}"
             else:
@@ -179,10 +179,8 @@ class _Planner:
         path, before, after = place.old, value.old, value.new
         change = f"{describe_type(old)} became {describe_type(new)}"
         if restated := place.meanings.change:
-            if not place.is_mapped:
-                self.blocked[path] = f"{restated}; {_compute(path)}"
-                return None
-            self.notes.append((path, f"{restated}, and its mapping does not convert the value"))
+            self.blocked[path] = f"{restated}; {_compute(path)}"
+            return None
         if before.kind in NESTED or after.kind in NESTED or before.counts != after.counts:
             self.blocked[path] = f"{change}; {_compute(path)}"
             return None

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from compatgate_rules.model import Field
+from compatgate_rules.paths import join
 from compatgate_rules.policy.file import MappingSection
 from compatgate_rules.tables.layout import Layout
-from compatgate_rules.tables.matching import joined
 
 _MOST_PATHS = 20_000
 
@@ -91,7 +91,7 @@ def sources_of(columns: Sequence[Member], blocked: Collection[str]) -> dict[str,
     while untouched and len(sources) < _MOST_PATHS:
         path, origin, layout = untouched.popleft()
         for name, part in layout.parts:
-            old, new = (joined(path, name), origin and joined(origin, name)) if name else (path, origin)
+            old, new = (join(path, name), origin and join(origin, name)) if name else (path, origin)
             if old not in blocked:
                 sources[old] = (new,) if new else ()
                 untouched.append((old, new, part))

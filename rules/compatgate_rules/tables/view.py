@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from compatgate_rules.model import Type
+from compatgate_rules.paths import is_within
 from compatgate_rules.policy.file import MappingSection
+from compatgate_rules.tables.descent import project_along
 from compatgate_rules.tables.dialects import Dialect
 from compatgate_rules.tables.layout import record_of
-from compatgate_rules.tables.matching import fields_along
-from compatgate_rules.tables.projection import Projection, project
+from compatgate_rules.tables.projection import Projection
 from compatgate_rules.tables.select import Select
 
 
@@ -36,7 +37,7 @@ class View:
 
 def plan_view(
     olds: Sequence[Version],
-    new: Type,
+    later: Sequence[Type],
     mappings: Sequence[MappingSection],
     *,
     table: str,
@@ -44,18 +45,21 @@ def plan_view(
     dialect: Dialect,
     overrides: Mapping[str, Mapping[str, str]],
 ) -> View:
-    """The last of `olds` decides the columns. One that only an earlier version had is added, if it can be served."""
+    """The last of `olds` decides the columns. One that only an earlier version had is added, if it can be served.
+
+    `later` are the versions after them, the new one last.
+    """
     newest, *earlier = reversed(olds)
-    roots = [each.root for each in olds]
-    main = project(newest.root, new, mappings_for(newest.root, roots, mappings))
+    roots, new = [each.root for each in olds], later[-1]
+    main = project_along([newest.root, *later], roots, mappings)
     members, sources, notes = list(main.columns), dict(main.sources), list(main.notes)
-    for version in earlier if not main.blocked else ():
-        projection = project(version.root, new, mappings_for(version.root, roots, mappings))
+    for back, version in enumerate(earlier if not main.blocked else (), 2):
+        projection = project_along([*roots[-back:], *later], roots, mappings)
         taken = {dialect.fold(each.name) for each in members}
         for member in projection.columns:
             if dialect.fold(member.name) not in taken and member.path in projection.sources:
                 members.append(member)
-                sources |= {path: each for path, each in projection.sources.items() if _is_in(path, member.path)}
+                sources |= {path: each for path, each in projection.sources.items() if is_within(path, member.path)}
                 notes.append((member.path, f"it is in the view for version {version.semver}"))
         notes += _unserved(version, projection, sources, {path for path, _ in notes if path not in sources})
     names = [field.name for root in (*roots, new) if (record := record_of(root)) for field in record.fields]
@@ -76,16 +80,6 @@ def plan_view(
     return View(f"CREATE VIEW {dialect.qualified(view)} AS\n{query}", columns, {}, notes)
 
 
-def mappings_for(old: Type, whole_range: Sequence[Type], mappings: Sequence[MappingSection]) -> list[MappingSection]:
-    """Without those for a field that only other versions in the view's range have, which are no mistake."""
-
-    def has(root: Type, path: str) -> bool:
-        record = record_of(root)
-        return bool(record and fields_along(record, path, through_items=True))
-
-    return [each for each in mappings if has(old, each.field) or not any(has(root, each.field) for root in whole_range)]
-
-
 def _unserved(
     version: Version, projection: Projection, served: Mapping[str, object], told: set[str]
 ) -> Iterator[tuple[str, str]]:
@@ -93,7 +87,3 @@ def _unserved(
     for path, reason in sorted((lacking | dict(projection.blocked)).items()):
         if path not in told:
             yield path, f"it is not served as version {version.semver} had it: {reason}"
-
-
-def _is_in(path: str, column: str) -> bool:
-    return path == column or path.startswith(f"{column}.")

@@ -15,8 +15,8 @@ from compatgate_proxy.gate.survey import Survey, survey
 from compatgate_proxy.registry.history import References
 from compatgate_proxy.registry.reader import Reference, properties_of
 from compatgate_rules import Schema
-from compatgate_rules.api import guess_type
 from compatgate_rules.case import Case
+from compatgate_rules.formats.guess import guess_type
 from compatgate_rules.schema import AVRO
 
 

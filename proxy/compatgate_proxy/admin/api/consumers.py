@@ -23,6 +23,7 @@ from compatgate_proxy.admin.api.operations import (
     paged,
 )
 from compatgate_proxy.admin.api.tokens import Named
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.evidence import gather
 from compatgate_proxy.ledger import consumers
@@ -162,4 +163,4 @@ async def get_matrix(context: Context, given: Proposed) -> Json:
 
 
 def _public(source: consumers.Import) -> dict[str, Json]:
-    return source._asdict() | {"imported_at": log.timestamp(source.imported_at)}
+    return source._asdict() | {"imported_at": timestamp(source.imported_at)}

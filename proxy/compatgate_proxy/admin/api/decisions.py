@@ -9,6 +9,7 @@ from compatgate_proxy.admin.api import shapes
 from compatgate_proxy.admin.api.operations import AnySubject, Context, Input, Line, Page, not_found, operation, paged
 from compatgate_proxy.ledger import decisions
 from compatgate_proxy.ledger.tokens import Role
+from compatgate_rules import verdict
 from compatgate_rules.jsontext import Json
 
 _Id = Annotated[int, Field(ge=1, lt=2**63)]
@@ -20,7 +21,7 @@ class Decision(TypedDict):
     id: int
     subject: str
     kind: str
-    decision: shapes.Outcome
+    decision: verdict.Decision
     enforced: bool
     outcome: decisions.Outcome
     message: str

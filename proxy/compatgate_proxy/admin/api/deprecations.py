@@ -21,13 +21,13 @@ from compatgate_proxy.admin.api.operations import (
     operation,
 )
 from compatgate_proxy.clock import today
+from compatgate_proxy.concurrent import each_of
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.gate.bookkeeping import Standing, settle
 from compatgate_proxy.gate.evidence import open_windows
 from compatgate_proxy.ledger import decisions, versions
 from compatgate_proxy.ledger.decisions import Decision, Outcome
 from compatgate_proxy.ledger.tokens import Role
-from compatgate_proxy.registry.history import each_of
 from compatgate_rules import evidence
 from compatgate_rules.evidence import Evidence
 from compatgate_rules.jsontext import Json, show
@@ -133,10 +133,10 @@ async def withdraw_deprecation(context: Context, given: Withdrawal) -> Json:
     async with context.services.ledger.lock(subject):
         standing = await _settled(context, subject)
         entries = {
-            number: each._replace(standing=evidence.Standing.WITHDRAWN)
+            number: each._replace(presence=evidence.Presence.WITHDRAWN)
             for number, row in standing.rows.items()
             for each in row.deprecations
-            if each.path == given.path and each.receipt and each.standing is not evidence.Standing.WITHDRAWN
+            if each.path == given.path and each.receipt and each.presence is not evidence.Presence.WITHDRAWN
         }
         if max(standing.rows) not in entries:
             raise not_found("receipt for", given.path)

@@ -92,11 +92,11 @@ def parse(model: type[_Input], values: Mapping[str, object]) -> _Input:
         raise Refusal(422, 422, "; ".join(problems)) from None
 
 
-def paged(items: Sequence[Json], limit: int | None = None, key: str = "id") -> Json:
+def paged(items: Sequence[Json], limit: int | None = None) -> Json:
     """Give it one more than `limit`, if there is one."""
     if limit is None or len(items) <= limit:
         return {"items": items, "next": None}
-    return {"items": items[:limit], "next": str(items[limit - 1][key])}
+    return {"items": items[:limit], "next": str(items[limit - 1]["id"])}
 
 
 def not_found(what: str, id: str) -> Refusal:

@@ -4,9 +4,10 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from compatgate_rules.verdict import Decision
+
 Action = Literal["allow", "warn", "approve", "reject"]
 Bump = Literal["none", "patch", "minor", "major"]
-Outcome = Literal["allow", "warn", "hold", "reject", "unjudged"]
 
 
 class Error(TypedDict):
@@ -42,7 +43,7 @@ class Finding(TypedDict):
 
 class Summary(TypedDict):
     subject: str
-    decision: Outcome
+    decision: Decision
     bump: Bump
     previous: str | None
     version: str | None

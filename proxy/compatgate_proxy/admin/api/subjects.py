@@ -7,10 +7,10 @@ from typing_extensions import TypedDict
 from compatgate_proxy.admin.api import shapes
 from compatgate_proxy.admin.api.cases import stored_case
 from compatgate_proxy.admin.api.operations import Context, OfSubject, Page, operation, paged
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.gate.services import Services
 from compatgate_proxy.ledger import versions
 from compatgate_proxy.ledger.tokens import Role
-from compatgate_proxy.log import timestamp
 from compatgate_rules.case import Case
 from compatgate_rules.jsontext import Json
 from compatgate_rules.reports.changelog import changelog

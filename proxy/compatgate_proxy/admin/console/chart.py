@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-WORDS = ("allow", "warn", "hold", "reject", "unjudged")
+from compatgate_rules.verdict import Decision
+
+WORDS: tuple[str, ...] = get_args(Decision)
 _TOP, _BOTTOM, _LEFT = 8, 152, 4
 _LABELS = 6
 

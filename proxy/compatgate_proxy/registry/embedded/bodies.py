@@ -139,7 +139,7 @@ class SchemaRequest(_Body):
 
 
 class Config(BaseModel):
-    """The keys that the registry acts on. Any others are stored and returned."""
+    """The keys whose values the registry checks. Any others are stored and returned."""
 
     model_config = ConfigDict(strict=True, frozen=True, alias_generator=to_camel, extra="allow")
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)

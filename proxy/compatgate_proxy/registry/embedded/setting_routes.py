@@ -5,9 +5,10 @@ from compatgate_proxy.registry.embedded.bodies import Config, ModeRequest, parse
 from compatgate_proxy.registry.embedded.call import Call
 from compatgate_proxy.registry.embedded.errors import ApiError, Code
 from compatgate_proxy.registry.embedded.names import Subject
-from compatgate_proxy.registry.embedded.settings import DEFAULT_LEVEL, LEVELS, TOP, Mode
+from compatgate_proxy.registry.embedded.settings import DEFAULT_LEVEL, TOP, Mode
 from compatgate_rules import jsontext
 from compatgate_rules.jsontext import Json
+from compatgate_rules.levels import LEVELS
 
 
 def get_config(call: Call) -> Json:

@@ -11,7 +11,6 @@ from compatgate_proxy.registry.embedded.names import GLOBAL_CONTEXT, Subject
 from compatgate_rules.subjects import DEFAULT_CONTEXT
 
 DEFAULT_LEVEL = "BACKWARD"
-LEVELS = ("NONE", "BACKWARD", "BACKWARD_TRANSITIVE", "FORWARD", "FORWARD_TRANSITIVE", "FULL", "FULL_TRANSITIVE")
 
 TOP = Subject(DEFAULT_CONTEXT, "")
 _GLOBAL = Subject(GLOBAL_CONTEXT, "")

@@ -58,6 +58,7 @@ def look_up(call: Call) -> Json:
 
 
 def check_compatibility(call: Call) -> Json:
+    """A gate answers this itself. It is here for when the store stands in for a real registry, as in the tests."""
     subject, request = call.subject(), parse_body(SchemaRequest, call.body)
     number = call.version() if "version" in call.path else LATEST
     if number != LATEST and versions.get(call.db, subject, number) is None:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from compatgate_rules.jsontext import show
+from compatgate_rules.paths import join
 from compatgate_rules.tables.layout import CLOCKS, Kind, Layout
-from compatgate_rules.tables.matching import joined
 from compatgate_rules.verdict import printable
 
 
@@ -76,7 +76,7 @@ class Dialect(ABC):
         """The columns, and the members in them, that cannot have their field's name."""
         seen: dict[str, str] = {}
         for name, layout in parts:
-            here = joined(path, name) or '""'
+            here = join(path, name) or '""'
             if self.refuses(name, is_column=not path):
                 yield here, f"{self.title} does not allow the name {show(name)}; rename the field"
             elif (first := seen.setdefault(self.fold(name), name)) != name:
@@ -124,7 +124,7 @@ class Dialect(ABC):
         elif layout.kind in CLOCKS and layout.size > (digits := self.second_digits.get(layout.kind, 9)):
             yield path, f"{self.title} keeps {digits} of its {layout.size} digits of a second"
         for name, part in layout.parts if self.is_native(layout) else ():
-            yield from self.limits(joined(path, name) if name else path, part)
+            yield from self.limits(join(path, name) if name else path, part)
 
     # Expressions
 
