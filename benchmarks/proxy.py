@@ -1,4 +1,4 @@
-"""The gate beside bare aiohttp, in one run. `python -m benchmarks.proxy [speed] [stall] [scale]`. Linux only."""
+"""The gate beside bare aiohttp, in one run. `python -m benchmarks.proxy [speed|stall|scan|scale]...`. Linux only."""
 
 import asyncio
 import itertools

@@ -18,6 +18,7 @@ from tests.faults.checks import admitted, is_retriable, loaded, still_serves
 from tests.support.gate import Gate, eventually
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 
+pytestmark = pytest.mark.integration
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc or sets another process's limits")
 
 

@@ -11,6 +11,8 @@ from tests.support.gate import Gate, eventually
 from tests.support.schemas import FIRST, PATCHED, fee, optional, order
 from tests.support.upstream import error, recording_upstream
 
+pytestmark = pytest.mark.integration
+
 TIMEOUT = 2
 RIVAL = order(fee(), optional("note", "long"))
 """Compatible with the first version, but not with `PATCHED`."""
