@@ -1,6 +1,5 @@
 """The ledger's format, its migrations and its retention, on both databases."""
 
-import asyncio
 import sqlite3
 from contextlib import ExitStack, closing
 
@@ -9,24 +8,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from compatgate_proxy.ledger import Ledger, tables
+from compatgate_proxy.ledger import tables
 from tests.support.gate import Gate, eventually, run
+from tests.support.ledger import in_ledger
 from tests.support.schemas import BROKEN, FIRST, PATCHED
 
 PORTS = ("--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0")
-
-
-def in_ledger(url, work):
-    async def session():
-        ledger = Ledger(url)
-        ledger.is_open = True  # as it is, without migrating
-        try:
-            async with ledger.write() as tx:
-                return await tx.run_sync(work)
-        finally:
-            await ledger.close()
-
-    return asyncio.run(session())
 
 
 def test_replicas_that_start_together_migrate_once_to_todays_tables(tmp_path, database, own_upstream):

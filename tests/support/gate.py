@@ -26,7 +26,7 @@ TOKEN = "the-admin-token"
 MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
 
 
-def days_ahead(days: int) -> list[str]:
+def days_ahead(days: float) -> list[str]:
     """The command, with a clock that is that far ahead."""
     clock = f"import time; real = time.time; time.time = lambda: real() + {days} * 86400"
     return [sys.executable, "-c", f"{clock}; from compatgate_proxy.cli import main; main()"]
