@@ -200,3 +200,13 @@ def test_what_binds_a_stored_certification_keeps_its_value(gate):
         "df87ade494a11fe6eea25633b996d743",
     ]
     assert kits[1]["consumers"][0]["terms"] == "1cdfaaceabb4a39e508d34621aed085a1a2d32cac29287775632359c4e60a78b"
+
+
+def test_a_view_holds_its_range_and_the_versions_between_it_and_the_latest(tmp_path):
+    terms = "actions: {delete: allow}, views: [{name: v1, versions: '<3', owner: us, until: 2999-01-01}]"
+    with Gate(tmp_path, policy=f"subjects: [{{match: s, {terms}}}]") as gate:
+        gate.load("s", *(order(declares=f"{number}.0.0") for number in range(1, 5)))
+        put(gate, "source", "s", reader("a", "parsed", "id", pin="1.x", via="v1"))
+
+        assert "by way of 3.0.0" in gate.cli("migrate", "retire", "--subject", "s", "--versions", "3.x").stdout
+        assert [gate.send("DELETE", f"/subjects/s/versions/{each}").status for each in (2, 3, 4)] == [409, 409, 200]

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.engines import DuckDB, PostgreSQL
-from tests.support.gate import Gate, day
+from tests.support.gate import Gate, day, fresh
 from tests.support.kits import run_kit
 from tests.support.schemas import fee, optional, order
 
@@ -108,3 +108,28 @@ def test_a_path_through_a_breaking_change(tmp_path, sink):
         assert gate.versions(SUBJECT) == [1, 2]
         gate.approve(gate.send("DELETE", f"/subjects/{SUBJECT}/versions/1"))
         assert (gate.send("DELETE", f"/subjects/{SUBJECT}/versions/1").status, gate.versions(SUBJECT)) == (200, [2])
+
+
+def test_ddl_remembers_what_a_retired_version_left_in_the_table(gate):
+    subject = gate.load(fresh("free"), order(optional("note", "long")), order(declares="2.0.0"))
+    new = gate.file("new.avsc", order(optional("note", "string")))
+    command = (
+        "migrate",
+        "ddl",
+        new,
+        "--registry",
+        gate.url,
+        "--subject",
+        subject,
+        "--table",
+        "t",
+        "--dialect",
+        "duckdb",
+    )
+
+    assert gate.send("DELETE", f"/subjects/{subject}/versions/1").status == 200
+    assert 'RENAME COLUMN "note" TO "old_note"' in gate.cli(*command).stdout
+    assert "Deleted versions" not in gate.cli(*command).stdout + gate.cli(*command, "--made-for", "2.0.0").stdout
+
+    assert gate.send("DELETE", f"/subjects/{subject}/versions/1?permanent=true").status == 200
+    assert "Deleted versions are left out" in gate.cli(*command).stdout

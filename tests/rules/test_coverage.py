@@ -113,3 +113,60 @@ def test_a_member_that_only_an_earlier_version_in_the_range_has_is_not_served():
     )
 
     assert "consumer-pin-behind" in rules(verdict)
+
+
+def numbered(*versions):
+    return [order(*fields, declares=f"{number}.0.0") for number, fields in enumerate(versions, 1)]
+
+
+def with_id(name, id):
+    return optional(name) | {"field-id": id}
+
+
+def holding(*members):
+    return optional("c", {"type": "record", "name": "C", "fields": members})
+
+
+def amount(name="a", **meaning):
+    return optional(name, "long") | meaning
+
+
+def gap(*versions, reads, **view):
+    verdict = judged(*numbered(*versions), consumer={"pin": "1.x", "reads": [reads]}, view=view)
+    return next((each.message for each in verdict.findings if each.rule == "consumer-view-gap"), None)
+
+
+def test_a_unit_that_was_stated_later_is_the_one_that_the_old_version_had():
+    stated, renamed = [[amount()], [amount(unit="cents")]], [{"field": "a", "from": "b"}]
+
+    assert 'unit "cents" became unit "dollars"' in gap(*stated, [amount(unit="dollars")], reads="a")
+    assert "became no unit" in gap(*stated, [amount()], reads="a")
+    assert gap([amount()], [amount("b", unit="cents")], [amount("b", unit="dollars")], reads="a", mappings=renamed)
+    assert not gap(*stated, [amount(unit="dollars")], reads="a", mappings=[{"field": "a", "expression": "a * 100"}])
+    assert not gap(*stated, [amount("b", unit="cents")], reads="a", mappings=renamed)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reads"),
+    [
+        ([holding(optional("name"))], [holding(optional("full") | {"aliases": ["name"]})], "c.name"),
+        ([with_id("a", 1)], [with_id("b", 1), with_id("a", 2)], "a"),
+    ],
+)
+def test_a_rename_inside_the_range_reshapes_the_view(first, second, reads):
+    why = f"{reads}: the view has it as version 2.0.0 does"
+
+    assert why in gap(first, second, reads=reads, versions="<3")
+    assert why in gap(first, second, [*second, fee()], reads=reads, versions="<3")
+    assert not gap(first, second, reads="id", versions="<3")
+    assert not gap(first, second, reads=reads, versions="1.x")
+
+
+def test_a_mapping_does_not_read_a_new_field_under_the_name_that_it_was_written_for():
+    versions = [optional("customer")], [with_id("buyer", 1)], [with_id("client", 1), with_id("buyer", 2)]
+
+    def mapped(**how):
+        return gap(*versions, reads="customer", mappings=[{"field": "customer", **how}])
+
+    assert 'the field that had this name is now "client"' in mapped(**{"from": "buyer"})
+    assert (mapped(**{"from": "client"}), mapped(expression="buyer")) == (None, None)

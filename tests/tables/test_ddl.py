@@ -137,3 +137,10 @@ def test_a_table_that_was_made_for_a_later_version(migrate):
     assert "RENAME" in migrate.ddl(*versions).stdout
     assert "RENAME" not in migrate.ddl(*versions, **{"made-for": "2.0.0"}).stdout
     assert "none of 1.0.0, 2.0.0" in migrate.ddl(*versions, **{"made-for": "9.0.0"}).stderr
+
+
+def test_a_column_that_holds_longs_and_doubles_is_left_alone_by_the_next_step(migrate):
+    versions = record(n="long"), record(n="double"), record(n="double", x="string")
+
+    assert "TYPE NUMERIC" in migrate.ddl(*versions[:2], dialect="postgres").stdout
+    assert "old_n" not in migrate.ddl(*versions, dialect="postgres").stdout

@@ -260,3 +260,43 @@ def test_a_view_follows_a_field_through_two_renames_past_a_new_one_of_its_name(s
     sink.insert([{"c": "the field", "a": "another"}])
 
     assert sink.viewed(first, second, third, policy=sink.policy()) == [{"a": "the field"}]
+
+
+@pytest.mark.parametrize("is_mapped", [False, True])
+def test_a_view_follows_a_member_while_its_record_is_renamed(sink, is_mapped):
+    def version(name, former, **members):
+        return record(**{name: field(record("C", **members), aliases=[former] * bool(former and not is_mapped))})
+
+    first, second = version("c", None, a="string"), version("e", "c", b=field("string", aliases=["a"]))
+    third = version("e", "c", b="string", a="string") if is_mapped else version("d", "e", b="string", a="string")
+    sink.ddl(third)
+    sink.insert([{third["fields"][0]["name"]: {"b": "the field", "a": "another"}}])
+
+    policy = sink.policy(*[{"field": "c", "from": "e"}] * is_mapped)
+    assert sink.viewed(first, second, third, policy=policy) == [{"c": {"a": "the field"}}]
+
+
+def test_a_column_that_was_renamed_by_a_mapping_and_then_by_an_alias_keeps_its_digits(engine, sink):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    first, second = record(fee=decimal(9, 4)), record(charge=decimal(9, 2))
+    third = record(cost=field(decimal(12, 2), aliases=["charge"]))
+    sink.ddl(first)
+    sink.insert([{"fee": 1.2345}])
+
+    sink.ddl(first, second, policy=sink.policy({"field": "fee", "from": "charge"}))
+    sink.ddl(first, second, third, policy=sink.policy({"field": "fee", "from": "cost"}))
+
+    assert sink.rows() == plain([{"cost": 1.2345}])
+
+
+def test_with_too_short_a_history_the_engine_refuses_to_round(engine, sink):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    sink.ddl(record(p=decimal(9, 4)))
+    sink.insert([{"p": 1.2345}])
+
+    with pytest.raises(Exception, match="more digits than the given history shows"):
+        sink.ddl(record(p=decimal(9, 2)), record(p=decimal(12, 2)))
+
+    assert sink.rows() == plain([{"p": 1.2345}])

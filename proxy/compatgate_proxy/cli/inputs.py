@@ -141,19 +141,6 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def with_case(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the argument NEW, and passes the command a numbered `Case` first."""
-
-    @click.argument("new", type=FILE)
-    @with_inputs
-    @wraps(command)
-    def run(new: Path, inputs: Inputs, **options: Any) -> None:
-        with blaming(new):
-            command(numbered(inputs.case(inputs.read(new), inputs.subject), Translations()), **options)
-
-    return run
-
-
 def ask(admin: Admin, inputs: Inputs, new: Path, route: str, job: Callable[[Translations, Case], Json]) -> Json:
     """A question about NEW. The gate answers it, unless the options give a history or a policy of their own."""
     with blaming(new):

@@ -2,20 +2,25 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import click
 
+from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.inputs import with_case
-from compatgate_proxy.cli.options import formats, together
+from compatgate_proxy.cli.inputs import Inputs, blaming, with_inputs
+from compatgate_proxy.cli.options import FILE, formats, together
 from compatgate_proxy.cli.report import Report
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.describe import suggestion
 from compatgate_rules.formats import is_supported
 from compatgate_rules.jsontext import show
+from compatgate_rules.judge import numbered
 from compatgate_rules.known import stored_as
 from compatgate_rules.model import Type
 from compatgate_rules.obligations.coverage import admitted
@@ -41,7 +46,31 @@ class _Terms(NamedTuple):
         return [key for key, value in self._asdict().items() if value is None]
 
 
+class _Versions:
+    """NEW and the versions before it, numbered."""
+
+    def __init__(self, new: Path, inputs: Inputs, *, with_retired: bool = False) -> None:
+        self._file, self._translations = new, Translations()
+        with blaming(new):
+            case = inputs.case(inputs.read(new), inputs.subject)
+            if with_retired and inputs.registry:
+                retired = remote.read(inputs.registry, partial(remote.retired_of, subject=case.subject))
+                case = replace(case, history=[*retired, *case.history])
+            self.case = case = numbered(case, self._translations)
+        # The only file that NEW is held against is the old version, even if the two are equal.
+        is_latest = bool(case.history) and stored_as(case) is case.history[-1] and len(inputs.against) != 1
+        self.earlier = case.history[:-1] if is_latest else case.history
+
+    def root(self, schema: Schema) -> Type:
+        if not is_supported(schema.type):
+            raise Failure(f"a {schema.type} schema cannot be read; only Avro and JSON Schema can")
+        is_new = not any(schema is each.schema for each in self.case.history)
+        with blaming(self._file):
+            return self._translations.of(schema, self.case.settings.meanings, strict=is_new).root
+
+
 _sql_options = together(
+    click.argument("new", type=FILE),
     click.option("--table", required=True, help="The table of the new version. It may be dotted."),
     click.option(
         "--dialect",
@@ -59,9 +88,10 @@ _sql_options = together(
 @click.option("--versions", metavar="RANGE", help="The versions that it serves, if the policy does not say.")
 @click.option("--owner", help="Who answers for it, if the policy does not say.")
 @click.option("--until", type=click.DateTime(["%Y-%m-%d"]), help="Its end date, if the policy does not say.")
-@with_case
+@with_inputs
 def views(
-    case: Case,
+    new: Path,
+    inputs: Inputs,
     table: str,
     dialect: Dialect,
     style: str,
@@ -77,20 +107,21 @@ def views(
     _check_names(dialect, table=table, view=view)
     if dialect.fold(table) == dialect.fold(view):
         raise Failure("--view and --table are the same; a view needs a name of its own")
-    terms = _Terms(versions, owner, until.date().isoformat() if until else None)
+    known = _Versions(new, inputs)
+    case, terms = known.case, _Terms(versions, owner, until.date().isoformat() if until else None)
     section = case.settings.view(view)
     if section:
         given, terms = terms, _Terms(section.versions, section.owner, section.until.isoformat())
         for key, said, stated in zip(_Terms._fields, given, terms, strict=True):
             if said not in (None, stated):
                 raise Failure(f"--{key} is {show(said)}, but the policy's view says {show(stated)}; leave it out")
-    served = _served(case, terms.versions)
-    olds = [Version(str(each.semver), _root(case, each.schema)) for each in served]
-    later = [*(each.schema for each in _earlier(case) if each.number > served[-1].number), case.schema]
+    served = _served(known, terms.versions)
+    olds = [Version(str(each.semver), known.root(each.schema)) for each in served]
+    later = [*(each.schema for each in known.earlier if each.number > served[-1].number), case.schema]
     mappings = section.mappings if section else ()
     plan = plan_view(
         olds,
-        [_root(case, each) for each in later],
+        [known.root(each) for each in later],
         mappings,
         table=table,
         view=view,
@@ -130,16 +161,17 @@ def views(
 @click.command()
 @_sql_options
 @click.option("--made-for", metavar="VERSION", help="The version for which the table was made. By default, the oldest.")
-@with_case
-def ddl(case: Case, table: str, dialect: Dialect, style: str, made_for: str | None) -> None:
+@with_inputs
+def ddl(new: Path, inputs: Inputs, table: str, dialect: Dialect, style: str, made_for: str | None) -> None:
     """Print the CREATE TABLE for NEW or, given an old version, the ALTER TABLE statements that lead to it.
 
     Exit status: 0 planned, 1 a field cannot be a column, 2 the inputs could not be read.
     """
     _check_names(dialect, table=table)
-    versions = _since(_earlier(case), made_for)
-    past = [Past(_root(case, each.schema), _renames(case, each)) for each in versions]
-    plan = plan_ddl(past, _root(case, case.schema), table=table, dialect=dialect, overrides=case.settings.columns)
+    known = _Versions(new, inputs, with_retired=True)
+    case, versions = known.case, _since(known.earlier, made_for)
+    past = [Past(known.root(each.schema), _sources(case, each)) for each in versions]
+    plan = plan_ddl(past, known.root(case.schema), table=table, dialect=dialect, overrides=case.settings.columns)
     old = versions[-1] if versions else None
     summary = [f"Table {table}{f', from version {old.semver}' if old else ''}, in {dialect.title}."]
     if versions:
@@ -147,6 +179,8 @@ def ddl(case: Case, table: str, dialect: Dialect, style: str, made_for: str | No
             f"This takes the table to have been made for {versions[0].semver}, and to have had the live statements "
             "of each step since. If it is older, give the earlier versions too, or a type could narrow."
         )
+        if len(versions) != versions[-1].number - (versions[0].number if made_for else 1) + 1:
+            summary.append("Deleted versions are left out. If the table had their steps, give them all with --against.")
     script = _script(plan)
     if style == "json":
         head = {"table": table, "dialect": dialect.name, "from": old.semver if old else None}
@@ -170,20 +204,6 @@ def _check_names(dialect: Dialect, **names: str) -> None:
             raise Failure(f"--{option} {show(dotted)} is no name in {dialect.title}; write one like sales.orders")
 
 
-def _root(case: Case, schema: Schema) -> Type:
-    if not is_supported(schema.type):
-        raise Failure(f"a {schema.type} schema cannot be read; only Avro and JSON Schema can")
-    is_new = not any(schema is each.schema for each in case.history)
-    return Translations().of(schema, case.settings.meanings, strict=is_new).root
-
-
-def _earlier(case: Case) -> Sequence[Stored]:
-    """The versions before NEW. The only file that it is held against is the old version, even if they are equal."""
-    is_only_file = len(case.history) == 1 and click.get_current_context().params["against"]
-    is_latest = bool(case.history) and stored_as(case) is case.history[-1]
-    return case.history[:-1] if is_latest and not is_only_file else case.history
-
-
 def _since(history: Sequence[Stored], version: str | None) -> Sequence[Stored]:
     starts = [index for index, each in enumerate(history) if version in (None, each.semver, str(each.number))]
     if version and not starts:
@@ -193,13 +213,13 @@ def _since(history: Sequence[Stored], version: str | None) -> Sequence[Stored]:
     return history[min(starts, default=0) :]
 
 
-def _renames(case: Case, old: Stored) -> dict[str, str]:
+def _sources(case: Case, old: Stored) -> dict[str, str]:
     views = (each for each in case.settings.views.values() if admitted(Pin.of(each.versions), [old]))
     return {mapping.field: mapping.source for each in views for mapping in each.mappings if mapping.source}
 
 
-def _served(case: Case, versions: str | None) -> Sequence[Stored]:
-    history = _earlier(case)
+def _served(known: _Versions, versions: str | None) -> Sequence[Stored]:
+    history = known.earlier
     if not history:
         raise Failure("there is no old version to serve; give --against, or --registry and --subject")
     if versions is None:
@@ -210,10 +230,10 @@ def _served(case: Case, versions: str | None) -> Sequence[Stored]:
         raise Failure(f"--versions: {error}") from None
     if served := admitted(pin, history):
         return served
-    known = ", ".join(str(each.semver) for each in history)
+    numbers = ", ".join(str(each.semver) for each in history)
     raise Failure(
-        f"the range {show(versions)} admits none of the old versions, which are {known}; "
-        f"give the whole history, or declare the old file's {case.settings.version_property}"
+        f"the range {show(versions)} admits none of the old versions, which are {numbers}; "
+        f"give the whole history, or declare the old file's {known.case.settings.version_property}"
     )
 
 

@@ -14,7 +14,7 @@ from compatgate_proxy.config import Config, authorization
 from compatgate_proxy.errors import Refusal, Unavailable
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import Upstream
-from compatgate_proxy.registry.history import Histories
+from compatgate_proxy.registry.history import Histories, resolve_alias
 from compatgate_proxy.registry.reader import Reader
 from compatgate_rules.case import Stored
 
@@ -53,6 +53,11 @@ def read(url: str, work: Callable[[Reader], Awaitable[_T]]) -> _T:
 
 async def history_of(reader: Reader, subject: str) -> list[Stored]:
     return [Stored(each.schema, each.version.number) for each in await Histories(MOST_REFERENCES).of(reader, subject)]
+
+
+async def retired_of(reader: Reader, subject: str) -> list[Stored]:
+    entries = await Histories(MOST_REFERENCES).retired(reader, (await resolve_alias(reader, subject))[0])
+    return [Stored(each.schema, each.version.number) for each in entries]
 
 
 def cause(refusal: Refusal) -> str:

@@ -3,12 +3,11 @@
 from aiohttp import web
 
 from compatgate_proxy.errors import Refusal
-from compatgate_proxy.gate.bookkeeping import settle
+from compatgate_proxy.gate.bookkeeping import Standing, settle
 from compatgate_proxy.gate.call import Call
 from compatgate_proxy.gate.evidence import gather
 from compatgate_proxy.gate.guarded import Write, carry_out
 from compatgate_proxy.gate.services import Services
-from compatgate_proxy.gate.survey import Survey
 from compatgate_proxy.ledger import Transaction, approvals, versions
 from compatgate_proxy.ledger.versions import State
 from compatgate_proxy.registry.history import resolve_alias
@@ -52,7 +51,7 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
         # A registry reuses its numbers, so only the newest row of each is that version.
         rows = {row.number: row for row in standing.book.rows} | dict(standing.rows)
         going = [rows[each].semver or "" for each in stored if each in rows and number in (None, each)]
-        action, why = await _terms(services, standing.survey, going, is_whole=len(doomed) == len(live) > 0)
+        action, why = await _terms(services, standing, going, is_whole=len(doomed) == len(live) > 0)
         path = subject_path(subject) + (f"/versions/{number}" if number else "")
         which = f"version {number} of " if number else ""
         write = Write(
@@ -76,13 +75,14 @@ async def delete(services: Services, call: Call, name: str, version: str | None)
                 services.forget_schemas()
 
 
-async def _terms(services: Services, seen: Survey, going: list[str], *, is_whole: bool) -> tuple[Action, str]:
+async def _terms(services: Services, standing: Standing, going: list[str], *, is_whole: bool) -> tuple[Action, str]:
+    seen, live = standing.survey, [row.semver for _, row in sorted(standing.rows.items()) if row.semver]
     settings, rule = services.policy.for_subject(seen.subject), catalog.VERSION_PINNED
     known = [*settings.consumers, *(await gather(services, seen)).consumers]
     action, why = settings.actions["delete"], _WHY
     if is_whole and (names := [each.name for each in merged(known) if each.origin is not Origin.OBSERVED]):
         why += f" It ends the subject's deprecation windows, and its consumers are {listing(names, ', ')}."
-    pins = listing((each.message for each in holding(known, settings, going)), " ", 5)
+    pins = listing((each.message for each in holding(known, settings, going, live)), " ", 5)
     if pins and settings.action(rule) > Action.ALLOW:
         why = f"{pins} [{rule.id}] Fix: {rule.fix}" + f" {why}" * (action >= settings.action(rule))
         action = max(action, settings.action(rule))

@@ -49,15 +49,20 @@ class Histories:
         async def entry(number: int) -> Entry:
             if number in kept:
                 return kept[number]
-            version = await self._version(reader, subject, number)
-            references = await resolver.texts(version.references)
-            schema = Schema(version.text, version.type, references=references, metadata=properties_of(version.metadata))
-            return Entry(version, schema)
+            return await _entry(await self._version(reader, subject, number), resolver)
 
         entries = await each_of(numbers, entry)
         if _weight(entries) <= _CACHE_CHARACTERS:
             self._kept[key] = entries
         return entries
+
+    async def retired(self, reader: Reader, subject: str) -> list[Entry]:
+        """The soft-deleted versions before the oldest live one."""
+        oldest = min(await reader.numbers(subject), default=0)
+        numbers = [each for each in await reader.numbers(subject, deleted=True) if each < oldest]
+        versions = await each_of(numbers, lambda number: reader.version(subject, number, deleted=True))
+        resolver = References(reader, subject, self._max_references, strict=False)
+        return [await _entry(each, resolver) for each in versions if each]
 
     @staticmethod
     async def _version(reader: Reader, subject: str, number: int) -> Version:
@@ -142,6 +147,11 @@ async def resolve_alias(reader: Reader, subject: str) -> tuple[str, Level]:
         # The registry follows one hop. We could not address the middle subject without taking the second.
         raise Ambiguous(f"{show(subject)} is an alias of {show(alias)}, which is itself an alias. Use the final name.")
     return alias, level
+
+
+async def _entry(version: Version, resolver: References) -> Entry:
+    references, metadata = await resolver.texts(version.references), properties_of(version.metadata)
+    return Entry(version, Schema(version.text, version.type, references=references, metadata=metadata))
 
 
 def _words(reference: Reference) -> str:

@@ -17,17 +17,28 @@ from compatgate_rules.policy import Settings
 from compatgate_rules.versions import Pin, SemVer
 
 
-def holding(consumers: Sequence[Consumer], settings: Settings, versions: Sequence[str]) -> Iterator[Objection]:
-    """Why these versions must not be deleted."""
+def holding(
+    consumers: Sequence[Consumer], settings: Settings, versions: Sequence[str], live: Sequence[str]
+) -> Iterator[Objection]:
+    """Why these versions must not be deleted. `live` is oldest first."""
     for consumer in claims(consumers):
         view = settings.view(consumer.via) if consumer.via else None
-        if pin := consumer.pin or (view and Pin.of(view.versions)):
-            held = [each for each in versions if each and pin.admits(SemVer.parse(each))]
-            how = f"is pinned to {pin.text}" if consumer.pin else f"reads {pin.text} through {consumer.via}"
-            if held:
-                yield Objection(
-                    catalog.VERSION_PINNED, f"{consumer.name} {how}, which takes in {listing(held, ', ', 3)}."
-                )
+        if consumer.pin and (held := _within(consumer.pin, versions)):
+            how = f"is pinned to {consumer.pin.text}, which takes in"
+        elif view and (held := _within(Pin.of(view.versions), versions)):
+            how = f"reads {view.versions} through {consumer.via}, which takes in"
+        elif view and (served := _within(Pin.of(view.versions), live)):
+            # Without a version in between, a name that was freed and used again would pass for the old field.
+            held = [each for each in live[live.index(served[0]) : -1] if each in versions]
+            how = f"reads through {consumer.via}, whose fields are followed to the latest version by way of"
+        else:
+            continue
+        if held:
+            yield Objection(catalog.VERSION_PINNED, f"{consumer.name} {how} {listing(held, ', ', 3)}.")
+
+
+def _within(pin: Pin, versions: Sequence[str]) -> list[str]:
+    return [each for each in versions if each and pin.admits(SemVer.parse(each))]
 
 
 def retirement(translations: Translations, case: Case, versions: str | None) -> dict[str, Json]:
@@ -37,6 +48,7 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
     staying = [each for each in case.history if each not in going]
     views = [each.name for each in settings.views.values() if not admitted(Pin.of(each.versions), staying)]
     numbers = [each.semver for each in going if each.semver]
+    live = [each.semver for each in case.history if each.semver]
     reasons = [each.message for each in source_gaps(case)]
     if not going and not views:
         reasons.append(
@@ -50,7 +62,7 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
         evidence.setdefault(entry.id, []).append(entry)
     for each in progress.positions():
         own = evidence[each.consumer.id]
-        said = [one.message for one in holding(own, settings, numbers)] or _doubts(each, own, views, settings)
+        said = [one.message for one in holding(own, settings, numbers, live)] or _doubts(each, own, views, settings)
         is_mild = (
             each.consumer.origin is Origin.OBSERVED and settings.action(catalog.CONSUMER_OBSERVED) < Action.APPROVE
         )

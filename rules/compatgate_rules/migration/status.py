@@ -69,7 +69,7 @@ class Progress:
         self._olds = [*last_of_each, *(self.current[-1:] if self._is_proposed else ())]
 
     def positions(self) -> list[Position]:
-        coverage = Coverage(self.case, self._new, self._root)
+        coverage = Coverage(self.case, self._new, self._version, self._root)
         # A patch after the major version does not undo a certification.
         tested = [self.target] if self._is_proposed or not self.case.evidence.certifications else self.current
         fingerprints = {fingerprint(root) for each in tested if (root := self._root(each))}

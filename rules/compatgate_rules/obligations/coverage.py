@@ -1,6 +1,6 @@
 """Whether a view serves a consumer from a new version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from compatgate_rules.case import Case, Stored
@@ -10,10 +10,10 @@ from compatgate_rules.globs import lineage
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Type
 from compatgate_rules.obligations.reach import Reads, Resolver
-from compatgate_rules.paths import fields_at
 from compatgate_rules.policy.file import ViewSection
 from compatgate_rules.tables.descent import project_along
-from compatgate_rules.tables.projection import Projection, project
+from compatgate_rules.tables.layout import record_of
+from compatgate_rules.tables.projection import Projection
 from compatgate_rules.versions import Pin, SemVer
 
 
@@ -33,11 +33,15 @@ def admitted(pin: Pin | None, versions: Sequence[Stored]) -> list[Stored]:
 
 
 class Coverage:
-    def __init__(self, case: Case, new: Type | None, root_of: Callable[[Stored], Type | None]) -> None:
+    def __init__(
+        self, case: Case, new: Type | None, version: SemVer | None, root_of: Callable[[Stored], Type | None]
+    ) -> None:
         self._case = case
         self._new = new
+        self._version = version
         self._root_of = root_of
         self._plans: dict[tuple[str, int], tuple[Projection, Resolver] | None] = {}
+        self._losses: dict[tuple[str, int], dict[str, str]] = {}
 
     def of(self, consumer: Consumer) -> Cover | None:
         if consumer.via is None:
@@ -57,18 +61,21 @@ class Coverage:
         reach = own[1].reach(consumer)
         # With any column of its newest version blocked, the view cannot be made at all.
         blocked = dict(whole[0].blocked) or {path: why for path, why in own[0].blocked.items() if reach.may_read(path)}
-        if not blocked and bases[-1] is not served[-1]:
-            blocked = {path: why for path, why in self._lost(bases[-1], served[-1]).items() if reach.may_read(path)}
+        if not blocked:
+            lost = self._lost(view, bases[-1], served[-1])
+            blocked = {path: why for path, why in lost.items() if reach.may_read(path)}
         caveats = tuple((path, words) for path, words in own[0].notes if reach.reads(path))
         return Cover(view, _gap(blocked, consumer, reach, bases[-1]), bases[-1], own[0], caveats)
 
-    def _lost(self, base: Stored, newest: Stored) -> dict[str, str]:
-        """A view has its newest version's columns as they are there. It only adds whole columns of earlier ones."""
-        old, shape = self._root_of(base), self._root_of(newest)
-        assert old
-        assert shape
-        changed = (path for path in project(old, shape).blocked if fields_at(shape, lineage(path)[0]))
-        return dict.fromkeys(changed, f"the view has it as version {newest.semver} does, not as {base.semver}")
+    def _lost(self, view: ViewSection, base: Stored, newest: Stored) -> dict[str, str]:
+        """A view has each column as the newest version in its range that has the name does. That may be the new one."""
+        if (view.name, base.number) not in self._losses:
+            since = (each for each in self._case.history if base.number <= each.number <= newest.number)
+            known = [(str(each.semver), root) for each in since if (root := self._root_of(each))]
+            if self._new and self._version and Pin.of(view.versions).admits(self._version):
+                known.append((str(self._version), self._new))
+            self._losses[view.name, base.number] = dict(_reshaped(known))
+        return self._losses[view.name, base.number]
 
     def _plan(self, view: ViewSection, served: list[Stored], base: Stored) -> tuple[Projection, Resolver] | None:
         if (view.name, base.number) not in self._plans:
@@ -81,6 +88,23 @@ class Coverage:
                 plan = project_along([old, *later, self._new], roots, view.mappings), Resolver(old)
             self._plans[view.name, base.number] = plan
         return self._plans[view.name, base.number]
+
+
+def _reshaped(versions: Sequence[tuple[str, Type]]) -> Iterator[tuple[str, str]]:
+    """The first version's paths that are something else in the last version that has their column."""
+    numbers, roots = zip(*versions, strict=True)
+    undecided = set(_column_names(roots[0]))
+    for index in range(len(roots) - 1, 0, -1):
+        if columns := undecided.intersection(_column_names(roots[index])):
+            undecided -= columns
+            plan = project_along(roots[: index + 1], (), ())
+            for path in (*plan.blocked, *(path for path, read in plan.sources.items() if read != (path,))):
+                if not columns.isdisjoint(lineage(path)):
+                    yield path, f"the view has it as version {numbers[index]} does, not as {numbers[0]}"
+
+
+def _column_names(root: Type) -> Iterable[str]:
+    return record.by_name if (record := record_of(root)) else ()
 
 
 def _gap(blocked: dict[str, str], consumer: Consumer, reach: Reads, base: Stored) -> str | None:

@@ -33,7 +33,7 @@ class Impacts:
             Impact(consumer, reach, harms, [*self._on_pin(consumer), *self._on_reads(consumer, reach)])
             for consumer, reach, harms in zip(consumers, reaches, self._harms(reaches), strict=True)
         ]
-        coverage = Coverage(case, step.new, step.root_of)
+        coverage = Coverage(case, step.new, step.version, step.root_of)
         self.each = [cleared(each, coverage.of(each.consumer), case, step) for each in found]
         self._named = [each for each in self.each if each.consumer.origin is not Origin.OBSERVED]
 

@@ -12,6 +12,7 @@ from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Object, Type, is_any
 from compatgate_rules.tables.constants import constant
 from compatgate_rules.tables.dialects import Column, Dialect, comment
+from compatgate_rules.tables.heirs import Heirs
 from compatgate_rules.tables.layout import Kind, Layout, Layouts, record_of
 from compatgate_rules.tables.matching import Meanings
 from compatgate_rules.tables.merge import Merge, Slot, free_name
@@ -47,8 +48,8 @@ class Ddl:
 
 class Past(NamedTuple):
     root: Type
-    renames: Mapping[str, str]
-    """Those that the policy states, from a path of this version to one of the next."""
+    sources: Mapping[str, str]
+    """The `from` of each mapping in a view of this version."""
 
 
 def plan_ddl(
@@ -66,8 +67,8 @@ def plan_ddl(
     writer = _Writer(dialect, dialect.qualified(table), types)
     slots = [Slot(each.name, layouts.of_field(records[0], each), new=each) for each in records[0].fields]
     notes: list[tuple[str, str]] = []
-    for index, step in enumerate(past):
-        merge, stored = Merge(layouts, dialect, step.renames, types.__contains__), {e.name: e.held for e in slots}
+    for index, renames in enumerate(_renames(past, Heirs(roots))):
+        merge, stored = Merge(layouts, dialect, renames, types.__contains__), {e.name: e.held for e in slots}
         slots = merge.slots(records[index], stored, records[index + 1], Meanings().within(*roots[index : index + 2]))
         notes = merge.notes
     if past:
@@ -80,6 +81,18 @@ def plan_ddl(
     notes += _notes(writer, slots, after)
     columns = [TableColumn(*writer.column(slot, slot.held)[:3], writer.source(slot)) for slot in slots]
     return Ddl(statements, columns, {}, [*notes, *[("", advice)] * bool(advice)])
+
+
+def _renames(past: Sequence[Past], heirs: Heirs) -> list[dict[str, str]]:
+    """For each step. A `from` names the field as it is called today, which may not be the name that it first got."""
+    steps = [dict(each.sources) for each in past]
+    for version, (_, sources) in enumerate(past):
+        for path, source in sources.items():
+            if (field := heirs.at(version, path)) and (bridge := heirs.bridge(field, source)):
+                before, after = bridge
+                if after.version == before.version + 1:
+                    steps[before.version][before.path] = after.path
+    return steps
 
 
 class _Writer:
@@ -118,7 +131,10 @@ class _Writer:
                     for sql in self.dialect.rename_members(self._table, slot.name, slot.was, slot.renamed):
                         yield Statement(sql, f"{slot.name}: members are renamed; {source}")
                 why = "it takes both versions' values" if slot.new else "new rows have no value for it"
-                for sql in self.dialect.modify(self._table, self.column(slot, slot.renamed), held):
+                before = self.column(slot, slot.renamed)
+                is_decimal = slot.held.kind is slot.renamed.kind is Kind.DECIMAL and self.dialect.is_native(slot.held)
+                change = self.dialect.widen_decimal if is_decimal and before.type != held.type else self.dialect.modify
+                for sql in change(self._table, before, held):
                     yield Statement(sql, f"{slot.name}: {why}; {source}")
             yield from self._narrowing(slot, held)
 

@@ -1,6 +1,7 @@
 """Which new field an old one became, and whether its values still say the same."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from compatgate_rules import catalog
@@ -74,6 +75,18 @@ def innermost(kind: Type) -> Type:
         seen.add(kind)
         kind = item
     return kind
+
+
+def stated_at(root: Type, chain: Sequence[Field]) -> Pairs:
+    """What a field's values mean, by its own word or by that of anything round it."""
+    stated = _within((), root)
+    for field in chain:
+        kind, inner = field.type, innermost(field.type)
+        stated = _within(_within(stated, field), kind)
+        while kind is not inner:
+            kind = item_of(kind) or inner
+            stated = _within(stated, kind)
+    return stated
 
 
 class JsonCheck:

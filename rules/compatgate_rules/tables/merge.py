@@ -17,6 +17,9 @@ from compatgate_rules.tables.dialects import Dialect
 from compatgate_rules.tables.layout import Kind, Layout, Layouts, holder, item_of, record_of
 from compatgate_rules.tables.matching import JsonCheck, Meanings, successors
 
+_ANY_NUMBER = Layout(Kind.DECIMAL, nullable=True)
+"""What an earlier step made of a column that has had both long integers and floats."""
+
 
 @dataclass(frozen=True, slots=True)
 class Slot:
@@ -122,6 +125,8 @@ class Merge:
             both = self._both(items, new_items, was.item, wanted.item, meanings, paths)
             return both and (was.with_item(both[0]), shell.with_item(both[1]))
         held, is_native = None if meanings.change else holder(was, wanted), self._dialect.is_native
+        if not (held or meanings.change) and was.or_null() == _ANY_NUMBER and holder(self._layouts.of(old), wanted):
+            held = was.or_null(wanted.nullable)
         if held and (is_native(held) or not is_native(wanted)):
             return was, held
         change = f"no type of {self._dialect.title} holds both {describe_type(old)} and {describe_type(new)}"

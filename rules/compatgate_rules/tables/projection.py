@@ -140,7 +140,7 @@ class _Planner:
         place = place._replace(old=member.path, new=origin, meanings=place.meanings.within(member.field, chain[-1]))
         if member.mapping and member.mapping.cast and "old" not in member.mapping.cast.values():
             if restated := place.meanings.within(member.field.type, chain[-1].type).change:
-                self.blocked[member.path] = f"{restated}; {_compute(member.path)}"
+                self.blocked[member.path] = f"{restated}; {ask_to_compute(member.path)}"
             return replace(member, value=Value(member.layout, layout))
         before = member.layout.or_null(member.default is not None)
         return replace(member, value=self._value(member.field.type, chain[-1].type, before, layout, place))
@@ -159,7 +159,9 @@ class _Planner:
             if self._fields <= _MOST_FIELDS:
                 return replace(value, members=self.members(_record(old), _record(new), place))
             if old.shape != new.shape or place.meanings.change:
-                self.blocked[place.old] = f"the versions differ in too many places to follow; {_compute(place.old)}"
+                self.blocked[place.old] = (
+                    f"the versions differ in too many places to follow; {ask_to_compute(place.old)}"
+                )
             return value
         if before.kind is after.kind and (items := item_of(old)) and (new_items := item_of(new)) and before.parts:
             return replace(value, item=self._value(items, new_items, before.item, after.item, place))
@@ -167,7 +169,7 @@ class _Planner:
             obstacle = self._json.obstacle(old, new, place.meanings, place.old)
             if obstacle and (place.meanings.change or not place.is_cast):
                 reason = f"it is stored as JSON, which a view does not rewrite, and {obstacle}"
-                self.blocked[place.old] = f"{reason}; {_compute(place.old)}"
+                self.blocked[place.old] = f"{reason}; {ask_to_compute(place.old)}"
             else:
                 self.notes.append(
                     (place.old, f"{obstacle or 'it changed inside'}; it is served as the JSON that is stored")
@@ -179,10 +181,10 @@ class _Planner:
         path, before, after = place.old, value.old, value.new
         change = f"{describe_type(old)} became {describe_type(new)}"
         if restated := place.meanings.change:
-            self.blocked[path] = f"{restated}; {_compute(path)}"
+            self.blocked[path] = f"{restated}; {ask_to_compute(path)}"
             return None
         if before.kind in NESTED or after.kind in NESTED or before.counts != after.counts:
-            self.blocked[path] = f"{change}; {_compute(path)}"
+            self.blocked[path] = f"{change}; {ask_to_compute(path)}"
             return None
         if place.is_cast:
             return before.or_null(after.nullable)
@@ -211,7 +213,7 @@ class _Planner:
         root = scopes[0].record
         if fields_along(root, source, through_items=True):
             self.blocked[path] = (
-                f"its mapping reads {show(source)}, which is inside an array, a map or JSON; {_compute(path)}"
+                f"its mapping reads {show(source)}, which is inside an array, a map or JSON; {ask_to_compute(path)}"
             )
         else:
             hint = suggestion(source, root.by_name) or "; correct the mapping's from"
@@ -238,7 +240,7 @@ def _record(kind: Type) -> Object:
     return record
 
 
-def _compute(path: str) -> str:
+def ask_to_compute(path: str) -> str:
     return f"say how to compute it with the mapping {{field: {show(path)}, expression: SQL}}"
 
 

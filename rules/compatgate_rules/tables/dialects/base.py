@@ -9,6 +9,8 @@ from compatgate_rules.paths import join
 from compatgate_rules.tables.layout import CLOCKS, Kind, Layout
 from compatgate_rules.verdict import printable
 
+WOULD_ROUND = "the column has more digits than the given history shows, and this would round "
+
 
 class UnsupportedError(Exception):
     """The dialect cannot say this."""
@@ -27,6 +29,8 @@ class Column(NamedTuple):
     nullable: bool
     default: str | None = None
     """As SQL."""
+    using: str | None = None
+    """How the stored values get a new type, if not by a plain cast."""
 
 
 Members: TypeAlias = Sequence[tuple[str, Sql]]
@@ -48,6 +52,8 @@ class Dialect(ABC):
     quote_mark: ClassVar[str] = '"'
     record_type: ClassVar[str]
     from_hex: ClassVar[str]
+    refusal: ClassVar[str]
+    """A decimal expression that fails, with a text and a value as its message."""
     table_suffix: ClassVar[str] = ""
     expression_suffix: ClassVar[str] = ""
     has_defaults: ClassVar[bool] = True
@@ -192,9 +198,18 @@ class Dialect(ABC):
     def modify(self, table: str, old: Column, new: Column) -> Iterator[str]:
         start = f"ALTER TABLE {table} ALTER COLUMN {self.quote(new.name)}"
         if old.type != new.type:
-            yield f"{start} TYPE {new.type} USING CAST({self.quote(new.name)} AS {new.type})"
+            yield f"{start} TYPE {new.type} USING {new.using or f'CAST({self.quote(new.name)} AS {new.type})'}"
         if old.nullable != new.nullable:
             yield f"{start} {'DROP' if new.nullable else 'SET'} NOT NULL"
+
+    def widen_decimal(self, table: str, old: Column, new: Column) -> Iterator[str]:
+        """We cannot see the table. Should it have more digits than we think, this fails where a cast would round."""
+        name = self.quote(new.name)
+        value = f"CAST({name} AS {new.type})"
+        refusal = self.refusal.format(self.string(WOULD_ROUND), name)
+        return self.modify(
+            table, old, new._replace(using=f"CASE WHEN {value} <> {name} THEN {refusal} ELSE {name} END")
+        )
 
     @abstractmethod
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from types import MappingProxyType
 
-from compatgate_rules.tables.dialects.base import Column, Dialect, Members, Sql, Step
+from compatgate_rules.tables.dialects.base import WOULD_ROUND, Column, Dialect, Members, Sql, Step
 from compatgate_rules.tables.layout import Kind, Layout
 
 _ESCAPED = re.compile(r"[\\'`\x00-\x1f\x7f]")
@@ -112,6 +112,12 @@ class ClickHouse(Dialect):
             is_tightened = old.nullable and not new.nullable
             filler = new.default or (f"defaultValueOfTypeName({self.string(new.type)})" if is_tightened else None)
             yield f"ALTER TABLE {table} MODIFY COLUMN {self.definition(new._replace(default=filler))}"
+
+    def widen_decimal(self, table: str, old: Column, new: Column) -> Iterator[str]:
+        name = self.quote(new.name)
+        rounded = f"countIf(CAST({name} AS {new.type}) != {name})"
+        yield f"SELECT throwIf({rounded} > 0, {self.string(WOULD_ROUND + new.name)}) FROM {table}"
+        yield from self.modify(table, old, new)
 
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:
         """Named tuples convert by name, so the values pass through tuples without names."""

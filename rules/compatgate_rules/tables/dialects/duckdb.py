@@ -34,6 +34,7 @@ class DuckDB(Dialect):
     )
     second_digits = MappingProxyType({Kind.TIME: 6, Kind.INSTANT: 6})
     record_type = "STRUCT({})"
+    refusal = "error({} || {})"
     from_hex = "from_hex('{}')"
 
     def fold(self, name: str) -> str:
