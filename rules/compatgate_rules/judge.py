@@ -38,11 +38,13 @@ def judge(case: Case, translations: Translations) -> Verdict:
 def replay(case: Case, translations: Translations, *, transitive: bool = False) -> Iterator[tuple[Stored, Verdict]]:
     """Number each stored version that has no number yet, and say what the verdict on it would have been.
 
-    Unless `transitive`, each is compared only with the one before, which keeps a long history linear.
+    Unless `transitive`, each is compared only with the one before and no consumer counts, which keeps a long history
+    linear.
     """
     settings, level = case.settings, case.level
     if not transitive:
-        settings, level = replace(settings, floor=settings.floor.latest_only()), level.latest_only()
+        settings, level = replace(settings, floor=settings.floor.latest_only(), consumers=()), level.latest_only()
+        case = replace(case, evidence=replace(case.evidence, consumers=()))
     top = highest(case.highest, *(version.semver for version in case.history))
     seen: list[Stored] = []
     for version in case.history:

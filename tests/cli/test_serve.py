@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.gate import run
 
+pytestmark = pytest.mark.integration
+
 PORTS = ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
 
 

@@ -13,6 +13,8 @@ from tests.support.gate import Gate, eventually, run
 from tests.support.ledger import in_ledger
 from tests.support.schemas import BROKEN, FIRST, PATCHED
 
+pytestmark = pytest.mark.integration
+
 PORTS = ("--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0")
 
 

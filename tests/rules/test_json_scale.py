@@ -8,6 +8,8 @@ import pytest
 from compatgate_rules import SchemaError, check
 from tests.rules.json_builders import INTEGER, NULL, NUMBER, STRING, conflicts, event, judge, obj, ref, when
 
+pytestmark = pytest.mark.integration
+
 
 def layers(depth: int, layer: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda leaf: ref(0) | {"definitions": {str(i): layer(ref(i + 1)) for i in range(depth)} | {str(depth): leaf}}

@@ -41,6 +41,7 @@ class Coverage:
         self._version = version
         self._root_of = root_of
         self._plans: dict[tuple[str, int], tuple[Projection, Resolver] | None] = {}
+        self._ranges: dict[tuple[str, Pin | None], tuple[list[Stored], list[Stored]]] = {}
         self._losses: dict[tuple[str, int], dict[str, str]] = {}
 
     def of(self, consumer: Consumer) -> Cover | None:
@@ -51,8 +52,8 @@ class Coverage:
             return Cover(None, f"the policy has no such view{suggestion(consumer.via, views).rstrip('?')}")
         if today is None or today > view.until:
             return Cover(view, f"it ended on {view.until}" if today else "nothing says that it has not ended")
-        served = admitted(Pin.of(view.versions), self._case.history)
-        if not (bases := admitted(consumer.pin, served)):
+        served, bases = self._admitted(view.versions, consumer.pin)
+        if not bases:
             pin = f" within its pin {consumer.pin.text}" if consumer.pin else ""
             return Cover(view, f"its range {view.versions} holds no live version{pin}")
         whole, own = self._plan(view, served, served[-1]), self._plan(view, served, bases[-1])
@@ -66,6 +67,12 @@ class Coverage:
             blocked = {path: why for path, why in lost.items() if reach.may_read(path)}
         caveats = tuple((path, words) for path, words in own[0].notes if reach.reads(path))
         return Cover(view, _gap(blocked, consumer, reach, bases[-1]), bases[-1], own[0], caveats)
+
+    def _admitted(self, versions: str, pin: Pin | None) -> tuple[list[Stored], list[Stored]]:
+        if (versions, pin) not in self._ranges:
+            served = admitted(Pin.of(versions), self._case.history)
+            self._ranges[versions, pin] = served, admitted(pin, served)
+        return self._ranges[versions, pin]
 
     def _lost(self, view: ViewSection, base: Stored, newest: Stored) -> dict[str, str]:
         """A view has each column as the newest version in its range that has the name does. That may be the new one."""

@@ -49,7 +49,7 @@ def _brief(change: Change) -> dict[str, Json]:
 
 
 def _compared(translations: Translations, case: Case, versions: Sequence[Stored]) -> list[Verdict]:
-    settings = replace(case.settings, floor=Level(), consumers=())
+    settings = replace(case.settings, floor=Level())
     history = [Stored(each.schema, index) for index, each in enumerate(versions, 1)]
     bare = replace(case, history=history, settings=settings, level=Level(), highest=None, evidence=NO_EVIDENCE)
     return [verdict for _, verdict in replay(bare, translations)]

@@ -43,23 +43,15 @@ class _Descent:
         self._heirs = heirs
         self._mappings = mappings
         self._ends: dict[str, Sighting | None] = {"": Sighting(heirs.last, ())}
-        touched = self._touched() | {each.chain[0].name for path in mappings if (each := heirs.at(0, path))}
+        # Following only the columns that some step changes keeps a wide schema with a long history quick.
+        steps = (*pairwise(heirs.versions), (heirs.versions[0], heirs.versions[-1]))
+        touched = {name for step in steps for name in heirs.changed(*step)}
+        touched |= {each.chain[0].name for path in mappings if (each := heirs.at(0, path))}
         for path, _ in listed(heirs.versions[0]):
             field = heirs.at(0, path)
             is_computed = any(mappings[each].expression for each in lineage(path) if each in mappings)
             if field and field.chain[0].name in touched and not is_computed:
                 self._follow(field)
-
-    def _touched(self) -> set[str]:
-        """The columns that some step changes. Following only these keeps a wide schema with a long history quick."""
-        versions, names = self._heirs.versions, set()
-        for old, new in (*pairwise(versions), (versions[0], versions[-1])):
-            is_restated = stated_at(old, ()) != stated_at(new, ())
-            for field in record.fields if (record := record_of(old)) else ():
-                heir = self._heirs.across(old, (field,), new)
-                if is_restated or heir is None or heir[0].whole != field.whole:
-                    names.add(field.name)
-        return names
 
     def _follow(self, field: Sighting) -> None:
         path, line = field.path, self._line(field)

@@ -1,12 +1,12 @@
 """One field, followed from version to version by stable id, alias and name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from compatgate_rules.model import Field, Object, Type
 from compatgate_rules.tables.layout import record_of
-from compatgate_rules.tables.matching import fields_along, innermost, successors
+from compatgate_rules.tables.matching import fields_along, innermost, stated_at, successors
 
 Chain = tuple[Field, ...]
 """A field, after those that it lies in."""
@@ -45,6 +45,14 @@ class Heirs:
             old, new = field.type, heir.type
         return tuple(found)
 
+    def changed(self, old: Type, new: Type) -> Iterator[str]:
+        """The names of the columns that are not in `new` just as they are in `old`."""
+        before, after = record_of(old), record_of(new)
+        heirs = self._forward(before, after) if before and after and stated_at(old, ()) == stated_at(new, ()) else {}
+        for field in before.fields if before else ():
+            if field not in heirs or heirs[field].whole != field.whole:
+                yield field.name
+
     def since(self, start: Sighting) -> list[Sighting]:
         """Until it is removed."""
         return self._follow(start, range(start.version + 1, self.last + 1))
@@ -72,4 +80,6 @@ class Heirs:
 
 
 def _paired(old: Object, new: Object) -> dict[Field, Field]:
-    return {each: new.by_name[each.name] for each in old.fields} if old.whole == new.whole else successors(old, new)
+    if (new.aliased or old.aliased or any(each.id for each in new.fields)) and old.whole != new.whole:
+        return successors(old, new)
+    return {each: heir for each in old.fields if (heir := new.by_name.get(each.name))}
