@@ -285,7 +285,7 @@ CERTIFICATION_FAILED = _notice("certification-failed", Action.REJECT,
     "A consumer's latest tests of this schema had a failed or a missing case.",
     "Ask the consumer's owner to mend it and to run `compatgate migrate certify` again.")
 VERSION_PINNED = _notice("version-pinned", Action.REJECT,
-    "A delete takes a version that is within a consumer's pin, or that its view depends on.",
+    "A delete takes a version that is within a consumer's pin, or that a view depends on.",
     "Ask the consumer's owner to narrow the pin and leave the view; `compatgate migrate retire` says when all have.")
 CONSUMER_PIN_BEHIND = _notice("consumer-pin-behind", Action.WARN,
     "The latest version is already beyond a consumer's pin, and this change is not major.",

@@ -208,5 +208,5 @@ def test_a_view_holds_its_range_and_the_versions_between_it_and_the_latest(tmp_p
         gate.load("s", *(order(declares=f"{number}.0.0") for number in range(1, 5)))
         put(gate, "source", "s", reader("a", "parsed", "id", pin="1.x", via="v1"))
 
-        assert "by way of 3.0.0" in gate.cli("migrate", "retire", "--subject", "s", "--versions", "3.x").stdout
+        assert "through 3.0.0" in gate.cli("migrate", "retire", "--subject", "s", "--versions", "3.x").stdout
         assert [gate.send("DELETE", f"/subjects/s/versions/{each}").status for each in (2, 3, 4)] == [409, 409, 200]

@@ -133,3 +133,34 @@ def test_ddl_remembers_what_a_retired_version_left_in_the_table(gate):
 
     assert gate.send("DELETE", f"/subjects/{subject}/versions/1?permanent=true").status == 200
     assert "Deleted versions are left out" in gate.cli(*command).stdout
+
+
+def test_a_view_from_a_registry_keeps_its_version_after_a_retirement(tmp_path):
+    views = [VIEW | {"versions": "2.x", "mappings": []}]
+    policy = {
+        "defaults": {"declare": "never", "actions": {"delete": "allow"}},
+        "subjects": [{"match": "s", "views": views}],
+    }
+    notes = [optional(name) for name in "abc"]
+    with Gate(tmp_path, policy=json.dumps(policy)) as gate:
+        gate.load("s", order(*notes), order(*notes[1:]), order(*notes[2:]), order())
+        new = gate.file("new.avsc", order())
+        stored = ("--registry", gate.url, "--subject", "s", "--policy", gate.policy_file)
+
+        assert [gate.send("DELETE", f"/subjects/s/versions/{each}").status for each in (1, 3)] == [200, 409]
+        plan = gate.cli_json("migrate", "views", new, *stored, "--table=t", "--view=orders_v1", "--dialect=duckdb")
+
+    assert (plan["serves"], [each["path"] for each in plan["blocked"]]) == (["2.0.0"], ["b", "c"])
+
+
+def test_ddl_starts_after_a_retired_version_that_is_no_record(gate):
+    subject = gate.load(fresh("free"), "string")
+    assert gate.send("DELETE", f"/subjects/{subject}").status == 200
+    gate.load(subject, order(declares="2.0.0"))
+    new = gate.file("new.avsc", order(optional("note")))
+
+    plan = gate.cli_json(
+        "migrate", "ddl", new, f"--registry={gate.url}", f"--subject={subject}", "--table=t", "--dialect=duckdb"
+    )
+
+    assert plan["made_for"] == "2.0.0"

@@ -144,3 +144,24 @@ def test_a_column_that_holds_longs_and_doubles_is_left_alone_by_the_next_step(mi
 
     assert "TYPE NUMERIC" in migrate.ddl(*versions[:2], dialect="postgres").stdout
     assert "old_n" not in migrate.ddl(*versions, dialect="postgres").stdout
+
+
+def test_the_views_of_two_versions_tell_of_two_renames(migrate):
+    versions = [
+        record(**{name: kind}) for name, kind in (("c", decimal(9, 4)), ("d", decimal(9, 2)), ("e", decimal(12, 2)))
+    ]
+    views = [
+        view_policy({"field": old, "from": "e"}, name=old, versions=of) for old, of in (("c", "1.x"), ("d", "2.x"))
+    ]
+
+    plan = migrate.ddl(*versions, policy={"views": [each["views"][0] for each in views]}).stdout
+
+    assert 'ALTER COLUMN "e" TYPE DECIMAL(14, 4)' in plan
+
+
+def test_a_mapping_between_columns_that_both_stay_moves_nothing_and_says_so(migrate):
+    swap = view_policy({"field": "a", "from": "b"}, {"field": "b", "from": "a"})
+
+    plan = migrate.ddl(record(a="int", b="int"), record(a="int", b="int", c="int"), policy=swap).stdout
+
+    assert ("RENAME" in plan, 'a view reads it from "b", but it is still there' in plan) == (False, True)

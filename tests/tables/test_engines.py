@@ -290,13 +290,52 @@ def test_a_column_that_was_renamed_by_a_mapping_and_then_by_an_alias_keeps_its_d
     assert sink.rows() == plain([{"cost": 1.2345}])
 
 
-def test_with_too_short_a_history_the_engine_refuses_to_round(engine, sink):
+FINE, COARSE, WIDER = decimal(9, 4), decimal(9, 2), decimal(12, 2)
+UNSEEN = {
+    "decimal": (FINE, COARSE, WIDER, 1.2345),
+    "items": (array(FINE), array(COARSE), array(WIDER), [1.2345]),
+    "member": (*(record("R", x=each) for each in (FINE, COARSE, WIDER)), {"x": 1.2345}),
+    "renamed-member": (
+        record("R", x=FINE),
+        record("R", x=COARSE),
+        record("R", y=field(COARSE, aliases=["x"])),
+        {"x": 1.2345},
+    ),
+    "removed-member": (record("R", k="int", a="int"), record("R", k="int"), record("R", k="long"), {"k": 1, "a": 2}),
+}
+
+
+@pytest.mark.parametrize(("real", "believed", "new", "value"), UNSEEN.values(), ids=UNSEEN)
+def test_with_too_short_a_history_the_engine_refuses_to_lose_a_value(engine, sink, real, believed, new, value):
+    if engine.dialect == "flink" or (engine.dialect == "postgres" and isinstance(value, dict)):
+        pytest.skip("no stored value is cast: Flink's ALTER moves no rows, and PostgreSQL keeps a record as JSONB")
+    sink.ddl(record(p=real))
+    sink.insert([{"p": value}])
+
+    with pytest.raises(Exception, match="holds more than the given history shows"):
+        sink.ddl(record(p=believed), record(p=new))
+
+    assert sink.rows() == plain([{"p": value}])
+
+
+WIDENED = {
+    "int": ("int", "long", 1),
+    "float": ("float", "double", 0.5),
+    "uuid": (logical("uuid"), "string", "00000000-0000-4000-8000-000000000001"),
+    "decimal": (COARSE, FINE, 1.25),
+    "time": (logical("timestamp-millis"), logical("timestamp-micros"), "2026-03-01T12:00:00.123Z"),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "value"), WIDENED.values(), ids=WIDENED)
+def test_with_the_whole_history_items_and_members_widen(engine, sink, old, new, value):
     if engine.dialect == "flink":
         pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
-    sink.ddl(record(p=decimal(9, 4)))
-    sink.insert([{"p": 1.2345}])
+    versions = [record(a=array(kind), m=map_of(kind), r=optional(record("R", x=kind))) for kind in (old, new)]
+    sink.ddl(versions[0])
+    sink.insert([{"a": [value], "m": {"k": value}, "r": {"x": value}}, {"a": [], "m": {}}])
+    before = sink.rows()
 
-    with pytest.raises(Exception, match="more digits than the given history shows"):
-        sink.ddl(record(p=decimal(9, 2)), record(p=decimal(12, 2)))
+    sink.ddl(*versions)
 
-    assert sink.rows() == plain([{"p": 1.2345}])
+    assert sink.rows() == before

@@ -2,29 +2,22 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
-from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.inputs import Inputs, blaming, with_inputs
+from compatgate_proxy.cli.inputs import Inputs, with_inputs
+from compatgate_proxy.cli.migrate_versions import Versions
 from compatgate_proxy.cli.options import FILE, formats, together
 from compatgate_proxy.cli.report import Report
-from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.case import Case, Stored
 from compatgate_rules.describe import suggestion
-from compatgate_rules.formats import is_supported
 from compatgate_rules.jsontext import show
-from compatgate_rules.judge import numbered
-from compatgate_rules.known import stored_as
-from compatgate_rules.model import Type
 from compatgate_rules.obligations.coverage import admitted
-from compatgate_rules.schema import Schema
 from compatgate_rules.tables.ddl import Ddl, Past, plan_ddl
 from compatgate_rules.tables.dialects import BY_NAME, Dialect, comment
 from compatgate_rules.tables.view import Version, View, plan_view
@@ -44,29 +37,6 @@ class _Terms(NamedTuple):
     @property
     def missing(self) -> list[str]:
         return [key for key, value in self._asdict().items() if value is None]
-
-
-class _Versions:
-    """NEW and the versions before it, numbered."""
-
-    def __init__(self, new: Path, inputs: Inputs, *, with_retired: bool = False) -> None:
-        self._file, self._translations = new, Translations()
-        with blaming(new):
-            case = inputs.case(inputs.read(new), inputs.subject)
-            if with_retired and inputs.registry:
-                retired = remote.read(inputs.registry, partial(remote.retired_of, subject=case.subject))
-                case = replace(case, history=[*retired, *case.history])
-            self.case = case = numbered(case, self._translations)
-        # The only file that NEW is held against is the old version, even if the two are equal.
-        is_latest = bool(case.history) and stored_as(case) is case.history[-1] and len(inputs.against) != 1
-        self.earlier = case.history[:-1] if is_latest else case.history
-
-    def root(self, schema: Schema) -> Type:
-        if not is_supported(schema.type):
-            raise Failure(f"a {schema.type} schema cannot be read; only Avro and JSON Schema can")
-        is_new = not any(schema is each.schema for each in self.case.history)
-        with blaming(self._file):
-            return self._translations.of(schema, self.case.settings.meanings, strict=is_new).root
 
 
 _sql_options = together(
@@ -107,7 +77,7 @@ def views(
     _check_names(dialect, table=table, view=view)
     if dialect.fold(table) == dialect.fold(view):
         raise Failure("--view and --table are the same; a view needs a name of its own")
-    known = _Versions(new, inputs)
+    known = Versions(new, inputs)
     case, terms = known.case, _Terms(versions, owner, until.date().isoformat() if until else None)
     section = case.settings.view(view)
     if section:
@@ -133,6 +103,10 @@ def views(
     if plan.blocked:
         summary = [f"View {view} cannot serve version {serves[-1]} from {table}, in {dialect.title}."]
     summary.append("; ".join(f"{key}: {value or 'not stated'}" for key, value in terms._asdict().items()))
+    if _has_gaps([each for each in case.history if each.number >= served[0].number], served[0].number):
+        summary.append(
+            "Deleted versions are left out. If one renamed or removed a field, give them all with --against."
+        )
     if not section:
         hint = suggestion(view, case.settings.views) or "."
         summary.append(f"The policy has no view of this name for the subject, so the gate does not count it{hint}")
@@ -168,8 +142,8 @@ def ddl(new: Path, inputs: Inputs, table: str, dialect: Dialect, style: str, mad
     Exit status: 0 planned, 1 a field cannot be a column, 2 the inputs could not be read.
     """
     _check_names(dialect, table=table)
-    known = _Versions(new, inputs, with_retired=True)
-    case, versions = known.case, _since(known.earlier, made_for)
+    known = Versions(new, inputs)
+    case, versions = known.case, _since(known.in_table, made_for)
     past = [Past(known.root(each.schema), _sources(case, each)) for each in versions]
     plan = plan_ddl(past, known.root(case.schema), table=table, dialect=dialect, overrides=case.settings.columns)
     old = versions[-1] if versions else None
@@ -179,7 +153,7 @@ def ddl(new: Path, inputs: Inputs, table: str, dialect: Dialect, style: str, mad
             f"This takes the table to have been made for {versions[0].semver}, and to have had the live statements "
             "of each step since. If it is older, give the earlier versions too, or a type could narrow."
         )
-        if len(versions) != versions[-1].number - (versions[0].number if made_for else 1) + 1:
+        if _has_gaps(versions, versions[0].number if made_for else 1):
             summary.append("Deleted versions are left out. If the table had their steps, give them all with --against.")
     script = _script(plan)
     if style == "json":
@@ -213,13 +187,17 @@ def _since(history: Sequence[Stored], version: str | None) -> Sequence[Stored]:
     return history[min(starts, default=0) :]
 
 
+def _has_gaps(versions: Sequence[Stored], first: int) -> bool:
+    return len(versions) != versions[-1].number - first + 1
+
+
 def _sources(case: Case, old: Stored) -> dict[str, str]:
     views = (each for each in case.settings.views.values() if admitted(Pin.of(each.versions), [old]))
     return {mapping.field: mapping.source for each in views for mapping in each.mappings if mapping.source}
 
 
-def _served(known: _Versions, versions: str | None) -> Sequence[Stored]:
-    history = known.earlier
+def _served(known: Versions, versions: str | None) -> Sequence[Stored]:
+    history = known.live
     if not history:
         raise Failure("there is no old version to serve; give --against, or --registry and --subject")
     if versions is None:

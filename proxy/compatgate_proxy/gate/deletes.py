@@ -17,7 +17,7 @@ from compatgate_rules.describe import listing
 from compatgate_rules.evidence import Origin
 from compatgate_rules.jsontext import show
 from compatgate_rules.levels import Action
-from compatgate_rules.migration.retirement import holding
+from compatgate_rules.migration.retirement import holding, spanning
 from compatgate_rules.obligations.inventory import merged
 
 _WHY = "Later versions would no longer be checked against it, while its records may still be read (actions.delete)."
@@ -82,7 +82,8 @@ async def _terms(services: Services, standing: Standing, going: list[str], *, is
     action, why = settings.actions["delete"], _WHY
     if is_whole and (names := [each.name for each in merged(known) if each.origin is not Origin.OBSERVED]):
         why += f" It ends the subject's deprecation windows, and its consumers are {listing(names, ', ')}."
-    pins = listing((each.message for each in holding(known, settings, going, live)), " ", 5)
+    needs = (*holding(known, settings, going), *spanning(settings, going, live))
+    pins = listing((each.message for each in needs), " ", 5)
     if pins and settings.action(rule) > Action.ALLOW:
         why = f"{pins} [{rule.id}] Fix: {rule.fix}" + f" {why}" * (action >= settings.action(rule))
         action = max(action, settings.action(rule))

@@ -17,24 +17,27 @@ from compatgate_rules.policy import Settings
 from compatgate_rules.versions import Pin, SemVer
 
 
-def holding(
-    consumers: Sequence[Consumer], settings: Settings, versions: Sequence[str], live: Sequence[str]
-) -> Iterator[Objection]:
-    """Why these versions must not be deleted. `live` is oldest first."""
+def holding(consumers: Sequence[Consumer], settings: Settings, versions: Sequence[str]) -> Iterator[Objection]:
+    """Who needs these versions."""
     for consumer in claims(consumers):
         view = settings.view(consumer.via) if consumer.via else None
         if consumer.pin and (held := _within(consumer.pin, versions)):
-            how = f"is pinned to {consumer.pin.text}, which takes in"
+            how = f"is pinned to {consumer.pin.text}"
         elif view and (held := _within(Pin.of(view.versions), versions)):
-            how = f"reads {view.versions} through {consumer.via}, which takes in"
-        elif view and (served := _within(Pin.of(view.versions), live)):
-            # Without a version in between, a name that was freed and used again would pass for the old field.
-            held = [each for each in live[live.index(served[0]) : -1] if each in versions]
-            how = f"reads through {consumer.via}, whose fields are followed to the latest version by way of"
+            how = f"reads {view.versions} through {consumer.via}"
         else:
             continue
-        if held:
-            yield Objection(catalog.VERSION_PINNED, f"{consumer.name} {how} {listing(held, ', ', 3)}.")
+        yield Objection(catalog.VERSION_PINNED, f"{consumer.name} {how}, which takes in {listing(held, ', ', 3)}.")
+
+
+def spanning(settings: Settings, versions: Sequence[str], live: Sequence[str]) -> Iterator[Objection]:
+    """Without a version between a view's and the latest, a name that was used again would pass for the old field."""
+    for view in settings.views.values():
+        served = _within(Pin.of(view.versions), live)
+        between = live[live.index(served[-1]) + 1 : -1] if set(served) - set(versions) else ()
+        if held := [each for each in between if each in versions]:
+            words = f"The view {view.name} follows its fields through {listing(held, ', ', 3)}; retire the view first."
+            yield Objection(catalog.VERSION_PINNED, words)
 
 
 def _within(pin: Pin, versions: Sequence[str]) -> list[str]:
@@ -49,7 +52,7 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
     views = [each.name for each in settings.views.values() if not admitted(Pin.of(each.versions), staying)]
     numbers = [each.semver for each in going if each.semver]
     live = [each.semver for each in case.history if each.semver]
-    reasons = [each.message for each in source_gaps(case)]
+    reasons = [each.message for each in (*source_gaps(case), *spanning(settings, numbers, live))]
     if not going and not views:
         reasons.append(
             "No live version is in that range." if versions else "There is no older major version to retire."
@@ -62,7 +65,7 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
         evidence.setdefault(entry.id, []).append(entry)
     for each in progress.positions():
         own = evidence[each.consumer.id]
-        said = [one.message for one in holding(own, settings, numbers, live)] or _doubts(each, own, views, settings)
+        said = [one.message for one in holding(own, settings, numbers)] or _doubts(each, own, views, settings)
         is_mild = (
             each.consumer.origin is Origin.OBSERVED and settings.action(catalog.CONSUMER_OBSERVED) < Action.APPROVE
         )

@@ -13,7 +13,7 @@ from compatgate_rules.model import Field, Object, Type, is_any
 from compatgate_rules.tables.constants import constant
 from compatgate_rules.tables.dialects import Column, Dialect, comment
 from compatgate_rules.tables.heirs import Heirs
-from compatgate_rules.tables.layout import Kind, Layout, Layouts, record_of
+from compatgate_rules.tables.layout import CLOCKS, Kind, Layout, Layouts, record_of
 from compatgate_rules.tables.matching import Meanings
 from compatgate_rules.tables.merge import Merge, Slot, free_name
 from compatgate_rules.tables.projection import NO_COLUMNS
@@ -86,10 +86,16 @@ def plan_ddl(
 def _renames(past: Sequence[Past], heirs: Heirs) -> list[dict[str, str]]:
     """For each step. A `from` names the field as it is called today, which may not be the name that it first got."""
     steps = [dict(each.sources) for each in past]
-    for version, (_, sources) in enumerate(past):
+    for version, (_, sources) in reversed(list(enumerate(past))):
         for path, source in sources.items():
             if (field := heirs.at(version, path)) and (bridge := heirs.bridge(field, source)):
                 before, after = bridge
+                while after.version > before.version + 1:  # a later version's view may tell of a rename in between
+                    formerly = (old for old, new in steps[after.version - 1].items() if new == after.path)
+                    earlier = next(filter(None, (heirs.at(after.version - 1, old) for old in formerly)), None)
+                    if earlier is None:
+                        break
+                    after = heirs.until(earlier, before.version + 1)[0]
                 if after.version == before.version + 1:
                     steps[before.version][before.path] = after.path
     return steps
@@ -132,8 +138,8 @@ class _Writer:
                         yield Statement(sql, f"{slot.name}: members are renamed; {source}")
                 why = "it takes both versions' values" if slot.new else "new rows have no value for it"
                 before = self.column(slot, slot.renamed)
-                is_decimal = slot.held.kind is slot.renamed.kind is Kind.DECIMAL and self.dialect.is_native(slot.held)
-                change = self.dialect.widen_decimal if is_decimal and before.type != held.type else self.dialect.modify
+                is_checked = before.type != held.type and self.dialect.is_native(slot.held) and _may_lose(slot.renamed)
+                change = self.dialect.widen if is_checked else self.dialect.modify
                 for sql in change(self._table, before, held):
                     yield Statement(sql, f"{slot.name}: {why}; {source}")
             yield from self._narrowing(slot, held)
@@ -179,6 +185,11 @@ class _Writer:
         if text is None or self._override(slot):
             return column
         return column._replace(default=self.dialect.string(text) if slot.held.kind is Kind.TEXT else text)
+
+
+def _may_lose(layout: Layout) -> bool:
+    """Whether a cast could round or drop a part of it without a word."""
+    return layout.kind in (Kind.DECIMAL, Kind.RECORD, *CLOCKS) or any(_may_lose(each) for _, each in layout.parts)
 
 
 def _faults(dialect: Dialect, slots: Sequence[Slot]) -> Iterator[tuple[str, str]]:

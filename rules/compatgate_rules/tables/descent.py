@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from compatgate_rules.globs import lineage
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Pairs, Type
-from compatgate_rules.paths import listed
 from compatgate_rules.policy.file import MappingSection
 from compatgate_rules.tables.heirs import Heirs, Sighting
-from compatgate_rules.tables.layout import record_of
+from compatgate_rules.tables.layout import Kind, Layouts, record_of
 from compatgate_rules.tables.matching import Meanings, fields_along, innermost, stated_at
 from compatgate_rules.tables.projection import Projection, ask_to_compute, project
+
+_MOST_MEMBERS = 25_000
 
 
 def project_along(
@@ -24,14 +26,21 @@ def project_along(
     # A mapping for a field that only other versions of the range have is no mistake.
     own = [e for e in mappings if _has(old, e.field) or not any(_has(root, e.field) for root in whole_range)]
     blocked = dict(_stale_expressions(own, versions))
-    if versions[2:]:
-        descent = _Descent(Heirs(versions), {each.field: each for each in own})
-        blocked |= descent.blocked
-        for path, became in descent.moved.items():
-            stated = next((each for each in own if each.field == path), MappingSection.model_construct(field=path))
-            own = [*(each for each in own if each is not stated), stated.model_copy(update={"source": became})]
-    projection = project(old, new, own)
+    descent = _Descent(Heirs(versions), {each.field: each for each in own})
+    for path, became in descent.moved.items():
+        stated = next((each for each in own if each.field == path), MappingSection.model_construct(field=path))
+        own = [*(each for each in own if each is not stated), stated.model_copy(update={"source": became})]
+    projection, blocked = project(old, new, own, descent.gone), blocked | descent.blocked
     return replace(projection, blocked=dict(sorted((blocked | dict(projection.blocked)).items())))
+
+
+class _Visit(NamedTuple):
+    field: Sighting
+    parent: Sighting | None
+    """What the record round it is in the last version."""
+    whole: str | None = None
+    """The path above it that a view reads in one piece, as JSON or through an SQL cast."""
+    is_cast: bool = False
 
 
 class _Descent:
@@ -40,34 +49,72 @@ class _Descent:
     def __init__(self, heirs: Heirs, mappings: Mapping[str, MappingSection]) -> None:
         self.blocked: dict[str, str] = {}
         self.moved: dict[str, str] = {}
+        self.gone: dict[str, str] = {}
+        """The removed fields whose name a later one has, and what to do."""
         self._heirs = heirs
         self._mappings = mappings
-        self._ends: dict[str, Sighting | None] = {"": Sighting(heirs.last, ())}
+        self._above_mapping = {each for path in mappings for each in lineage(path)}
+        self._entered: set[object] = set()
+        self._layouts = Layouts(heirs.versions[0])
         # Following only the columns that some step changes keeps a wide schema with a long history quick.
         steps = (*pairwise(heirs.versions), (heirs.versions[0], heirs.versions[-1]))
-        touched = {name for step in steps for name in heirs.changed(*step)}
-        touched |= {each.chain[0].name for path in mappings if (each := heirs.at(0, path))}
-        for path, _ in listed(heirs.versions[0]):
-            field = heirs.at(0, path)
-            is_computed = any(mappings[each].expression for each in lineage(path) if each in mappings)
-            if field and field.chain[0].name in touched and not is_computed:
-                self._follow(field)
+        touched = {name for step in steps for name in heirs.changed(*step)} | self._above_mapping
+        columns = record.fields if (record := record_of(heirs.versions[0])) else ()
+        queue = [_Visit(Sighting(0, (each,)), Sighting(heirs.last, ())) for each in columns if each.name in touched]
+        most = len(queue) + _MOST_MEMBERS
+        for visit in queue:
+            members = list(self._follow(visit))
+            if members and len(queue) + len(members) > most:
+                path = visit.field.chain[0].name
+                self.blocked[path] = f"the versions differ in too many places to follow; {ask_to_compute(path)}"
+            else:
+                queue += members
 
-    def _follow(self, field: Sighting) -> None:
-        path, line = field.path, self._line(field)
-        end = self._ends[path] = line[-1] if line[-1].version == self._heirs.last else None
-        if source := self._source(path):
-            self._check_source(field, source)
-        elif (direct := self._direct(field)) != end:
-            if end:
-                self.moved[path] = end.path
-            elif direct:
-                mapping = f"{{field: {show(path)}, from: {show(direct.path)}}}"
-                self.blocked[path] = (
-                    f"it was removed, and a later field has its name; if that is the same, write {mapping}"
-                )
-        if end and not record_of(innermost(field.chain[-1].type)) and (restated := self._restated(line)):
-            self.blocked[path] = f"{restated}; {ask_to_compute(path)}"
+    def _follow(self, visit: _Visit) -> Iterator[_Visit]:
+        field, path = visit.field, visit.field.path
+        mapping = self._mappings.get(path)
+        if mapping and mapping.expression:
+            return
+        line = self._line(field)
+        end = line[-1] if line[-1].version == self._heirs.last else None
+        direct = self._direct(field, visit.parent)
+        if mapping and mapping.source:
+            self._check_source(field, mapping.source)
+        elif direct != end:
+            self._mismatch(visit, end, direct)
+        kind = innermost(field.chain[-1].type)
+        if (record := record_of(kind)) is None:
+            # A field that a mapping replaces may stay for a while, and state its unit only then.
+            if end and (restated := self._restated([*self._heirs.since(field), *line])):
+                self.blocked[visit.whole or path] = f"{restated}; {ask_to_compute(visit.whole or path)}"
+        elif path in self._above_mapping or (end and self._is_worth_entering(visit, line)):
+            casts = set((mapping.cast or {}).values()) if mapping else set()
+            is_whole = casts - {"old"} or self._layouts.of(kind).kind is Kind.JSON
+            if all(record is not record_of(innermost(each.type)) for each in field.chain[:-1]):
+                inside = _Visit(field, end, visit.whole or (path if is_whole else None), visit.is_cast or bool(casts))
+                yield from (inside._replace(field=Sighting(0, (*field.chain, each))) for each in record.fields)
+
+    def _mismatch(self, visit: _Visit, end: Sighting | None, direct: Sighting | None) -> None:
+        path = visit.field.path
+        if visit.whole:
+            if not visit.is_cast:
+                fate = "renamed" if end else "removed"
+                self.blocked[visit.whole] = f"{path} was {fate} in a version in between; {ask_to_compute(visit.whole)}"
+        elif end:
+            self.moved[path] = end.path
+        elif direct:
+            self.gone[path] = (
+                "it was removed, and a later field has its name; if that is the same, write "
+                f"{{field: {show(path)}, from: {show(direct.path)}}}, and otherwise give an expression or a default"
+            )
+
+    def _is_worth_entering(self, visit: _Visit, line: Sequence[Sighting]) -> bool:
+        """Not if it never changes. Within a value that is read in one piece, one use of a shared type tells all."""
+        states = tuple((chain[-1].type.whole, stated_at(self._heirs.versions[at], chain)) for at, chain in line)
+        key = (visit.whole or visit.field.path, states)
+        is_new = key not in self._entered
+        self._entered.add(key)
+        return is_new and len(set(states)) > 1
 
     def _source(self, path: str) -> str | None:
         return self._mappings[path].source if path in self._mappings else None
@@ -87,10 +134,10 @@ class _Descent:
                 return line[: version + 1] + onward
         return line
 
-    def _direct(self, field: Sighting) -> Sighting | None:
+    def _direct(self, field: Sighting, parent: Sighting | None) -> Sighting | None:
         """What the two ends alone would pair it with."""
         versions, above = self._heirs.versions, field.chain[:-1]
-        if (parent := self._ends.get(Sighting(0, above).path)) is None:
+        if parent is None:
             return None
         old, new = (above[-1].type, parent.chain[-1].type) if above else (versions[0], versions[-1])
         heir = self._heirs.across(old, field.chain[-1:], new)

@@ -79,6 +79,11 @@ class Merge:
             if path in self._renames and self._renames[path] in added:
                 became[field] = added.pop(self._renames[path])
                 self.notes.append((path, f"a view in the policy says that it became {show(self._renames[path])}"))
+        for field, heir in became.items():
+            path = join(paths[0], field.name)
+            if heir in kept and (source := self._renames.get(path)) not in (None, join(paths[1], heir.name)):
+                advice = "no values move, so fill that in for the old rows, or rename it by an id or an alias"
+                self.notes.append((path, f"a view reads it from {show(source)}, but it is still there; {advice}"))
         removed = [each for each in old.fields if each not in became]
         for before, after in suspected_renames(removed, list(added.values())):
             advice = "if so, give the new field an alias, or map it in a view, and the values move with it"

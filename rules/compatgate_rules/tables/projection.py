@@ -44,11 +44,14 @@ class Projection:
         return sources_of(self.columns, self.blocked)
 
 
-def project(old: Type, new: Type, mappings: Sequence[MappingSection] = ()) -> Projection:
+def project(
+    old: Type, new: Type, mappings: Sequence[MappingSection] = (), gone: Mapping[str, str] | None = None
+) -> Projection:
+    """`gone` are old paths that must not be paired, each with what to say if no mapping serves it."""
     before, after = record_of(old), record_of(new)
     if before is None or after is None:
         return Projection((), {"": f"the {'old' if before is None else 'new'} version cannot be a table: {NO_COLUMNS}"})
-    planner = _Planner(Layouts(old, new), mappings)
+    planner = _Planner(Layouts(old, new), mappings, gone or {})
     columns = planner.members(before, after, _Place("", "", (), Meanings().within(old, new)))
     planner.account_for(mappings, before)
     return Projection(columns, dict(sorted(planner.blocked.items())), tuple(planner.notes))
@@ -69,12 +72,14 @@ class _Place(NamedTuple):
 
 
 class _Planner:
-    def __init__(self, layouts: Layouts, mappings: Sequence[MappingSection]) -> None:
+    def __init__(self, layouts: Layouts, mappings: Sequence[MappingSection], gone: Mapping[str, str]) -> None:
         self.blocked: dict[str, str] = {}
         self.notes: list[tuple[str, str]] = []
         self._layouts = layouts
         self._mappings = {each.field: each for each in mappings}
-        self._above = {path[:index] for path in self._mappings for index, char in enumerate(path) if char == "."}
+        self._gone = gone
+        paths = (*self._mappings, *gone)
+        self._above = {path[:index] for path in paths for index, char in enumerate(path) if char == "."}
         self._used: set[str] = set()
         self._json = JsonCheck()
         self._fields = 0
@@ -108,7 +113,7 @@ class _Planner:
     ) -> Member | None:
         path, layout = join(place.old, field.name), self._layouts.of_field(record, field)
         member = Member(field, path, layout)
-        scope, chain = len(place.scopes) - 1, tuple(filter(None, [heir]))
+        scope, chain = len(place.scopes) - 1, tuple(filter(None, [None if path in self._gone else heir]))
         if mapping := self._mappings.get(path):
             self._used.add(path)
             member = replace(member, mapping=mapping, default=self._default(mapping, member))
@@ -126,7 +131,7 @@ class _Planner:
         if not mapping and path in self._above and layout.kind is Kind.RECORD:
             members = self.members(_record(field.type), None, place._replace(old=path))
             return replace(member, value=Value(layout, layout, members=members))
-        self.blocked[path] = _gone(path, join(place.new, suspect.name) if suspect else None)
+        self.blocked[path] = self._gone.get(path) or _gone(path, join(place.new, suspect.name) if suspect else None)
         return None
 
     def _read(self, member: Member, scope: int, chain: tuple[Field, ...], place: _Place) -> Member:

@@ -9,7 +9,7 @@ from compatgate_rules.paths import join
 from compatgate_rules.tables.layout import CLOCKS, Kind, Layout
 from compatgate_rules.verdict import printable
 
-WOULD_ROUND = "the column has more digits than the given history shows, and this would round "
+WOULD_LOSE = "the column holds more than the given history shows, and this could lose some of "
 
 
 class UnsupportedError(Exception):
@@ -53,7 +53,7 @@ class Dialect(ABC):
     record_type: ClassVar[str]
     from_hex: ClassVar[str]
     refusal: ClassVar[str]
-    """A decimal expression that fails, with a text and a value as its message."""
+    """An expression of a `type` that fails, and tells a `text`."""
     table_suffix: ClassVar[str] = ""
     expression_suffix: ClassVar[str] = ""
     has_defaults: ClassVar[bool] = True
@@ -202,14 +202,15 @@ class Dialect(ABC):
         if old.nullable != new.nullable:
             yield f"{start} {'DROP' if new.nullable else 'SET'} NOT NULL"
 
-    def widen_decimal(self, table: str, old: Column, new: Column) -> Iterator[str]:
-        """We cannot see the table. Should it have more digits than we think, this fails where a cast would round."""
-        name = self.quote(new.name)
-        value = f"CAST({name} AS {new.type})"
-        refusal = self.refusal.format(self.string(WOULD_ROUND), name)
-        return self.modify(
-            table, old, new._replace(using=f"CASE WHEN {value} <> {name} THEN {refusal} ELSE {name} END")
-        )
+    def widen(self, table: str, old: Column, new: Column) -> Iterator[str]:
+        """We cannot see the table. Should it hold more than we think, this fails where a cast would round or drop."""
+        value = f"CAST({self.quote(new.name)} AS {new.type})"
+        return self.modify(table, old, new._replace(using=self.if_it_fits(new.name, old.type, Sql(value, new.type))))
+
+    def if_it_fits(self, column: str, kind: str, value: Sql) -> str:
+        name = self.quote(column)
+        refusal = self.refusal.format(text=f"{self.string(WOULD_LOSE)} || CAST({name} AS TEXT)", type=value.type)
+        return f"CASE WHEN CAST({name} AS {kind}) IS DISTINCT FROM {name} THEN {refusal} ELSE {value.text} END"
 
     @abstractmethod
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from types import MappingProxyType
 
-from compatgate_rules.tables.dialects.base import WOULD_ROUND, Column, Dialect, Members, Sql, Step
+from compatgate_rules.tables.dialects.base import WOULD_LOSE, Column, Dialect, Members, Sql, Step
 from compatgate_rules.tables.layout import Kind, Layout
 
 _ESCAPED = re.compile(r"[\\'`\x00-\x1f\x7f]")
@@ -113,14 +113,19 @@ class ClickHouse(Dialect):
             filler = new.default or (f"defaultValueOfTypeName({self.string(new.type)})" if is_tightened else None)
             yield f"ALTER TABLE {table} MODIFY COLUMN {self.definition(new._replace(default=filler))}"
 
-    def widen_decimal(self, table: str, old: Column, new: Column) -> Iterator[str]:
-        name = self.quote(new.name)
-        rounded = f"countIf(CAST({name} AS {new.type}) != {name})"
-        yield f"SELECT throwIf({rounded} > 0, {self.string(WOULD_ROUND + new.name)}) FROM {table}"
+    def widen(self, table: str, old: Column, new: Column) -> Iterator[str]:
+        yield self._unless_it_fits(table, new.name, old.type)
         yield from self.modify(table, old, new)
+
+    def _unless_it_fits(self, table: str, column: str, kind: str) -> str:
+        """There and back, as text: tuples with other members do not compare."""
+        name = self.quote(column)
+        changed = f"countIf(toString(CAST(CAST({name} AS {kind}), toTypeName({name}))) != toString({name}))"
+        return f"SELECT throwIf({changed} > 0, {self.string(WOULD_LOSE + column)}) FROM {table}"
 
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:
         """Named tuples convert by name, so the values pass through tuples without names."""
+        yield self._unless_it_fits(table, name, self.type(old))
         for kind in (self._unnamed(old), self.type(new)):
             yield f"ALTER TABLE {table} MODIFY COLUMN {self.quote(name)} {kind}"
 

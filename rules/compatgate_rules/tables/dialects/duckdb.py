@@ -34,7 +34,7 @@ class DuckDB(Dialect):
     )
     second_digits = MappingProxyType({Kind.TIME: 6, Kind.INSTANT: 6})
     record_type = "STRUCT({})"
-    refusal = "error({} || {})"
+    refusal = "error({text})"
     from_hex = "from_hex('{}')"
 
     def fold(self, name: str) -> str:
@@ -64,4 +64,5 @@ class DuckDB(Dialect):
 
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:
         value = self.renamed(Sql(self.quote(name), self.type(old)), old, new)
-        yield f"ALTER TABLE {table} ALTER COLUMN {self.quote(name)} TYPE {self.type(new)} USING {value.text}"
+        checked = self.if_it_fits(name, self.type(old), value)
+        yield f"ALTER TABLE {table} ALTER COLUMN {self.quote(name)} TYPE {self.type(new)} USING {checked}"

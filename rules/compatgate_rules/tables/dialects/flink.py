@@ -79,7 +79,7 @@ class Flink(Dialect):
         if (old.type, old.nullable) != (new.type, new.nullable):
             yield f"ALTER TABLE {table} MODIFY {self.definition(new)}"
 
-    def widen_decimal(self, table: str, old: Column, new: Column) -> Iterator[str]:
+    def widen(self, table: str, old: Column, new: Column) -> Iterator[str]:
         return self.modify(table, old, new)  # it rewrites no row
 
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:

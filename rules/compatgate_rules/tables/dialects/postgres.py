@@ -36,7 +36,7 @@ class Postgres(Dialect):
     )
     most_digits = 1000
     second_digits = dict.fromkeys(CLOCKS, 6)
-    refusal = "CAST({} || {} AS NUMERIC)"  # plain SQL has no other way to raise an error
+    refusal = "CAST({text} AS {type})"  # plain SQL has no other way to raise an error
     from_hex = "decode('{}', 'hex')"
 
     def string(self, text: str) -> str:
