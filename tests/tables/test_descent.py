@@ -73,3 +73,38 @@ def test_a_type_that_is_shared_at_every_level_is_not_walked_path_by_path(view):
 
     assert "CREATE VIEW" in view(version("int"), version("int"), version("long"))
     assert 'Blocked: top: unit "cents" became' in view(version("long"), version(CENTS), version(DOLLARS))
+
+
+def paid(**members):
+    return record(pay=[record("Card", **members), record("Cash", till="int")])
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ([{"a": "long"}, {"a": CENTS}, {"a": DOLLARS}], 'pay.a: unit "cents" became unit "dollars"'),
+        ([{"a": "long"}, {"x": "int", "a": CENTS}, {"a": DOLLARS}], 'pay.a: unit "cents" became unit "dollars"'),
+        ([{"a": "int"}, {"b": was("a", "int")}, {"b": "int", "a": "int"}], "pay.a was renamed"),
+        ([{"k": "int", "a": "int"}, {"k": "int"}, {"k": "int", "a": "int"}], "pay.a was removed"),
+    ],
+)
+def test_the_members_of_a_union_are_followed_too(view, steps, reason):
+    versions = [paid(**each) for each in steps]
+
+    printed = view(*versions)
+
+    assert "Blocked: pay: " in printed
+    assert reason in printed
+    assert "CREATE VIEW" in view(*versions, mappings=[{"field": "pay", "expression": "pay"}])
+
+
+def test_a_member_of_a_union_that_came_and_went_is_in_nobodys_way(view):
+    assert "CREATE VIEW" in view(paid(a="int"), paid(a="int", x="int"), paid(a="long"))
+
+
+def test_a_cast_of_a_union_takes_on_its_shape_but_not_its_units(view):
+    def cast(*members):
+        return view(*(paid(**each) for each in members), mappings=[{"field": "pay", "cast": "old"}])
+
+    assert 'pay.a: unit "cents" became' in cast({"x": "int", "a": CENTS}, {"a": DOLLARS}).partition("Blocked: pay")[2]
+    assert "CREATE VIEW" in cast({"a": "int"}, {"b": was("a", "int")}, {"b": "int"})

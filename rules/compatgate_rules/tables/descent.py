@@ -14,6 +14,7 @@ from compatgate_rules.tables.heirs import Heirs, Sighting
 from compatgate_rules.tables.layout import Kind, Layouts, record_of
 from compatgate_rules.tables.matching import Meanings, fields_along, innermost, stated_at
 from compatgate_rules.tables.projection import Projection, ask_to_compute, project
+from compatgate_rules.tables.stored_json import JsonCheck
 
 _MOST_MEMBERS = 25_000
 
@@ -56,6 +57,7 @@ class _Descent:
         self._above_mapping = {each for path in mappings for each in lineage(path)}
         self._entered: set[object] = set()
         self._layouts = Layouts(heirs.versions[0])
+        self._json = JsonCheck()
         # Following only the columns that some step changes keeps a wide schema with a long history quick.
         steps = (*pairwise(heirs.versions), (heirs.versions[0], heirs.versions[-1]))
         touched = {name for step in steps for name in heirs.changed(*step)} | self._above_mapping
@@ -83,15 +85,19 @@ class _Descent:
         elif direct != end:
             self._mismatch(visit, end, direct)
         kind = innermost(field.chain[-1].type)
+        casts = set((mapping.cast or {}).values()) if mapping else set()
+        is_cast, is_json = visit.is_cast or bool(casts), self._layouts.of(kind).kind is Kind.JSON
         if (record := record_of(kind)) is None:
             # A field that a mapping replaces may stay for a while, and state its unit only then.
-            if end and (restated := self._restated([*self._heirs.since(field), *line])):
-                self.blocked[visit.whole or path] = f"{restated}; {ask_to_compute(visit.whole or path)}"
+            reason = end and self._restated([*self._heirs.since(field), *line])
+            if end and is_json and not reason:
+                reason = next(filter(None, self._inside_json(line, is_cast=is_cast)), None)
+            if reason:
+                self.blocked[visit.whole or path] = f"{reason}; {ask_to_compute(visit.whole or path)}"
         elif path in self._above_mapping or (end and self._is_worth_entering(visit, line)):
-            casts = set((mapping.cast or {}).values()) if mapping else set()
-            is_whole = casts - {"old"} or self._layouts.of(kind).kind is Kind.JSON
+            is_whole = is_json or casts - {"old"}
             if all(record is not record_of(innermost(each.type)) for each in field.chain[:-1]):
-                inside = _Visit(field, end, visit.whole or (path if is_whole else None), visit.is_cast or bool(casts))
+                inside = _Visit(field, end, visit.whole or (path if is_whole else None), is_cast)
                 yield from (inside._replace(field=Sighting(0, (*field.chain, each))) for each in record.fields)
 
     def _mismatch(self, visit: _Visit, end: Sighting | None, direct: Sighting | None) -> None:
@@ -107,6 +113,16 @@ class _Descent:
                 "it was removed, and a later field has its name; if that is the same, write "
                 f"{{field: {show(path)}, from: {show(direct.path)}}}, and otherwise give an expression or a default"
             )
+
+    def _inside_json(self, line: Sequence[Sighting], *, is_cast: bool) -> Iterator[str | None]:
+        """No path leads into a union, so each state that it has had is held against the first and the last."""
+        path = line[0].path
+        states = [(innermost(chain[-1].type), stated_at(self._heirs.versions[at], chain)) for at, chain in line]
+        (first, stated_first), (last, stated_last) = states[0], states[-1]
+        for kind, stated in {(kind.whole, stated): (kind, stated) for kind, stated in states[:-1]}.values():
+            yield self._json.restatement(kind, last, Meanings(stated, stated_last), path)
+            if not is_cast and (obstacle := self._json.obstacle(first, kind, Meanings(stated_first, stated), path)):
+                yield f"in a version in between, {obstacle}"
 
     def _is_worth_entering(self, visit: _Visit, line: Sequence[Sighting]) -> bool:
         """Not if it never changes. Within a value that is read in one piece, one use of a shared type tells all."""

@@ -1,19 +1,13 @@
 """Which new field an old one became, and whether its values still say the same."""
 
-from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.compare.dimensions import restatements
-from compatgate_rules.compare.pairing import pair_alternatives, pair_fields
-from compatgate_rules.constraint import TRUE
-from compatgate_rules.describe import describe, describe_type
-from compatgate_rules.model import NEVER, Alternative, Array, Field, Object, Pairs, Type, is_any, is_never, physical
-from compatgate_rules.paths import join
-from compatgate_rules.tables.layout import item_of, record_of, scalar_of, served_as
-
-_MOST_STEPS = 200_000
+from compatgate_rules.compare.pairing import pair_fields
+from compatgate_rules.model import NEVER, Field, Object, Pairs, Type, physical
+from compatgate_rules.tables.layout import item_of, record_of, scalar_of
 
 
 class Meanings(NamedTuple):
@@ -87,69 +81,6 @@ def stated_at(root: Type, chain: Sequence[Field]) -> Pairs:
             kind = item_of(kind) or inner
             stated = _within(stated, kind)
     return stated
-
-
-class JsonCheck:
-    """Whether a value that is stored as JSON can be served untouched. All questions share one budget."""
-
-    def __init__(self) -> None:
-        self._steps = 0
-
-    def obstacle(self, old: Type, new: Type, meanings: Meanings, path: str) -> str | None:
-        pending = deque([(old, new, meanings, path)])
-        seen = set()
-        while pending:
-            old, new, meanings, path = pending.popleft()
-            meanings = meanings.within(old, new)
-            if (old.shape == new.shape and not meanings.change) or is_never(old) or is_never(new):
-                continue
-            if (key := (old, new, meanings)) in seen:
-                continue
-            seen.add(key)
-            if is_any(old) or is_any(new):
-                if is_any(old) and not meanings.change:
-                    continue
-                return f"{path}: {meanings.change or f'{describe_type(old)} became any value'}"
-            self._steps += len(new.alternatives) * (1 + len(old.shapes - new.shapes))
-            if self._steps > _MOST_STEPS:
-                return "it changed in too many places to follow"
-            is_json = old.source is not TRUE
-            pairs, removed, added = pair_alternatives(old.alternatives, new.alternatives, is_json=is_json)
-            if removed and added:
-                return f"{path}: {describe(removed[0])} became {describe(added[0])}"
-            for before, after in pairs:
-                inner = meanings.within(Type(alternatives=(before,)), Type(alternatives=(after,)))
-                parts = _parts(before, after, inner, path)
-                if isinstance(parts, str):
-                    return parts
-                self._steps += len(parts)
-                pending += parts
-        return None
-
-
-def _parts(
-    old: Alternative, new: Alternative, meanings: Meanings, path: str
-) -> list[tuple[Type, Type, Meanings, str]] | str:
-    """What is left to compare, or the obstacle."""
-    if isinstance(old, Array) and isinstance(new, Array):
-        return [
-            (old.at(index), new.at(index), meanings, path) for index in range(max(len(old.prefix), len(new.prefix)) + 1)
-        ]
-    if isinstance(old, Object) and isinstance(new, Object):
-        became, keyed = successors(old, new), dict(new.keyed)
-        parts = [(kind, keyed.get(pattern, new.extras), meanings, path) for pattern, kind in old.keyed]
-        for field in old.fields:
-            after = became.get(field)
-            if after is None or after.name != field.name:
-                return f"{join(path, field.name)} was {'renamed' if after else 'removed'}"
-            parts.append((field.type, after.type, meanings.within(field, after), join(path, field.name)))
-        return [*parts, (old.extras, new.extras, meanings, path)]
-    before, after_ = scalar_of(Type(alternatives=(old,))), scalar_of(Type(alternatives=(new,)))
-    # Nothing converts a unit inside JSON.
-    is_recounted = getattr(old, "unit", None) != getattr(new, "unit", None)
-    if before and after_ and served_as(before, after_) and not is_recounted:
-        return f"{path}: {meanings.change}" if meanings.change else []
-    return f"{path}: {describe(old)} became {describe(new)}"
 
 
 def _within(outer: Pairs, node: Field | Type) -> Pairs:

@@ -15,7 +15,8 @@ from compatgate_rules.model import Field, Object, Type
 from compatgate_rules.paths import join
 from compatgate_rules.tables.dialects import Dialect
 from compatgate_rules.tables.layout import Kind, Layout, Layouts, holder, item_of, record_of
-from compatgate_rules.tables.matching import JsonCheck, Meanings, successors
+from compatgate_rules.tables.matching import Meanings, successors
+from compatgate_rules.tables.stored_json import JsonCheck
 
 _ANY_NUMBER = Layout(Kind.DECIMAL, nullable=True)
 """What an earlier step made of a column that has had both long integers and floats."""

@@ -18,8 +18,9 @@ from compatgate_rules.paths import join
 from compatgate_rules.policy.file import MappingSection
 from compatgate_rules.tables.constants import NULL, constant
 from compatgate_rules.tables.layout import NESTED, Kind, Layout, Layouts, drops_digits, item_of, record_of, served_as
-from compatgate_rules.tables.matching import JsonCheck, Meanings, fields_along, successors
+from compatgate_rules.tables.matching import Meanings, fields_along, successors
 from compatgate_rules.tables.reads import Member, Value, sources_of
+from compatgate_rules.tables.stored_json import JsonCheck
 
 _MOST_FIELDS = 25_000
 NO_COLUMNS = "it is not one record or object with named fields, so it has no columns; wrap it in a record"
