@@ -182,7 +182,7 @@ def test_credentials_reach_the_registry_with_every_request(gate, upstream, drive
         application.register(subject, schema)
 
     assert sum(each.is_registration for each in upstream.seen) == 2
-    assert {each.headers.get("Authorization") for each in upstream.seen} == {authorization}
+    assert {each.headers.get("Authorization") for each in upstream.asked()} == {authorization}
     for secret in (authorization.split()[1], "s3cr:et"):
         assert secret not in gate.log_file.read_text() + str(gate.decisions(subject))
 
@@ -205,7 +205,9 @@ def test_a_producer_that_may_not_read_history_is_told_what_was_refused(gate, ups
 def test_confluent_cloud_routing_headers_reach_the_registry(gate, upstream, confluent):
     confluent.at(gate.url, token="a-token").register(fresh(), FIRST)
 
-    routes = {(each.headers["target-sr-cluster"], each.headers["Confluent-Identity-Pool-Id"]) for each in upstream.seen}
+    routes = {
+        (each.headers["target-sr-cluster"], each.headers["Confluent-Identity-Pool-Id"]) for each in upstream.asked()
+    }
     assert routes == {("lsrc-1", "pool-1")}
 
 
@@ -214,7 +216,7 @@ def test_confluent_serializer_asks_for_associations_then_registers_what_it_deriv
 
     message = application.encode(subject, {"id": "a", "fee": 12})
 
-    assert upstream.seen[0].path.startswith("/associations/resources/")
+    assert upstream.asked()[0].path.startswith("/associations/resources/")
     assert application.decode(subject, message) == {"id": "a", "fee": 12}
     text = refusal(application.encode, subject, {"id": "a", "fee": "12"})
     assert "fee:" in text

@@ -56,6 +56,10 @@ class Upstream:
     def url(self) -> str:
         return f"{'https' if self._tls else 'http'}://127.0.0.1:{self._port}{self._base}"
 
+    def asked(self) -> list[Seen]:
+        """Without the gate's probe, which comes by the clock."""
+        return [each for each in self.seen if (each.method, each.path) != ("GET", f"{self._base}/config")]
+
     def writes(self) -> list[tuple[str, str]]:
         return [(each.method, each.path) for each in self.seen if each.may_write]
 

@@ -68,8 +68,17 @@ class Watch:
     async def _settle_intents(self) -> None:
         async with self._services.ledger.read() as tx:
             pending = await versions.subjects_with_intents(tx)
-        if failures := await self._for_each(pending, self._settle):
+        if failures := await self._for_each(pending, self._settle_if_open):
             raise next(iter(failures.values()))
+
+    async def _settle_if_open(self, subject: str) -> None:
+        """Most intents belong to a registration that is under way, and that closes its own."""
+        ledger = self._services.ledger
+        async with ledger.lock(subject):
+            async with ledger.read() as tx:
+                is_open = subject in await versions.subjects_with_intents(tx)
+            if is_open:
+                await settle(self._services, self._reader, subject, patient=False)
 
     async def _sweep(self) -> None:
         if failures := await self._for_each(await self._reader.subjects(), self._inspect):
