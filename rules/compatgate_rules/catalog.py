@@ -263,6 +263,9 @@ VERSION_ASSIGNED = _notice("version-assigned", Action.WARN,
 REGISTRY_REFUSES = _notice("registry-refuses", Action.REJECT,
     "The gate admits the schema, but the registry's own check refuses it. Only `compatgate check` reports this.",
     "Ask the platform team to put the subject's level in the policy, and then to set the registry's to NONE.")
+SCHEMA_INVALID = _notice("schema-invalid", Action.REJECT,
+    "The registry stored a schema that the gate answers with 422. Only `compatgate scan` reports this.",
+    "Mend it in the next version. Registering the stored one again still works.")
 UNSUPPORTED_TYPE = _notice("unsupported-type", Action.ALLOW,
     "The gate cannot read this schema type. The policy's actions.unsupported decides.",
     "Use Avro or JSON Schema, or ask the platform team about this subject.")

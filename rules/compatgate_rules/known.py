@@ -6,7 +6,7 @@ from compatgate_rules import jsontext
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.judge import judge, numbered
 from compatgate_rules.levels import Bump
-from compatgate_rules.schema import Schema
+from compatgate_rules.schema import AVRO, Schema
 from compatgate_rules.verdict import Verdict
 from compatgate_rules.versions import highest
 
@@ -14,7 +14,7 @@ from compatgate_rules.versions import highest
 def judge_unless_known(translations: Translations, case: Case, *, has_siblings: bool = False) -> Verdict:
     """A registry answers a schema that it already holds without any check, so the gate does too."""
     case = numbered(case, translations)
-    known = stored_as(case) or (_stored_inline(case, translations) if has_siblings else None)
+    known = stored_as(case) or (_stored_otherwise(case, translations) if has_siblings else None)
     return verdict_on_known(case, known.semver) if known else judge(case, translations)
 
 
@@ -23,10 +23,12 @@ def stored_as(case: Case) -> Stored | None:
     return next((each for each in reversed(case.history) if content_of(each.schema) == content), None)
 
 
-def _stored_inline(case: Case, translations: Translations) -> Stored | None:
-    """A client sends the types of sibling files inside the schema, and the latest version may be just that."""
+def _stored_otherwise(case: Case, translations: Translations) -> Stored | None:
+    """A client sends sibling files inside the schema, or under other names, and the latest may be just that."""
     latest = case.history[-1] if case.history else None
-    if latest is None or latest.schema.references or latest.schema.metadata != case.schema.metadata:
+    if latest is None or latest.schema.metadata != case.schema.metadata:
+        return None
+    if latest.schema.references and _texts(latest.schema) != _texts(case.schema):
         return None
     old, new = (translations.root_of(each, case.settings.meanings) for each in (latest.schema, case.schema))
     return latest if old and new and old.whole == new.whole else None
@@ -54,9 +56,10 @@ def verdict_on_known(case: Case, version: str | None) -> Verdict:
 
 
 def content_of(schema: Schema) -> tuple[object, ...]:
-    return (
-        schema.type,
-        jsontext.spelling(schema.text),
-        sorted(map(jsontext.spelling, schema.references.values())),
-        dict(schema.metadata),
-    )
+    # An Avro type carries its own name, but a JSON Schema is whatever its reference's name makes it.
+    named = {} if schema.type == AVRO else {name: jsontext.spelling(text) for name, text in schema.references.items()}
+    return schema.type, _texts(schema), named, dict(schema.metadata)
+
+
+def _texts(schema: Schema) -> list[object]:
+    return [jsontext.spelling(schema.text), *sorted(map(jsontext.spelling, schema.references.values()))]

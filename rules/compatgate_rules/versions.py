@@ -62,6 +62,10 @@ class Pin(NamedTuple):
         below = min((each for each in (self.below, other.below) if each), default=None)
         return Pin(f"{self.text}, {other.text}", max(self.least, other.least), below)
 
+    def overlaps(self, other: "Pin") -> bool:
+        both = self.within(other)
+        return both.admits(both.least)
+
     def admits(self, version: SemVer) -> bool:
         return version >= self.least and not self.is_exceeded_by(version)
 

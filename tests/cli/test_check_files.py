@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 
 import pytest
@@ -70,6 +71,53 @@ def test_history_goes_by_the_subject(cli, save, tmp_path, after, subject, expect
     save(after)
 
     assert cli(f"check . --against-git HEAD --subject {subject}").exit_code == expected
+
+
+@pytest.mark.parametrize("given", ["t", "t/orders.avsc", "t/orders.avsc --subject orders-value", "t --subject {name}"])
+def test_a_file_that_is_rewritten_as_it_moves_into_the_folder_keeps_its_history(cli, save, tmp_path, given):
+    save({"s/orders.avsc": json.dumps(FIRST), "s/another.avsc": money(2)})
+    commit()
+    shutil.rmtree(tmp_path / "s")
+    save({"t/orders.avsc": BROKEN})
+
+    assert "reject[decimal-rescaled]" in cli(f"check {given} --against-git HEAD").stdout
+
+
+@pytest.mark.parametrize("subject", ["", "--subject orders-value"])
+def test_a_new_file_does_not_inherit_from_an_unrelated_deleted_one(cli, save, tmp_path, subject):
+    save({"s/another.json": {"type": "boolean"}})
+    commit()
+    shutil.rmtree(tmp_path / "s")
+    save({"t/orders.avsc": BROKEN})
+
+    assert "allow (first version" in cli(f"check t/orders.avsc --against-git HEAD {subject}").stdout
+
+
+def test_two_files_of_one_name_are_said_not_to_be_compared(cli, save):
+    save({"v1/orders.avsc": FIRST})
+    commit()
+    save({"v2/orders.avsc": BROKEN})
+
+    assert "v2/orders.avsc is not compared with v1/orders.avsc" in cli("check . --against-git HEAD").stderr
+
+
+@pytest.mark.parametrize("head", [{}, {"$schema": "https://example.com/meta", "type": "object"}])
+def test_a_schema_is_known_by_its_properties(cli, save, head):
+    for kind in ("string", "integer"):
+        commit()
+        save({"o.json": head | {"properties": {"id": {"type": kind}, "state": {"enum": ["a"]}, "any": {}}}})
+
+    assert decisions(cli("check . --against-git HEAD --format json")) == {"o.json": "reject"}
+
+
+def test_two_referenced_files_that_swap_their_contents_are_a_change(cli, save):
+    save({"o.json": {"type": "object", "properties": {"a": {"$ref": "a.json"}, "b": {"$ref": "b.json"}}}})
+    save({"a.json": {"type": "string"}, "b.json": {"type": "integer"}})
+    commit()
+    save({"b.json": {"type": "string"}, "a.json": {"type": "integer"}})
+
+    assert decisions(cli("check . --against-git HEAD --format json"))["o.json"] == "reject"
+    assert cli("check o.json --against-git HEAD").exit_code == 1
 
 
 def test_what_is_no_schema_or_is_ignored_is_left_alone_and_a_union_is_not(cli, save):

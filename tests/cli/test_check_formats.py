@@ -9,7 +9,7 @@ import pytest
 import xmlschema
 from markdown_it import MarkdownIt
 
-from tests.support.git import commit
+from tests.support.git import commit, git
 from tests.support.schemas import BROKEN, FIRST, PATCHED
 from tests.support.tools import npm_file
 
@@ -24,7 +24,9 @@ def checked(cli, save):
         return {"type": "object", "properties": {NAME: {"type": kind}}}
 
     save({"broken.avsc": FIRST, "odd, name:.json": hostile("string"), "patched.avsc": FIRST})
+    save({"deleted.json": {"type": "boolean"}})
     commit()
+    git("rm", "-q", "deleted.json")
     save({"broken.avsc": BROKEN, "odd, name:.json": hostile("integer"), "patched.avsc": PATCHED, "torn.avsc": "{\n,"})
 
     def run(style):
@@ -57,8 +59,10 @@ def test_markdown(checked):
 def test_github(checked):
     command = re.compile(r"::(error|warning|notice) file=([^,:]+)(?:,line=(\d+),col=(\d+))?,title=([^,:]+)::(.+)")
 
-    commands = [command.fullmatch(line).groups() for line in checked("github").splitlines()]
+    note, *lines = checked("github").splitlines()
 
+    commands = [command.fullmatch(line).groups() for line in lines]
+    assert note.startswith("::notice title=Compatgate::deleted.json is gone")
     assert [each[:5] for each in commands if each[0] == "error"] == [
         ("error", "broken.avsc", "10", "7", "decimal-rescaled"),
         ("error", "odd%2C name%3A.json", "4", "5", "type-mismatch"),
@@ -72,7 +76,7 @@ def test_junit(checked):
     [suite] = ElementTree.fromstring(checked("junit"))
 
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["4", "2", "1"]
-    assert [(case.get("name"), case[0].tag, case[0].get("type")) for case in suite] == [
+    assert [(case.get("name"), case[0].tag, case[0].get("type")) for case in suite.iter("testcase")] == [
         ("broken.avsc", "failure", "decimal-rescaled"),
         ("odd, name:.json", "failure", "type-mismatch"),
         ("patched.avsc", "system-out", None),
@@ -91,6 +95,11 @@ def test_sarif(checked):
     ]
     assert all(run["tool"]["driver"]["rules"][each["ruleIndex"]]["id"] == each["ruleId"] for each in run["results"])
     assert r"\[l\](http://x)" in run["results"][1]["message"]["text"]
+
+
+@pytest.mark.parametrize("style", ["markdown", "junit", "sarif"])
+def test_a_deleted_schema_is_in_the_report(checked, style):
+    assert "json is gone" in checked(style)
 
 
 @pytest.mark.integration

@@ -7,7 +7,7 @@ import re
 import pytest
 from aiohttp import web
 
-from tests.support.gate import Gate
+from tests.support.gate import Gate, fresh
 from tests.support.postgres import free_port
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 from tests.support.upstream import error, recording_upstream
@@ -96,6 +96,20 @@ def test_a_schema_that_is_stored_with_its_named_types_inside_is_known(cli, save,
     assert "already stored" in cli(f"check inline.avsc --registry {gate.url} --subject inline").stdout
 
 
+@pytest.mark.parametrize("own", [{}, {"$id": "https://example.com/o.json"}])
+def test_stored_references_are_known_until_they_swap(cli, save, gate, own):
+    parts, subject = {"a.json": {"type": "string"}, "b.json": {"type": "integer"}}, fresh()
+    uses = own | {"type": "object", "properties": {name[0]: {"$ref": name} for name in parts}}
+    references = [{"name": e, "subject": gate.load(fresh(), parts[e], schemaType="JSON"), "version": 1} for e in parts]
+    gate.load(subject, uses, schemaType="JSON", references=references)
+    command = f"check o.json --registry {gate.url} --subject {subject}"
+
+    save({"o.json": uses, **parts})
+    assert "already stored" in cli(command).stdout
+    save(dict(zip(parts, reversed(parts.values()), strict=True)))
+    assert "reject[type-mismatch]" in cli(command).stdout
+
+
 def test_check_passes_once_a_hold_is_approved(cli, gate):
     dropped, command = order(fee(), declares="2.0.0"), f"check new --registry {gate.url} --subject held"
     gate.load("held", PATCHED)
@@ -121,6 +135,18 @@ def test_check_tells_when_the_registry_itself_would_refuse(cli, registry):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize(("status", "expected"), [(500, 2), (422, 2), (403, 2), (200, 2), (404, 0)])
+def test_a_registry_that_cannot_say_whether_it_agrees_is_no_pass(cli, registry, status, expected):
+    async def failing(seen, proceed):
+        return error(status, status, "no") if seen.path.startswith("/compatibility") else await proceed()
+
+    registry.fault = failing
+
+    result = cli(f"check new --registry {registry.url} --subject healthy", new=PATCHED | {"doc": "more"})
+
+    assert result.exit_code == expected
 
 
 def test_a_wrong_base_path_is_no_empty_registry(cli, gate):
@@ -175,6 +201,24 @@ def test_scan_under_a_policy_as_a_table_and_as_a_page(cli, registry, tmp_path):
     page = (tmp_path / "scan.html").read_text()
     assert "&lt;script&gt;alert(1)" in page
     assert not re.search(r'<script|<link|src=|url\(|href="[^#]', page)
+
+
+def test_scan_counts_a_version_that_the_gate_would_call_invalid(cli, own_upstream, gate):
+    invalid = order(fee(), {"name": "note", "type": "string", "default": None})
+    own_upstream.direct.load("s", FIRST, invalid)
+
+    found = json.loads(cli(f"scan --registry {own_upstream.url} --format json").stdout)
+
+    version = found["subjects"][0]["versions"][1]
+    assert (version["decision"], version["refused"], version["findings"][0]["path"]) == ("reject", True, "note")
+    assert {"rule": "schema-invalid", "count": 1} in found["summary"]["rules"]
+    assert gate.register(fresh(), invalid).status == 422
+
+
+def test_a_scan_of_a_misspelt_subject_is_no_clean_result(cli, registry):
+    result = cli(f"scan --registry {registry.url} --subject helthy")
+
+    assert (result.exit_code, 'no subject matches "helthy"' in result.stderr) == (2, True)
 
 
 def test_one_unreadable_subject_does_not_hide_the_others(cli, registry):

@@ -97,6 +97,16 @@ def test_the_kit_fails_for_a_consumer_that_is_not_ready_and_no_file_can_say_othe
     assert (claimed.returncode, cause in claimed.stdout) == (1, True)
 
 
+def test_the_untouched_kit_certifies_a_consumer_whose_reads_are_unknown_and_the_rest_are_named(gate):
+    migration = Migration(gate, reader("wide", "table_only", pin=">=1,<3"))
+    put(gate, fresh(), migration.subject, ADAPTED)
+    run_kit(migration.folder.parent)
+
+    result = gate.cli("migrate", "certify", *migration.options, "--junit", "results.xml")
+
+    assert (result.returncode, "Also affected, and not certified: margin." in result.stdout) == (0, True)
+
+
 def test_results_that_cannot_be_used_store_nothing(gate):
     migration = Migration(gate)
     command = ("migrate", "certify", *migration.options, "--junit")
@@ -167,6 +177,42 @@ def test_a_consumer_that_was_left_behind_two_major_versions_ago_is_still_blocked
     put(gate, fresh(), subject, reader("a", "parsed", "id", "note"))
 
     assert gate.cli_json("migrate", "status", "--subject", subject)["consumers"][0]["status"] == "blocked"
+
+
+def test_nobody_counts_as_migrated_whose_field_or_certification_is_missing(tmp_path):
+    policy = """
+    subjects:
+      - {match: deleted, actions: {delete: allow}}
+      - {match: minor, bumps: {optional-field-removed: minor}}
+      - {match: tested, require: {certification: true}, consumers: [{id: a, pin: ">=1,<3"}]}
+    """
+    declared = "  - {match: deleted, consumers: [{id: a, pin: ^2, reads: [note]}]}"
+    with Gate(tmp_path, policy=policy) as gate:
+        gate.load("deleted", OLD, NEW)
+        assert gate.send("DELETE", "/subjects/deleted/versions/1").status == 200
+        gate.load("minor", order(optional("note")), order())
+        put(gate, "sql", "minor", reader("a", "parsed", "ID", "NOTE", "_loaded_at"))
+        gate.load("tested", OLD)
+        gate.policy_file.write_text(policy + declared)
+        gate.restart()
+
+        def standing(subject, *new):
+            [found] = gate.cli_json("migrate", "status", *new, "--subject", subject)["consumers"]
+            assert found["status"] == "blocked"
+            return found["detail"]
+
+        assert "reads note, which 2.0.0 lacks" in standing("deleted")
+        assert "reads note, which 1.1.0 lacks" in standing("minor")
+        assert "requires a certification" in standing("tested", gate.file("new.avsc", NEW))
+
+
+def test_a_view_for_a_later_version_is_not_retired(tmp_path):
+    views = [{"name": f"v{n}", "versions": f"{n}.x", "owner": "us", "until": "2999-01-01"} for n in (1, 3)]
+    with Gate(tmp_path, policy=json.dumps({"subjects": [{"match": "s", "views": views}]})) as gate:
+        command = ("migrate", "retire", "--subject", gate.load("s", NEW))
+
+        assert gate.cli_json(*command, "--versions", "9.x")["reasons"] == ["No live version is in that range."]
+        assert [gate.cli_json(*command)[key] for key in ("go", "views")] == [True, ["v1"]]
 
 
 def test_a_reused_registry_number_is_not_the_old_version(gate):

@@ -83,6 +83,7 @@ def main(target: Path) -> None:
             answers = record(gate)
         target.mkdir()
         (target / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
+        (target / "kit.txt").write_text(next(folder.glob("compatgate-kit/*/test_*.py")).read_text())
         for file in ("ledger", "registry"):
             with closing(sqlite3.connect(folder / f"data/{file}.db")) as db:
                 marks = [

@@ -15,6 +15,7 @@ from sqlalchemy import MetaData, create_engine, text
 
 from tests.released.record import RIVAL, SECOND, SECRET
 from tests.support.gate import Client, Gate, days_ahead, eventually
+from tests.support.kits import run_kit
 from tests.support.ledger import in_ledger
 from tests.support.schemas import BROKEN, fee, optional, order
 
@@ -85,3 +86,21 @@ def test_it_reads_as_it_did_and_work_goes_on(release, database, tmp_path, own_up
         assert gate.register("gone", order(fee(), optional("other"))).verdict == (200, "allow", "patch", "1.0.2")
         status = gate.cli_json("migrate", "status", gate.file("new.avsc", BROKEN), "--subject", "certified")
         assert [each["status"] for each in status["consumers"] if each["id"] == "margin"] == ["certified"]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda each: each.name)
+def test_the_test_file_that_a_consumer_kept_still_certifies(release, tmp_path):
+    view = {"name": "v1", "versions": "1.x", "owner": "us", "until": "2999-01-01"}
+    consumers = [{"id": "direct", "pin": ">=1,<3", "reads": ["fee"]}, {"id": "viewer", "pin": "1.x", "via": "v1"}]
+    policy = json.dumps({"subjects": [{"match": "s", "views": [view], "consumers": consumers}]})
+    for name in (each["id"] for each in consumers):
+        (tmp_path / "compatgate-kit" / name).mkdir(parents=True)
+        (tmp_path / f"compatgate-kit/{name}/test_{name}.py").write_text((release / "kit.txt").read_text())
+    with Gate(tmp_path, policy=policy) as gate:
+        options = (gate.file("new.avsc", SECOND), "--subject", gate.load("s", order(fee(6))))
+        gate.cli("migrate", "kit", *options)
+        run_kit(tmp_path / "compatgate-kit")
+
+        found = gate.cli_json("migrate", "certify", *options, "--junit", "results.xml")
+
+    assert [(each["id"], each["passed"]) for each in found["consumers"]] == [("direct", True), ("viewer", True)]

@@ -13,7 +13,9 @@ from compatgate_proxy.cli import main
 from compatgate_proxy.config import Config
 from compatgate_proxy.metrics import Metrics
 from tests.support.gate import Gate
-from tests.support.schemas import ROOT
+from tests.support.schemas import BROKEN, FIRST, ROOT
+
+POLICY = "subjects: [{match: s, consumers: [{id: a, pin: 1.x, reads: [fee]}]}]"
 
 
 def commands(command, name):
@@ -22,50 +24,106 @@ def commands(command, name):
         choices = [f" {word}" for word in getattr(each.type, "choices", ())]
         if isinstance(each, click.Option):
             yield from (f"{name} {flag}{word}" for flag in each.opts + each.secondary_opts for word in ("", *choices))
+        else:
+            yield f"{name} {each.name.upper()}"
     if isinstance(command, click.Group):
         for word in command.list_commands(None):
             yield from commands(command.get_command(None, word), f"{name} {word}")
 
 
-def policy_keys(node, definitions, path):
+def variables(command):
+    yield from (each.envvar for each in command.params if each.envvar)
+    for word in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from variables(command.get_command(None, word))
+
+
+def keys_of(value, path=""):
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield f"{path}{key}"
+        yield from () if key in ("written", "read", "record") else keys_of(inner, f"{path}{key}.")
+    for inner in value if isinstance(value, list) else ():
+        yield from keys_of(inner, path)
+
+
+def outputs(gate):
+    """Of the commands that do not just print the admin API's answer."""
+    files = f"{gate.file('new.avsc', BROKEN)} --against {gate.file('old.avsc', FIRST)} --policy policy.yaml --subject s"
+    registry, table = f"--registry {gate.url}", "--table t --dialect duckdb"
+    runs = {
+        "check": files,
+        "describe": "new.avsc",
+        "doctor": f"--upstream {gate.url} --data-dir data",
+        "history": f"stored {registry}",
+        "migrate ddl": f"{files} {table}",
+        "migrate kit": files,
+        "migrate views": f"old.avsc --against new.avsc {table} --view v",
+        "policy explain": "s",
+        "rules": "",
+        "scan": registry,
+    }
+    for name, options in runs.items():
+        yield from (f"{name} {key}" for key in keys_of(gate.cli_json(*name.split(), *options.split())))
+    for file in ("kit.json", "records.json"):
+        yield from (
+            f"{file} {key}" for key in keys_of(json.loads((gate.folder / "compatgate-kit/a" / file).read_text()))
+        )
+
+
+def bodies(api):
+    for path, methods in api["paths"].items():
+        for method, route in methods.items():
+            name = f"{method.upper()} {path}"
+            yield from (f"{name} ?{each['name']}" for each in route.get("parameters", ()) if each["in"] == "query")
+            answers = [each for status, each in route["responses"].items() if status.startswith("2")]
+            for mark, parts in ((">", [route.get("requestBody", {})]), ("<", answers)):
+                for content in (each for part in parts for each in part.get("content", {}).values()):
+                    keys = schema_keys(content["schema"], api["components"]["schemas"], "")
+                    yield from (f"{name} {mark} {key}" for key in keys)
+
+
+def schema_keys(node, definitions, path):
     if "$ref" in node:
         node = definitions[node["$ref"].rpartition("/")[2]]
     for key, inner in node.get("properties", {}).items():
         yield f"{path}{key}"
-        yield from policy_keys(inner, definitions, f"{path}{key}.")
+        yield from schema_keys(inner, definitions, f"{path}{key}.")
     for inner in (*node.get("anyOf", ()), node.get("items"), node.get("additionalProperties")):
         if isinstance(inner, dict):
-            yield from policy_keys(inner, definitions, path)
+            yield from schema_keys(inner, definitions, path)
 
 
 def library():
     yield from compatgate_rules.__all__
     for each in (compatgate_rules.check, compatgate_rules.Schema):
         yield from (f"{each.__name__}({name})" for name in inspect.signature(each).parameters)
-    for each in (compatgate_rules.Verdict, compatgate_rules.Change, compatgate_rules.Finding):
+    for each in (compatgate_rules.Verdict, compatgate_rules.Change, compatgate_rules.Finding, compatgate_rules.Example):
         yield from (f"{each.__name__}.{field.name}" for field in fields(each))
 
 
 def surface(gate):
     policy = json.loads(gate.cli("policy", "schema").stdout)
-    routes = gate.admin.get("/api/v1/openapi.json")["paths"]
+    api = gate.admin.get("/api/v1/openapi.json")
     rules = {each["id"] for each in gate.cli_json("rules")}
     kinds = {
         "action": yaml.safe_load((ROOT / "action.yml").read_text())["inputs"],
+        "body": bodies(api),
         "command": commands(main, "compatgate"),
         "library": library(),
         "metric": [each.name for each in Metrics().registry.collect() if each.name.startswith("compatgate")],
-        "policy": [each for each in policy_keys(policy, policy["$defs"], "") if each.split(".")[-1] not in rules],
-        "route": [f"{method.upper()} {path}" for path, methods in routes.items() for method in methods],
+        "output": outputs(gate),
+        "policy": [each for each in schema_keys(policy, policy["$defs"], "") if each.split(".")[-1] not in rules],
+        "route": [f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods],
         "rule": rules,
-        "setting": [f"COMPATGATE_{name.upper()}" for name in Config.model_fields],
+        "setting": [*(f"COMPATGATE_{name.upper()}" for name in Config.model_fields), *variables(main)],
     }
     return {f"{kind} {name}" for kind, names in kinds.items() for name in names}
 
 
 def test_no_public_name_goes_and_none_comes_unnoticed(tmp_path):
     listed = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
-    with Gate(tmp_path) as gate:
+    with Gate(tmp_path, policy=POLICY) as gate:
+        gate.set_level("stored", "NONE")
+        gate.load("stored", FIRST, BROKEN | {"x-semver": "2.0.0"})
         today = surface(gate)
 
     assert sorted(listed - today) == [], "these were released, and must keep working"

@@ -25,7 +25,7 @@ IDS = """
     deprecation-shortened deprecation-undated documentation-missing owner-changed owner-missing promise-strengthened
     promise-unreadable promise-weakened removed-early source-missing source-stale unit-missing
     deprecation-extended certification-failed certification-missing consumer-view-gap version-pinned
-    registry-refuses consumer-view-differs
+    registry-refuses schema-invalid consumer-view-differs
 """
 
 

@@ -45,7 +45,7 @@ def test_the_policy_s_view_chooses_the_version_and_states_the_terms(migrate):
     plan = json.loads(result.stdout)
     terms = {key: plan[key] for key in ("serves", "versions", "owner", "until", "missing")}
     assert terms == {"serves": ["1.0.0"], "versions": "1.x", "owner": "finance", "until": "2027-03-31", "missing": []}
-    assert plan["columns"][1] == {"name": "amount", "sql": 't."sum"', "from": ["sum"], "mapped": True}
+    assert plan["columns"][1] == {"name": "amount", "sql": 't."sum"', "from": ["sum"], "source": "policy"}
 
 
 def test_fields_of_earlier_versions_in_the_range_are_served_or_told(migrate):

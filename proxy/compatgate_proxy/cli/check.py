@@ -58,13 +58,14 @@ def check(paths: tuple[Path, ...], revisions: tuple[str, ...], inputs: Inputs, s
             selection.notes.append(f"without --subject, the policy's sections for particular subjects {named}")
         run = _Run(inputs, selection)
         results = [run.result(path) for path in selection.files if not selection.is_unchanged(path)]
-        gone = [f"{path} is gone; its subject stays in the registry" for path in selection.gone()]
-    for note in (*selection.notes, *gone):
-        click.echo(printable(f"note: {note}"), err=True)
+        gone = (f"{path} is gone; its subject stays in the registry" for path in selection.gone())
+        notes = [printable(each) for each in (*selection.notes, *gone)]
+    for note in notes:
+        click.echo(f"note: {note}", err=True)
     if selection.is_one and results[0].error and style not in _REPORTS_ERRORS:
         raise Failure(results[0].error)
     is_bare = selection.is_one and style == "json"
-    click.echo(json.dumps(results[0].verdict, indent=2) if is_bare else FORMATS[style](results))
+    click.echo(json.dumps(results[0].verdict, indent=2) if is_bare else FORMATS[style](results, notes))
     sys.exit(max((each.status for each in results), default=0))
 
 

@@ -30,11 +30,12 @@ def history(admin: Admin, subject: str, registry: str | None, policy_file: Path 
     if registry:
         with blaming(subject):
             entries = changelog(Translations(), case_in_registry(registry, subject, read_policy(policy_file)))
+        entries = [each | dict.fromkeys(("origin", "decision_id", "at")) for each in entries]  # only a ledger knows
     else:
         entries = admin.call("GET", f"{subject_path(subject)}/history")["items"]
     report = Report(style)
     for each in entries:
-        bump, day = each["bump"].replace("none", ""), (each.get("at") or "")[:10]
+        bump, day = each["bump"].replace("none", ""), (each["at"] or "")[:10]
         facts = ", ".join(filter(None, (bump, f"registry version {each['registry_version']}", day)))
         report.title(f"{each['version'] or 'No number'} ({facts})")
         lines = [f"{c['bump']}: {c['path'] or '(schema)'}: {c['message']} [{c['rule']}]" for c in each["changes"]]

@@ -24,6 +24,7 @@ from compatgate_proxy.schema_files.trees import Disk
 from compatgate_rules import Policy, Schema, SchemaError
 from compatgate_rules.api import case_of
 from compatgate_rules.case import Case, Translations
+from compatgate_rules.formats import is_supported
 from compatgate_rules.formats.guess import guess_type
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import numbered
@@ -117,6 +118,12 @@ def registration(new: Resolved, schema_type: str | None = None) -> dict[str, Jso
     }
     kind = schema_type or schema.type or guess_type(schema.text) or AVRO
     return {"schema": schema.text, "schemaType": kind} | {key: value for key, value in optional.items() if value}
+
+
+def readable(schema: Schema) -> Schema:
+    if not is_supported(schema.type):
+        raise Failure(f"a {schema.type} schema cannot be read; only Avro and JSON Schema can")
+    return schema
 
 
 @contextmanager

@@ -89,6 +89,8 @@ def certify(
     for each in found["consumers"]:
         cases = (f"{word}: {listing(each[word], ', ')}" for word in ("failed", "missing") if each[word])
         report.items(f"{each['id']}: {words}" for words in (*each["faults"], *cases))
+    if found["uncertified"]:
+        report.line(f"Also affected, and not certified: {listing(found['uncertified'], ', ', 20)}.")
     report.show(found)
     sys.exit(not all(each["passed"] for each in found["consumers"]))
 

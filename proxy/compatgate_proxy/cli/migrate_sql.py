@@ -20,7 +20,7 @@ from compatgate_rules.jsontext import show
 from compatgate_rules.obligations.coverage import admitted
 from compatgate_rules.tables.ddl import Ddl, Past, plan_ddl
 from compatgate_rules.tables.dialects import BY_NAME, Dialect, comment
-from compatgate_rules.tables.view import Version, View, plan_view
+from compatgate_rules.tables.view import Version, View, ViewColumn, plan_view
 from compatgate_rules.verdict import printable
 from compatgate_rules.versions import Pin
 
@@ -107,19 +107,20 @@ def views(
         summary.append(
             "Deleted versions are left out. If one renamed or removed a field, give them all with --against."
         )
+    if section and case.evidence.today and case.evidence.today > section.until:
+        summary.append("It has ended, so the gate no longer counts it.")
     if not section:
         hint = suggestion(view, case.settings.views) or "."
         summary.append(f"The policy has no view of this name for the subject, so the gate does not count it{hint}")
     if style == "json":
         head = {"view": view, "table": table, "dialect": dialect.name, "serves": serves, **terms._asdict()}
         columns = [
-            {"name": each.name, "sql": each.sql, "from": each.sources, "mapped": each.is_mapped}
-            for each in plan.columns
+            {"name": each.name, "sql": each.sql, "from": each.sources, "source": _source(each)} for each in plan.columns
         ]
         body = {"missing": terms.missing, "in_policy": bool(section), "columns": columns}
         _print_json(head | body, plan, plan.statement and f"{plan.statement};")
     elif style == "markdown":
-        rows = [(each.name, ", ".join(each.sources), "policy" if each.is_mapped else "schema") for each in plan.columns]
+        rows = [(each.name, ", ".join(each.sources), _source(each)) for each in plan.columns]
         report = _markdown(
             f"View {view}", summary, plan, [("Column", "Read from", "Decided by"), *rows], f"{plan.statement};"
         )
@@ -157,7 +158,7 @@ def ddl(new: Path, inputs: Inputs, table: str, dialect: Dialect, style: str, mad
             summary.append("Deleted versions are left out. If the table had their steps, give them all with --against.")
     script = _script(plan)
     if style == "json":
-        head = {"table": table, "dialect": dialect.name, "from": old.semver if old else None}
+        head = {"table": table, "dialect": dialect.name, "previous": old.semver if old else None}
         head["made_for"] = versions[0].semver if versions else None
         statements = [{"sql": each.sql, "reason": each.reason, "live": each.is_live} for each in plan.statements]
         body = {"columns": [each._asdict() for each in plan.columns], "statements": statements}
@@ -223,6 +224,10 @@ def _script(plan: Ddl) -> str:
             # A quoted name may hold a line break, which would end the comment.
             lines += [f"{each.sql};"] if is_live else [f"-- {line}" for line in f"{each.sql};".splitlines()]
     return "\n".join(lines) or comment("The table needs no change.")
+
+
+def _source(column: ViewColumn) -> str:
+    return "policy" if column.is_mapped else "schema"
 
 
 def _said(path: str, message: str) -> str:

@@ -6,10 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from compatgate_proxy.cli import remote
-from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.inputs import Inputs, blaming
+from compatgate_proxy.cli.inputs import Inputs, blaming, readable
 from compatgate_rules.case import Stored, Translations
-from compatgate_rules.formats import is_supported
 from compatgate_rules.judge import numbered
 from compatgate_rules.known import stored_as
 from compatgate_rules.model import Type
@@ -50,8 +48,6 @@ class Versions:
         return self.earlier[start:]
 
     def root(self, schema: Schema) -> Type:
-        if not is_supported(schema.type):
-            raise Failure(f"a {schema.type} schema cannot be read; only Avro and JSON Schema can")
         is_new = not any(schema is each.schema for each in self.case.history)
         with blaming(self._file):
-            return self._translations.of(schema, self.case.settings.meanings, strict=is_new).root
+            return self._translations.of(readable(schema), self.case.settings.meanings, strict=is_new).root

@@ -9,6 +9,7 @@ import click
 
 from compatgate_proxy import clock, pages
 from compatgate_proxy.cli import remote
+from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import blaming
 from compatgate_proxy.cli.options import deliver, formats, output_option, policy_option
 from compatgate_proxy.cli.report import Report
@@ -16,7 +17,7 @@ from compatgate_proxy.cli.scanning import scanned, summary
 from compatgate_proxy.cli.verdicts.checked import stopping_rules
 from compatgate_proxy.files import read_policy
 from compatgate_rules.catalog import RULES
-from compatgate_rules.jsontext import Json, clip
+from compatgate_rules.jsontext import Json, clip, show
 
 _SHOWN = 15
 
@@ -25,7 +26,7 @@ _SHOWN = 15
 @remote.registry_option(required=True)
 @policy_option
 @click.option("--subject", "patterns", metavar="PATTERN", multiple=True, help="Only these subjects. Repeatable.")
-@formats("table", "json", "html")
+@formats("table", "text", "json", "html")
 @output_option
 def scan(registry: str, policy_file: Path | None, patterns: tuple[str, ...], style: str, output: Path | None) -> None:
     """Replay every subject's history under a policy. It only reads.
@@ -35,6 +36,8 @@ def scan(registry: str, policy_file: Path | None, patterns: tuple[str, ...], sty
     with blaming(policy_file):
         policy = read_policy(policy_file)
     subjects = remote.read(registry, partial(scanned, policy, patterns))
+    if patterns and not subjects:
+        raise Failure(f"no subject matches {' or '.join(map(show, patterns))}")
     found: Json = {
         "registry": remote.shown(registry),
         "policy": policy_file and policy_file.name,

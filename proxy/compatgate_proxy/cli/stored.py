@@ -9,17 +9,17 @@ import click
 
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.inputs import blaming
+from compatgate_proxy.cli.inputs import blaming, readable
 from compatgate_proxy.cli.options import FILE, policy_option, type_option
 from compatgate_proxy.files import read_policy
 from compatgate_proxy.registry.history import resolve_alias
 from compatgate_proxy.registry.reader import Reader
+from compatgate_proxy.schema_files.folders import stem_of
 from compatgate_proxy.schema_files.siblings import resolve
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_rules import Policy
 from compatgate_rules.api import case_of
 from compatgate_rules.case import Case, Stored, Translations
-from compatgate_rules.formats import is_supported
 from compatgate_rules.jsontext import show
 from compatgate_rules.judge import numbered
 from compatgate_rules.model import Type
@@ -65,14 +65,12 @@ def with_schema(command: Callable[..., None]) -> Callable[..., None]:
             policy = read_policy(policy_file)
             if file:
                 schema = resolve(Disk(), file, schema_type).schema
-                case = case_of(schema, [schema], policy, subject or file.stem.removesuffix(".schema"))
+                case = case_of(schema, [schema], policy, subject or stem_of(file))
                 case = numbered(case, Translations())
             else:
                 case = case_in_registry(str(registry), subject, policy)
             chosen = _choose(case, version)
-            if not is_supported(chosen.schema.type):
-                raise Failure(f"a {chosen.schema.type} schema cannot be read; only Avro and JSON Schema can")
-            root = Translations().of(chosen.schema, case.settings.meanings, strict=False).root
+            root = Translations().of(readable(chosen.schema), case.settings.meanings, strict=False).root
         command(Chosen(case.subject, str(chosen.semver), chosen.schema.type, root, case.settings), **options)
 
     return run

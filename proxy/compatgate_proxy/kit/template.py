@@ -48,11 +48,13 @@ def test_pin(seal: str) -> None:
         assert today <= date.fromisoformat(KIT["until"]), f"the view ended on {KIT['until']}"
 
 
-@pytest.mark.parametrize("read", KIT["reads"], ids=[each["id"] for each in KIT["reads"]])
-def test_read(read: Any) -> None:
-    assert not read["missing"], f"version {KIT['version']} no longer serves {', '.join(read['missing'])}"
-    for path in read["sampled"]:
-        assert any(values_at(each["record"], path) for each in RECORDS), f"no record has {path}"
+if KIT["reads"]:  # with none, pytest would report a skipped case, which blocks
+
+    @pytest.mark.parametrize("read", KIT["reads"], ids=[each["id"] for each in KIT["reads"]])
+    def test_read(read: Any) -> None:
+        assert not read["missing"], f"version {KIT['version']} no longer serves {', '.join(read['missing'])}"
+        for path in read["sampled"]:
+            assert any(values_at(each["record"], path) for each in RECORDS), f"no record has {path}"
 
 
 @pytest.mark.parametrize("sample", RECORDS, ids=[f"{KIT['seal']}-{each['name']}" for each in RECORDS])

@@ -1,6 +1,6 @@
 """Which files of a folder are schemas, and which subject each is for."""
 
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files.siblings import avro_names
@@ -14,7 +14,11 @@ _SIGNS = ("json-schema.org", '"properties"', "\ntype: object", '"fields"')
 
 
 def schemas_in(tree: Tree, folder: Path) -> list[Path]:
-    return [each for each in tree.below(folder) if _is_schema(tree, each)]
+    return [each for each in tree.below(folder) if is_schema(tree, each)]
+
+
+def stem_of(path: PurePath) -> str:
+    return path.stem.removesuffix(".schema")
 
 
 def subject_of(pattern: str, file: SchemaFile) -> str:
@@ -22,12 +26,11 @@ def subject_of(pattern: str, file: SchemaFile) -> str:
     record = next((name for name, body in avro_names(file.document) if body), title)
     if "{name}" in pattern and not isinstance(record, str):
         raise FileError(f"{file.path}: {{name}} needs a named record, or a title")
-    stem = file.path.stem.removesuffix(".schema")
     folder = Path(file.path).resolve().parent.name
-    return pattern.replace("{stem}", stem).replace("{dir}", folder).replace("{name}", str(record))
+    return pattern.replace("{stem}", stem_of(file.path)).replace("{dir}", folder).replace("{name}", str(record))
 
 
-def _is_schema(tree: Tree, path: Path) -> bool:
+def is_schema(tree: Tree, path: Path) -> bool:
     """One that is broken must be reported, not passed over."""
     if path.suffix.lower() == ".avsc" or path.stem.endswith(".schema"):
         return True
@@ -43,9 +46,9 @@ def _is_schema(tree: Tree, path: Path) -> bool:
         return path.suffix.lower() == ".json" and any(each in ("null", "record") for each in names)
     if not isinstance(document, dict) or document.keys() & _OTHER_FORMATS:
         return False
-    if isinstance(document.get("$schema"), str):  # on other files it names the schema that they follow
-        return "json-schema.org" in document["$schema"]
-    kinds = document["type"] if isinstance(document.get("type"), list) else [document.get("type")]
     members = document["properties"].values() if isinstance(document.get("properties"), dict) else ()
-    is_object = bool(members) and all(isinstance(each, dict) and "type" in each for each in members)
+    is_object = any(isinstance(each, dict) and each.keys() & {"type", "const", *_KEYWORDS} for each in members)
+    if isinstance(document.get("$schema"), str):  # on other files it names the schema that they follow
+        return "json-schema.org" in document["$schema"] or (is_object and document.get("type") == "object")
+    kinds = document["type"] if isinstance(document.get("type"), list) else [document.get("type")]
     return is_object or any(each in _TYPES for each in kinds) or bool(document.keys() & _KEYWORDS)

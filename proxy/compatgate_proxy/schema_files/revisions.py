@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from compatgate_proxy.files import FileError, decode
-from compatgate_proxy.schema_files.trees import Tree, git, names_in, top_of
+from compatgate_proxy.schema_files.trees import Tree, git, may_be_schema, names_in, top_of
 
 _LINK = "120000"
 _MOST_LINKS = 8
@@ -42,6 +42,14 @@ class Revision(Tree):
         """Git's own guess."""
         moved = self._renames.get(self._inside(path))
         return Path(os.path.relpath(self._top / moved)) if moved else None
+
+    @cached_property
+    def removed(self) -> list[Path]:
+        """The files, anywhere in the repository, that may have been schemas and are gone from the disk."""
+        names = names_in(
+            git(self._top, "diff", "-z", "--no-renames", "--diff-filter=D", "--name-only", self._tree, "--")
+        )
+        return [Path(os.path.relpath(self._top / each)) for each in names if may_be_schema(Path(each))]
 
     def before(self, path: Path) -> Iterator["Revision"]:
         """The commits that changed a file up to this one, newest first."""

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from compatgate_proxy.files import FileError
-from compatgate_proxy.schema_files.folders import schemas_in, subject_of
+from compatgate_proxy.schema_files.folders import is_schema, schemas_in, subject_of
 from compatgate_proxy.schema_files.revisions import Revision
 from compatgate_proxy.schema_files.siblings import Resolved, resolve
 from compatgate_proxy.schema_files.trees import Disk, Tree, top_of
@@ -50,8 +51,10 @@ class Selection:
 
     def subject(self, path: Path) -> str:
         subject = self._subject(self._disk, path)
-        if self._pattern and (others := [each for each in self._by_subject.get(subject, ()) if each != path]):
-            raise FileError(f"{path}: {others[0]} has the same subject, {subject}; tell them apart with {{dir}}")
+        if subject and (others := [each for each in self._by_subject.get(subject, ()) if each != path]):
+            if self._pattern:
+                raise FileError(f"{path}: {others[0]} has the same subject, {subject}; tell them apart with {{dir}}")
+            self.notes.append(f"{path} is not compared with {others[0]}, although they have one name")
         return subject
 
     def history(self, path: Path) -> list[Resolved] | None:
@@ -101,10 +104,15 @@ class Selection:
     def _earlier_name(self, revision: Revision, path: Path) -> Path | None:
         if revision.has(path):
             return path
-        moved, subject = revision.moved_from(path), self._subject(self._disk, path)
-        for each in filter(None, (moved, *self._schemas(revision))):
+        pattern, moved = self._pattern or "{stem}", revision.moved_from(path)
+        subject = subject_of(pattern, self._disk.file(path, self._type))
+        # Under one fixed subject, any deleted schema would pass for this one.
+        elsewhere = (each for each in revision.removed if "{" in pattern or each.name == path.name)
+        for each in chain(
+            filter(None, [moved]), self._schemas(revision), (e for e in elsewhere if is_schema(revision, e))
+        ):
             with suppress(FileError):
-                if not self._disk.has(each) and self._subject(revision, each) == subject:
+                if not self._disk.has(each) and subject_of(pattern, revision.file(each, self._type)) == subject:
                     return each
         return None if self._pattern else moved  # without a pattern, nothing says that its subject is another
 

@@ -24,10 +24,8 @@ class Tree(ABC):
         return self._parsed[path, schema_type]
 
     def below(self, folder: Path) -> list[Path]:
-        """The files that may be schemas, but for those in hidden folders and in build output."""
         if folder not in self._listed:
-            found = (each for each in self._walk(folder) if each.suffix.lower() in SUFFIXES)
-            self._listed[folder] = sorted(folder / e for e in found if not any(map(_is_skipped, e.parts[:-1])))
+            self._listed[folder] = sorted(folder / each for each in self._walk(folder) if may_be_schema(each))
         return self._listed[folder]
 
     @abstractmethod
@@ -65,6 +63,11 @@ def top_of(near: Path) -> Path:
     """Of the repository, as a path from here."""
     top = git(near if near.is_dir() else near.parent, "rev-parse", "--show-toplevel")
     return Path(os.path.relpath(os.fsdecode(top).rstrip("\n")))
+
+
+def may_be_schema(relative: Path) -> bool:
+    """By its name, unless it is in a hidden folder or in build output."""
+    return relative.suffix.lower() in SUFFIXES and not any(map(_is_skipped, relative.parts[:-1]))
 
 
 def _is_skipped(folder: str) -> bool:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from compatgate_rules.case import Case, Translations
 from compatgate_rules.jsontext import Json
 from compatgate_rules.migration.kit import kit
+from compatgate_rules.obligations.clearance import certified
+from compatgate_rules.obligations.inventory import consumers_of
 from compatgate_rules.paths import is_within
 
 _OF_A_KIT = re.compile(r"test_(pin|read|record)\[[0-9a-f]{12}")
@@ -28,7 +30,13 @@ def assess(translations: Translations, case: Case, results: Sequence[Result], on
         if each["id"] == only or (only is None and any(f"[{each['seal']}" in one.name for one in results))
     ]
     head = {key: made[key] for key in ("subject", "version", "fingerprint")}
-    return head | {"affected": [e["id"] for e in made["consumers"]], "consumers": [_of(e, results) for e in chosen]}
+    affected, tested = [each["id"] for each in made["consumers"]], {each["id"] for each in chosen}
+    others = (each for each in consumers_of(case) if each.id in affected and each.id not in tested)
+    return head | {
+        "affected": affected,
+        "consumers": [_of(each, results) for each in chosen],
+        "uncertified": [each.id for each in others if not certified(each, case, [made["fingerprint"]])],
+    }
 
 
 def _of(consumer: Json, results: Sequence[Result]) -> dict[str, Json]:

@@ -49,7 +49,9 @@ def retirement(translations: Translations, case: Case, versions: str | None) -> 
     progress, settings = Progress(translations, case), case.settings
     going = admitted(Pin.of(versions), case.history) if versions else progress.earlier
     staying = [each for each in case.history if each not in going]
-    views = [each.name for each in settings.views.values() if not admitted(Pin.of(each.versions), staying)]
+    span = Pin.of(versions or "*").within(Pin.of(f"<={case.history[-1].semver or case.highest or 0}"))
+    ranges = {each.name: Pin.of(each.versions) for each in settings.views.values()}
+    views = [name for name, pin in ranges.items() if pin.overlaps(span) and not admitted(pin, staying)]
     numbers = [each.semver for each in going if each.semver]
     live = [each.semver for each in case.history if each.semver]
     reasons = [each.message for each in (*source_gaps(case), *spanning(settings, numbers, live))]

@@ -5,11 +5,12 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
+from compatgate_rules import catalog
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.describe import listing
 from compatgate_rules.evidence import Consumer, Origin
 from compatgate_rules.jsontext import Json
-from compatgate_rules.judge import Judgement, judge
+from compatgate_rules.judge import Judgement
 from compatgate_rules.known import stored_as
 from compatgate_rules.levels import Level
 from compatgate_rules.model import Type
@@ -56,7 +57,8 @@ class Progress:
         self._translations = translations
         known = stored_as(case)
         self._is_proposed = known is None
-        self.target = known or Stored(case.schema, 0, judge(case, translations).version)
+        self._untested: set[str] = set()
+        self.target = known or self._judged(case)
         self.case = replace(case, history=case.history[: case.history.index(known) + 1]) if known else case
         self._version = SemVer.parse(self.target.semver or case.highest or "1.0.0")
         lines = {each.number: line_of(SemVer.parse(each.semver)) for each in case.history if each.semver}
@@ -67,6 +69,14 @@ class Progress:
         # A consumer may have been left behind on any of them.
         last_of_each = list({lines.get(each.number): each for each in self.earlier}.values())[-_MOST_LINES:]
         self._olds = [*last_of_each, *(self.current[-1:] if self._is_proposed else ())]
+
+    def _judged(self, case: Case) -> Stored:
+        judgement = Judgement(case, self._translations)
+        version = judgement.verdict().version
+        for impact in judgement.review.impacts:
+            if any(each.rule is catalog.CERTIFICATION_MISSING for each in impact.objections):
+                self._untested.add(impact.consumer.id)
+        return Stored(case.schema, 0, version)
 
     def positions(self) -> list[Position]:
         coverage = Coverage(self.case, self._new, self._version, self._root)
@@ -94,6 +104,8 @@ class Progress:
             return "pinned", f"Its pin leaves out {self._version}, and no view serves it."
         if gone := self._gone(consumer):
             return "blocked", f"It still reads {listing(gone, ', ')}, which {self._version} lacks."
+        if strays := self._strays(consumer):
+            return "blocked", f"The policy says that it reads {listing(strays, ', ')}, which {self._version} lacks."
         if passed and self._is_proposed:
             return "certified", f"It passed its tests of {self._version}."
         # Once the version is stored, its owner's pin is word enough. Before, the gate asks for tests as well.
@@ -102,6 +114,8 @@ class Progress:
         ):
             way = "Certify it." if self._is_proposed else f"Once it has adapted, pin it to ^{self._version}."
             return "blocked", f"It reads {listing(changed, ', ')}, which changed. {way}"
+        if consumer.id in self._untested:
+            return "blocked", f"The policy requires a certification of {self._version}, and it has none."
         if pin and pin.below:
             return "migrated", f"Its pin takes in {self._version}."
         if self._in_new.reach(consumer).is_complete:
@@ -123,7 +137,14 @@ class Progress:
 
     @cached_property
     def _in_olds(self) -> list[Resolver]:
-        return [Resolver(root, self._new) for each in self._olds if (root := self._root(each))]
+        # The policy's `bumps` may have let a field go within one major version.
+        olds = {each.number: each for each in (*self._olds, *self.current[:1], *self.current[-_MOST_LINES:])}
+        return [Resolver(root, self._new) for each in olds.values() if (root := self._root(each))]
+
+    def _strays(self, consumer: Consumer) -> list[str]:
+        """The version that had them may be deleted. Imported reads are left out: a table has columns of its own."""
+        own = (each for each in self.case.settings.consumers if each.id == consumer.id)
+        return sorted({read for each in own for read in self._in_new.reach(each).strays})
 
     def _gone(self, consumer: Consumer) -> list[str]:
         """A field that only lives on as an alias is gone too, for a table and for generated classes."""

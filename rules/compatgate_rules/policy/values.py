@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from compatgate_rules.catalog import REGISTRY_REFUSES, RULES
+from compatgate_rules.catalog import REGISTRY_REFUSES, RULES, SCHEMA_INVALID
 from compatgate_rules.describe import suggestion
 from compatgate_rules.levels import LEVELS
 from compatgate_rules.versions import Pin
@@ -39,11 +39,17 @@ class _OneOf:
         return found
 
 
+_NOT_THE_POLICYS = {
+    REGISTRY_REFUSES.id: "the registry decides this, not the policy",
+    SCHEMA_INVALID.id: "no policy can admit an invalid schema",
+}
+
+
 def _rule(id: str) -> str:
     if id not in RULES:
         raise ValueError(f"unknown rule{suggestion(id, RULES) or '; `compatgate rules` lists them'}")
-    if RULES[id] is REGISTRY_REFUSES:
-        raise ValueError("the registry decides this, not the policy")
+    if id in _NOT_THE_POLICYS:
+        raise ValueError(_NOT_THE_POLICYS[id])
     return id
 
 
@@ -99,7 +105,7 @@ OpenObjects = Annotated[str, _OBJECTS.checked, _OBJECTS.shown]
 Annotate = Annotated[str, _ANNOTATE.checked, _ANNOTATE.shown]
 Rules = Annotated[
     dict[Annotated[str, AfterValidator(_rule)], Action],
-    _by_rule((id for id in RULES if id != REGISTRY_REFUSES.id), _ACTIONS),
+    _by_rule((id for id in RULES if id not in _NOT_THE_POLICYS), _ACTIONS),
 ]
 Bumps = Annotated[
     dict[Annotated[str, AfterValidator(_change_rule)], Annotated[str, _BUMPS.checked]],

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from compatgate_rules import catalog
-from compatgate_rules.case import Case, Translations
+from compatgate_rules.case import Case, Stored, Translations
+from compatgate_rules.errors import SchemaError
 from compatgate_rules.evidence import NO_EVIDENCE
+from compatgate_rules.formats import is_supported
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import replay
 from compatgate_rules.levels import LEVELS, Level
-from compatgate_rules.verdict import Verdict
+from compatgate_rules.verdict import Finding, Verdict
 
 _SILENT = {
     each.id
@@ -44,13 +46,25 @@ def rehearse(translations: Translations, case: Case) -> dict[str, Json]:
     }
     return {
         "compatibility": str(level),
-        "versions": [_version(*each) for each in verdicts.items()],
+        "versions": [_version(e.number, _if_valid(translations, case, e, verdicts[e.number])) for e in case.history],
         "breaks": [breaks[key] for key in sorted(breaks)],
     }
 
 
 def _replayed(translations: Translations, case: Case) -> dict[int, Verdict]:
     return {version.number: verdict for version, verdict in replay(case, translations, transitive=True)}
+
+
+def _if_valid(translations: Translations, case: Case, version: Stored, verdict: Verdict) -> Verdict:
+    """A replay reads leniently, as for any stored version. A registration would not have."""
+    try:
+        if is_supported(version.schema.type):
+            translations.of(version.schema, case.settings.meanings, strict=True)
+    except SchemaError as error:
+        rule = catalog.SCHEMA_INVALID
+        finding = Finding(rule=rule.id, path=error.path, action="reject", message=error.reason, fix=rule.fix)
+        return replace(verdict, decision="reject", findings=(finding, *verdict.findings))
+    return verdict
 
 
 def _version(number: int, verdict: Verdict) -> dict[str, Json]:

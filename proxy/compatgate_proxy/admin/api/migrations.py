@@ -23,7 +23,7 @@ from compatgate_rules.versions import Pin
 
 
 class Kit(TypedDict):
-    """What `compatgate migrate kit` writes out. The entries are for its own tests, and may change."""
+    """What `compatgate migrate kit` writes out: `records` as records.json, and each consumer in a kit.json."""
 
     subject: str
     previous: str | None
@@ -47,6 +47,7 @@ class Certified(TypedDict):
     subject: str
     version: str
     consumers: list[Assessment]
+    uncertified: list[str]
 
 
 class Position(TypedDict):
@@ -134,7 +135,7 @@ async def certify(context: Context, given: Tested) -> Json:
     services.rejections.forget()
     for decision, id in recorded:
         services.recorder.announce(decision, id)
-    return {key: found[key] for key in ("subject", "version", "consumers")}
+    return {key: found[key] for key in ("subject", "version", "consumers", "uncertified")}
 
 
 @operation("GET", "/subjects/{subject}/migration", Role.VIEWER, Migration)

@@ -13,7 +13,6 @@ from compatgate_rules.migration.status import status
 from compatgate_rules.obligations import inventory, receipts
 from compatgate_rules.policy.explain import Value, explain
 from compatgate_rules.reports.changelog import difference
-from compatgate_rules.versions import SemVer, line_of
 
 _PER_PAGE = 50
 _DECISIONS = 5
@@ -52,14 +51,15 @@ async def one(visit: Visit) -> Page:
     if services.config.observe:
         policy = [Value("mode", "observe", None, "--observe"), *(each for each in policy if each.key != "mode")]
     recent = await list_decisions(visit.context, DecisionQuery(subject=case.subject, limit=_DECISIONS))
+    consumers = inventory.consumers_of(case)
     values = {
         "settings": case.settings,
         "level": str(case.level.union(case.settings.floor)),
         "history": await history_of(services, case),
-        "consumers": list(map(inventory.as_dict, inventory.consumers_of(case))),
+        "consumers": list(map(inventory.as_dict, consumers)),
         "silence": inventory.SILENCE,
         "due": await services.workers.run_aside(receipts.due, case) if case.history[-1].deprecations else [],
-        "migration": await services.workers.run_aside(status, case) if _is_migrating(case) else None,
+        "migration": await services.workers.run_aside(status, case) if consumers else None,
         "decisions": recent["items"],
         "policy": policy,
     }
@@ -74,11 +74,6 @@ async def diff(visit: Visit) -> Page:
     same = [each for each in rows if not each["changes"] and each["old"] == each["new"]]
     changed = [each for each in rows if each["changes"] or each["old"] != each["new"]]
     return Page("diff.html", {"changed": changed, "same": same} | _choice(case, old, new))
-
-
-def _is_migrating(case: Case) -> bool:
-    lines = {line_of(SemVer.parse(each.semver)) for each in case.history if each.semver}
-    return bool(inventory.consumers_of(case)) and (len(lines) > 1 or bool(case.settings.views))
 
 
 def _pair(case: Case, old: int | None, new: int | None) -> tuple[Stored, Stored]:

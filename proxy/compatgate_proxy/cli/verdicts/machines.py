@@ -25,14 +25,14 @@ class _Remark(NamedTuple):
     text: str
 
 
-def as_github(results: Sequence[Checked]) -> str:
+def as_github(results: Sequence[Checked], notes: Sequence[str]) -> str:
     def data(text: str) -> str:
         return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
     def value(text: str) -> str:
         return data(text).replace(":", "%3A").replace(",", "%2C")
 
-    lines = []
+    lines = [f"::notice title=Compatgate::{data(each)}" for each in notes]
     for result in results:
         for rule, level, at, text in _remarks(result):
             place = f"file={value(_relative(at.path))},line={at.line},col={at.column}"
@@ -43,7 +43,7 @@ def as_github(results: Sequence[Checked]) -> str:
     return "\n".join(lines)
 
 
-def as_junit(results: Sequence[Checked]) -> str:
+def as_junit(results: Sequence[Checked], notes: Sequence[str]) -> str:
     """One test case for each file."""
     statuses = [each.status for each in results]
     counts = {"tests": str(len(results)), "failures": str(statuses.count(1)), "errors": str(statuses.count(2))}
@@ -59,11 +59,13 @@ def as_junit(results: Sequence[Checked]) -> str:
             ElementTree.SubElement(case, tag, type=first.rule, message=first.text.partition("\n")[0]).text = story
         else:
             ElementTree.SubElement(case, "system-out").text = f"{result.decision} ({result.facts})\n\n{story}".strip()
+    if notes:
+        ElementTree.SubElement(suite, "system-err").text = "\n".join(notes)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root).decode()}'
 
 
-def as_sarif(results: Sequence[Checked]) -> str:
+def as_sarif(results: Sequence[Checked], notes: Sequence[str]) -> str:
     remarks = [each for result in results for each in _remarks(result)]
     ids = sorted({each.rule for each in remarks})
     # A newer gate may name a rule that this release lacks.
@@ -77,8 +79,7 @@ def as_sarif(results: Sequence[Checked]) -> str:
             "ruleId": rule,
             "ruleIndex": ids.index(rule),
             "level": level,
-            # Brackets would make a link, and braces a placeholder.
-            "message": {"text": text.translate({91: "\\[", 93: "\\]", 92: "\\\\", 123: "{{", 125: "}}"})},
+            "message": _message(text),
             "locations": [
                 {
                     "physicalLocation": {
@@ -90,14 +91,20 @@ def as_sarif(results: Sequence[Checked]) -> str:
         }
         for rule, level, at, text in remarks
     ]
+    told = [{"level": "note", "message": _message(each)} for each in notes]
     run = {
         "tool": {"driver": {"name": "Compatgate", "version": version("compatgate"), "rules": rules}},
-        "invocations": [{"executionSuccessful": not any(each.error for each in results)}],
+        "invocations": [{"executionSuccessful": not any(e.error for e in results), "toolExecutionNotifications": told}],
         "columnKind": "unicodeCodePoints",
         "results": found,
     }
     schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, brackets would make a link, and braces a placeholder."""
+    return {"text": text.translate({91: "\\[", 93: "\\]", 92: "\\\\", 123: "{{", 125: "}}"})}
 
 
 def _remarks(result: Checked) -> Iterator[_Remark]:

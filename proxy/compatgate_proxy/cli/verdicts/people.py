@@ -24,8 +24,10 @@ def as_text(results: Sequence[Checked]) -> str:
     return "\n\n".join([*blocks, _tally(results)] if len(results) != 1 else blocks)
 
 
-def as_markdown(results: Sequence[Checked]) -> str:
+def as_markdown(results: Sequence[Checked], notes: Sequence[str]) -> str:
     text = f"## Compatgate\n\n{_tally(results)}"
+    told = [*notes[:_ROWS_SHOWN], *[f"and {len(notes) - _ROWS_SHOWN} more"] * (len(notes) > _ROWS_SHOWN)]
+    text += "".join(f"\n\nNote: {markdown_text(clip(each, 500))}" for each in told)
     for index, each in enumerate(sorted(results, key=lambda each: not each.status)):
         section = "\n\n".join(_markdown(each))
         if len(text) + len(section) > _COMMENT_LIMIT:
