@@ -165,3 +165,37 @@ def test_a_mapping_between_columns_that_both_stay_moves_nothing_and_says_so(migr
     plan = migrate.ddl(record(a="int", b="int"), record(a="int", b="int", c="int"), policy=swap).stdout
 
     assert ("RENAME" in plan, 'a view reads it from "b", but it is still there' in plan) == (False, True)
+
+
+@pytest.mark.parametrize("prefix", ["", "r."], ids=["column", "member"])
+def test_a_second_rename_must_be_stated_too(migrate, prefix):
+    def wrap(inner):
+        return record("Outer", r=inner) if prefix else inner
+
+    def plan(last, mapping=None):
+        steps = ({"customer": "string"}, {"buyer": "string"}, last)
+        versions = [wrap(record(k="int", **each)) | {"x-semver": f"{n}.0.0"} for n, each in enumerate(steps, 1)]
+        mapping = {"field": f"{prefix}customer", **(mapping or {"from": f"{prefix}party"})}
+        return migrate.ddl(*versions, policy=view_policy(mapping))
+
+    unclear = plan({"party": "string"})
+
+    assert (unclear.exit_code, f'it may have been called "{prefix}buyer" in between' in unclear.stderr) == (1, True)
+    assert "customer" not in plan({"party": was("buyer", "string")}).output
+    assert plan({"party": "string"}, {"expression": "1"}).exit_code == 0
+
+
+def test_a_move_into_a_record_is_said_to_move_no_values(migrate):
+    versions = record(city="string"), record(address=record("A", city="string"))
+
+    plan = migrate.ddl(*versions, policy=view_policy({"field": "city", "from": "address.city"})).stdout
+
+    assert 'city: a view reads it from "address.city"; no values move' in plan
+
+
+def test_a_column_that_is_renamed_to_one_with_a_policy_type_is_not_said_to_have_it(migrate):
+    policy = {"columns": [{"field": "charge", "type": "NUMERIC(20, 6)"}]}
+
+    plan = migrate.ddl(record(fee="int"), record(charge=was("fee", "int")), policy=policy).stdout
+
+    assert "check that the column has that type" in plan

@@ -339,3 +339,55 @@ def test_with_the_whole_history_items_and_members_widen(engine, sink, old, new, 
     sink.ddl(*versions)
 
     assert sink.rows() == before
+
+
+NARROWED = {
+    "decimal": (FINE, COARSE, 1.2345),
+    "items": (array(FINE), array(COARSE), [1.2345]),
+    "long": ("long", "int", 5_000_000_000),
+    "double": ("double", "float", 123456789.125),
+    "time": (logical("timestamp-micros"), logical("timestamp-millis"), "2026-03-01T23:59:59.999999Z"),
+    "text": ("string", logical("uuid"), "no uuid"),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "value"), NARROWED.values(), ids=NARROWED)
+def test_a_narrowed_member_keeps_its_old_values(engine, sink, old, new, value):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    versions = [record(r=record("R", x=kind), m=map_of(kind)) for kind in (old, new)]
+    sink.ddl(versions[0])
+    sink.insert([{"r": {"x": value}, "m": {"k": value}}])
+    before = sink.rows()
+
+    sink.ddl(*versions)
+
+    assert sink.viewed(*versions) == before
+
+
+def test_a_cast_member_keeps_an_old_value_that_the_new_type_cannot_hold(engine, sink):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    versions = [record(r=record("R", x=kind, all=array(kind))) for kind in (COARSE, FINE)]
+    sink.ddl(versions[0])
+    sink.insert(rows := [{"r": {"x": 123456.75, "all": [123456.75]}}])
+
+    sink.ddl(*versions)
+
+    assert sink.viewed(*versions, policy=sink.policy({"field": "r", "cast": "old"})) == plain(rows)
+
+
+@pytest.mark.parametrize("majors", [0, 1])
+def test_a_field_may_take_the_name_that_another_gives_up(engine, sink, majors):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    old = record(price="int", net="int")
+    versions = [old, *[old | {"x-semver": "2.0.0"}] * majors, record(gross="int", price="int")]
+    policy = sink.policy({"field": "price", "from": "gross"}, {"field": "net", "from": "price"})
+    sink.ddl(old)
+    sink.insert([{"price": 120, "net": 100}])
+
+    sink.ddl(*versions, policy=policy)
+
+    assert sink.rows() == [{"gross": 120, "price": 100}]
+    assert sink.viewed(*versions, policy=policy) == [{"net": 100, "price": 120}]

@@ -97,8 +97,8 @@ def test_a_change_that_could_mislead_blocks_until_it_is_mapped(old, new, reason)
 
     assert reason in projection.blocked["a"]
     assert projection.sources == {"b": ("b",)}
-    is_meaning = "unit" in reason or "currency" in reason  # no cast converts those
-    assert bool(projected(*versions, {"field": "a", "cast": "old"}).blocked) is is_meaning
+    needs_expression = any(word in reason for word in ("unit", "currency", "became timestamp"))
+    assert bool(projected(*versions, {"field": "a", "cast": "old"}).blocked) is needs_expression
     assert projected(*versions, {"field": "a", "expression": "a"}).blocked == {}
 
 

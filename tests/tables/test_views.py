@@ -4,7 +4,7 @@ import pytest
 
 from compatgate_proxy.files import read_policy
 from compatgate_rules.policy import settings_for
-from tests.tables.schemas import array, decimal, json_object, optional, record, view_policy, was
+from tests.tables.schemas import array, decimal, json_object, logical, optional, record, view_policy, was
 
 OLD = record(id="long", buyer="string", fee=decimal(9, 4))
 NEW = record(id="long", customer=was("buyer", "string"), fee=decimal(7, 2))
@@ -159,3 +159,29 @@ def test_an_expression_over_a_column_that_is_gone_blocks(migrate, expression, st
     versions = record(p="int"), record(q="long"), record(n="string")
 
     assert migrate.views(*versions, policy=view_policy({"field": "p", "expression": expression})).exit_code == status
+
+
+@pytest.mark.parametrize("mappings", [[], [{"field": "at", "cast": "old"}]])
+def test_no_cast_is_offered_or_taken_between_a_number_and_a_time(migrate, mappings):
+    result = migrate.views(record(at="long"), record(at=logical("timestamp-millis")), policy=view_policy(*mappings))
+
+    assert (result.exit_code, "expression: SQL" in result.stderr, "cast" in result.stderr) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "may_fail"),
+    [(decimal(9, 2), decimal(11, 4), True), (decimal(9, 2), decimal(9, 4), False), ("int", "long", True)],
+)
+def test_a_cast_that_can_overflow_says_so(migrate, old, new, may_fail):
+    result = migrate.views(record(n=old), record(n=new), policy=view_policy({"field": "n", "cast": "old"}))
+
+    assert ("makes the query fail" in result.stdout) == may_fail
+
+
+def test_an_ended_view_is_said_not_to_count(migrate):
+    outputs = (
+        migrate.views(record(a="int"), record(a="long"), policy=view_policy(), today=day).stdout
+        for day in ("2027-03-31", "2027-04-01")
+    )
+
+    assert ["It has ended" in each for each in outputs] == [False, True]

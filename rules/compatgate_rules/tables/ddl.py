@@ -17,6 +17,7 @@ from compatgate_rules.tables.layout import CLOCKS, Kind, Layout, Layouts, record
 from compatgate_rules.tables.matching import Meanings
 from compatgate_rules.tables.merge import Merge, Slot, free_name
 from compatgate_rules.tables.projection import NO_COLUMNS
+from compatgate_rules.tables.renames import Renames
 
 # A schema writes other defaults in its own encoding, such as a count of days.
 _PLAIN = (Kind.TEXT, Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT)
@@ -67,8 +68,9 @@ def plan_ddl(
     writer = _Writer(dialect, dialect.qualified(table), types)
     slots = [Slot(each.name, layouts.of_field(records[0], each), new=each) for each in records[0].fields]
     notes: list[tuple[str, str]] = []
-    for index, renames in enumerate(_renames(past, Heirs(roots))):
-        merge, stored = Merge(layouts, dialect, renames, types.__contains__), {e.name: e.held for e in slots}
+    renames = Renames([each.sources for each in past], Heirs(roots))
+    for index, step in enumerate(renames.steps):
+        merge, stored = Merge(layouts, dialect, step, types.__contains__), {e.name: e.held for e in slots}
         slots = merge.slots(records[index], stored, records[index + 1], Meanings().within(*roots[index : index + 2]))
         notes = merge.notes
     if past:
@@ -76,29 +78,11 @@ def plan_ddl(
         advice = dialect.alter_note if statements else ""
     else:
         statements, advice = [writer.create(slots)], dialect.create_note
-    if blocked := dict(sorted(_faults(dialect, slots))):
+    if blocked := dict(sorted((*_faults(dialect, slots), *renames.unclear.items()))):
         return Ddl((), (), blocked, ())
     notes += _notes(writer, slots, after)
     columns = [TableColumn(*writer.column(slot, slot.held)[:3], writer.source(slot)) for slot in slots]
     return Ddl(statements, columns, {}, [*notes, *[("", advice)] * bool(advice)])
-
-
-def _renames(past: Sequence[Past], heirs: Heirs) -> list[dict[str, str]]:
-    """For each step. A `from` names the field as it is called today, which may not be the name that it first got."""
-    steps = [dict(each.sources) for each in past]
-    for version, (_, sources) in reversed(list(enumerate(past))):
-        for path, source in sources.items():
-            if (field := heirs.at(version, path)) and (bridge := heirs.bridge(field, source)):
-                before, after = bridge
-                while after.version > before.version + 1:  # a later version's view may tell of a rename in between
-                    formerly = (old for old, new in steps[after.version - 1].items() if new == after.path)
-                    earlier = next(filter(None, (heirs.at(after.version - 1, old) for old in formerly)), None)
-                    if earlier is None:
-                        break
-                    after = heirs.until(earlier, before.version + 1)[0]
-                if after.version == before.version + 1:
-                    steps[before.version][before.path] = after.path
-    return steps
 
 
 class _Writer:
@@ -210,9 +194,10 @@ def _notes(writer: _Writer, slots: Sequence[Slot], new: Object) -> Iterator[tupl
     for slot in slots:
         if writer.source(slot) == "schema":
             yield from writer.dialect.limits(slot.name, slot.held) if slot.new else ()
-        elif slot.was and slot.wanted and slot.was.or_null() != slot.wanted.or_null():
+        elif slot.was and slot.wanted and (slot.former != slot.name or slot.was.or_null() != slot.wanted.or_null()):
             kind, needed = writer.column(slot, slot.held).type, writer.dialect.type(slot.wanted)
-            yield slot.name, f"it changed, but keeps the policy's type {kind}; check that this holds {needed}"
+            advice = f"check that the column has that type, and that it holds {needed}"
+            yield slot.name, f"its type is not altered, since the policy fixes it as {kind}; {advice}"
     names = {name for slot in slots for name in (slot.former, slot.name)}
     for name in sorted(writer.overrides.keys() - names):
         yield name, "the policy gives it a type, but it is no column of this table"

@@ -51,6 +51,8 @@ class Kind(StrEnum):
 
 CLOCKS = (Kind.TIME, Kind.LOCAL, Kind.INSTANT)
 NESTED = (Kind.RECORD, Kind.LIST, Kind.MAP)
+_NUMBERS = {Kind.INTEGER, Kind.FLOAT, Kind.DECIMAL}
+_DATED = {Kind.DATE, Kind.LOCAL, Kind.INSTANT}
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +162,24 @@ def drops_digits(old: Layout, new: Layout) -> bool:
     if old.kind is new.kind is Kind.DECIMAL:
         return old.scale is not None and (new.scale is None or new.scale > old.scale)
     return old.kind is new.kind and old.kind in CLOCKS and new.size > old.size
+
+
+def is_castable(old: Layout, new: Layout) -> bool:
+    """Whether a cast means the same in every engine. One between a number and a time does not."""
+    kinds = {old.kind, new.kind}
+    return len(kinds) == 1 or bool(kinds & {Kind.TEXT, Kind.JSON}) or kinds <= _NUMBERS or kinds <= _DATED
+
+
+def may_overflow(old: Layout, new: Layout) -> bool:
+    """Whether a new number, once rounded, can be too large for the old type."""
+    if old.kind is new.kind is Kind.DECIMAL and old.size and new.size:
+        return new.size - (new.scale or 0) + drops_digits(old, new) > old.size - (old.scale or 0)
+    is_unlimited = (old.kind, old.size) in ((Kind.DECIMAL, 0), (Kind.FLOAT, 64))
+    return (
+        {old.kind, new.kind} <= _NUMBERS
+        and not is_unlimited
+        and (old.kind is not new.kind or not 0 < new.size <= old.size)
+    )
 
 
 def served_as(old: Layout, new: Layout) -> Layout | None:

@@ -12,7 +12,7 @@ from compatgate_rules.compare.pairing import suspected_renames
 from compatgate_rules.describe import describe_type
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Field, Object, Type
-from compatgate_rules.paths import join
+from compatgate_rules.paths import is_within, join
 from compatgate_rules.tables.dialects import Dialect
 from compatgate_rules.tables.layout import Kind, Layout, Layouts, holder, item_of, record_of
 from compatgate_rules.tables.matching import Meanings, successors
@@ -75,23 +75,36 @@ class Merge:
         became = successors(old, new)
         kept = set(became.values())
         added = {join(paths[1], each.name): each for each in new.fields if each not in kept}
-        for field in (each for each in old.fields if each not in became):
-            path = join(paths[0], field.name)
-            if path in self._renames and self._renames[path] in added:
-                became[field] = added.pop(self._renames[path])
-                self.notes.append((path, f"a view in the policy says that it became {show(self._renames[path])}"))
-        for field, heir in became.items():
-            path = join(paths[0], field.name)
-            if heir in kept and (source := self._renames.get(path)) not in (None, join(paths[1], heir.name)):
-                advice = "no values move, so fill that in for the old rows, or rename it by an id or an alias"
-                self.notes.append((path, f"a view reads it from {show(source)}, but it is still there; {advice}"))
+        mapped = {each: source for each in old.fields if (source := self._renames.get(join(paths[0], each.name)))}
+        claimed = set(mapped.values())
+        # One that stays moves only if another takes its name, which is then free.
+        pending = {e: to for e, to in mapped.items() if e not in became or join(paths[1], became[e].name) in claimed}
+        while field := next((each for each, source in pending.items() if source in added), None):
+            if namesake := became.get(field):
+                added[join(paths[1], namesake.name)] = namesake
+            became[field] = added.pop(pending.pop(field))
+            self.notes.append(
+                (join(paths[0], field.name), f"a view in the policy says that it became {show(mapped[field])}")
+            )
         removed = [each for each in old.fields if each not in became]
-        for before, after in suspected_renames(removed, list(added.values())):
+        self._note_unmoved(old, became, paths)
+        for before, after in suspected_renames([each for each in removed if each not in mapped], list(added.values())):
             advice = "if so, give the new field an alias, or map it in a view, and the values move with it"
             self.notes.append(
                 (join(paths[0], before.name), f"it may have been renamed to {show(after.name)}; {advice}")
             )
         return became
+
+    def _note_unmoved(self, old: Object, became: Mapping[Field, Field], paths: tuple[str, str]) -> None:
+        advice = "no values move, so fill that in for the old rows"
+        for field in old.fields:
+            path, heir = join(paths[0], field.name), became.get(field)
+            if heir is None:
+                inside = ((each, source) for each, source in self._renames.items() if is_within(each, path))
+                self.notes += ((each, f"a view reads it from {show(source)}; {advice}") for each, source in inside)
+            elif (source := self._renames.get(path)) not in (None, join(paths[1], heir.name)):
+                why = f"a view reads it from {show(source)}, but it is still there"
+                self.notes.append((path, f"{why}; {advice}, or rename it by an id or an alias"))
 
     def _slot(
         self,

@@ -17,7 +17,18 @@ from compatgate_rules.model import Field, Object, Type, physical
 from compatgate_rules.paths import join
 from compatgate_rules.policy.file import MappingSection
 from compatgate_rules.tables.constants import NULL, constant
-from compatgate_rules.tables.layout import NESTED, Kind, Layout, Layouts, drops_digits, item_of, record_of, served_as
+from compatgate_rules.tables.layout import (
+    NESTED,
+    Kind,
+    Layout,
+    Layouts,
+    drops_digits,
+    is_castable,
+    item_of,
+    may_overflow,
+    record_of,
+    served_as,
+)
 from compatgate_rules.tables.matching import Meanings, fields_along, successors
 from compatgate_rules.tables.reads import Member, Value, sources_of
 from compatgate_rules.tables.stored_json import JsonCheck
@@ -189,10 +200,17 @@ class _Planner:
         if restated := place.meanings.change:
             self.blocked[path] = f"{restated}; {ask_to_compute(path)}"
             return None
-        if before.kind in NESTED or after.kind in NESTED or before.counts != after.counts:
+        if (
+            before.kind in NESTED
+            or after.kind in NESTED
+            or before.counts != after.counts
+            or not is_castable(before, after)
+        ):
             self.blocked[path] = f"{change}; {ask_to_compute(path)}"
             return None
         if place.is_cast:
+            if may_overflow(before, after):
+                self.notes.append((path, f"{change}; a value too large for the old type makes the query fail"))
             return before.or_null(after.nullable)
         served = served_as(before, after)
         if served is None:

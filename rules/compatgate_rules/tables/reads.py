@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from compatgate_rules.model import Field
 from compatgate_rules.paths import join
 from compatgate_rules.policy.file import MappingSection
-from compatgate_rules.tables.layout import Layout
+from compatgate_rules.tables.layout import Layout, holder
 
 _MOST_PATHS = 20_000
 
@@ -35,6 +35,13 @@ class Value:
             not each.mapping and each.steps and each.steps[0][0] == each.name and each.value and each.value.is_kept
             for each in self.members
         )
+
+    @property
+    def stored(self) -> Layout:
+        """What holds the old rows' values as well as the new ones'. Inside JSON, no column's type does."""
+        if self.item:
+            return self.new.with_item(self.item.stored)
+        return self.new if self.new.parts or self.old.parts else holder(self.old, self.new) or self.new
 
     @property
     def as_cast(self) -> Layout | None:

@@ -47,6 +47,7 @@ class Select:
             )
         else:
             value = self._source(member, scopes, may_be_null or layout.nullable)
+            value = dialect.reread(value, member.value.stored)
             if cast in (None, "old"):
                 value = self._converted(member, member.value, value, scopes, depth, may_be_null)
         if cast not in (None, "old"):
@@ -95,7 +96,8 @@ class Select:
         if item := plan.item:
             if (whole := plan.as_cast) and dialect.is_native(whole):
                 return dialect.cast(value, dialect.type(whole))
-            return dialect.each(value, plan.new, depth, lambda each: self._value(item, each, scopes, depth + 1, True))
+            layout = plan.stored if value.raw or not dialect.is_native(plan.new) else plan.new
+            return dialect.each(value, layout, depth, lambda each: self._value(item, each, scopes, depth + 1, True))
         members = [(each.name, self.member(each, (*scopes, value), depth + 1)) for each in plan.members or ()]
         record = dialect.record(members)
         is_nullable = plan.old.nullable or plan.new.nullable

@@ -159,6 +159,10 @@ class Dialect(ABC):
     def each(self, items: Sql, layout: Layout, depth: int, step: Step) -> Sql:
         """An array or a map with `step` applied to its values. `depth` keeps nested variables apart."""
 
+    def reread(self, value: Sql, layout: Layout) -> Sql:
+        """A value that was just taken out of JSON, as another type."""
+        return value
+
     def unless_null(self, source: Sql, value: Sql) -> Sql:
         return Sql(f"CASE WHEN {source.text} IS NOT NULL THEN {value.text} END", value.type)
 

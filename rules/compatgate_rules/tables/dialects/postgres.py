@@ -77,6 +77,9 @@ class Postgres(Dialect):
     def member(self, record: Sql, name: str, layout: Layout) -> Sql:
         return self._unwrapped(f"({record.raw or record.text} -> {self.string(name)})", layout)
 
+    def reread(self, value: Sql, layout: Layout) -> Sql:
+        return self._unwrapped(value.raw, layout) if value.raw else value
+
     def record(self, members: Members) -> Sql:
         # Not jsonb_build_object: that takes fifty members at most, and turns an absent one into a null.
         rows = ", ".join(f"({self.string(name)}, {_wrapped(value)})" for name, value in members)
