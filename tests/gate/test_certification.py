@@ -206,6 +206,27 @@ def test_nobody_counts_as_migrated_whose_field_or_certification_is_missing(tmp_p
         assert "requires a certification" in standing("tested", gate.file("new.avsc", NEW))
 
 
+def test_a_read_that_only_resembles_a_field_is_not_taken_for_it_once_nothing_can_tell(tmp_path):
+    reads = {"exact": "customer_id", "table": "CUSTOMER_ID", "typo": "custommer_id", "whole": "*"}
+    consumers = [{"id": id, "pin": "^2", "reads": [read]} for id, read in reads.items()]
+    policy = {"defaults": {"actions": {"delete": "allow"}}, "subjects": [{"match": "s", "consumers": consumers}]}
+    with Gate(tmp_path, policy=json.dumps(policy)) as gate:
+        gate.load("s", order(optional("customer_id")), order(optional("customer_id"), declares="2.0.0"))
+
+        def statuses():
+            return [each["status"] for each in gate.cli_json("migrate", "status", "--subject", "s")["consumers"]]
+
+        assert statuses() == ["migrated", "migrated", "unknown", "migrated"]
+        assert gate.send("DELETE", "/subjects/s/versions/1").status == 200
+        assert statuses() == ["migrated", "unknown", "unknown", "migrated"]
+
+
+def test_a_kit_for_a_misspelt_subject_is_an_error(gate):
+    result = gate.cli("migrate", "kit", gate.file("new.avsc", NEW), "--subject", fresh())
+
+    assert (result.returncode, "no earlier version" in result.stderr) == (2, True)
+
+
 def test_a_view_for_a_later_version_is_not_retired(tmp_path):
     views = [{"name": f"v{n}", "versions": f"{n}.x", "owner": "us", "until": "2999-01-01"} for n in (1, 3)]
     with Gate(tmp_path, policy=json.dumps({"subjects": [{"match": "s", "views": views}]})) as gate:

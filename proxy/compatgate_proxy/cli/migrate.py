@@ -41,6 +41,8 @@ def kit(admin: Admin, new: Path, inputs: Inputs, output: Path, only: str | None,
     """Write sample records of NEW and a pytest file, for each consumer that it affects."""
     made = ask(admin, inputs, new, "kit", kits.kit)
     affected = [each["id"] for each in made["consumers"]]
+    if made["previous"] is None and not affected:
+        raise Failure(f"{made['subject'] or new} has no earlier version to migrate from; is the subject's name right?")
     if only is not None and only not in affected:
         raise Failure(f"{new} does not affect {only}; it affects {listing(affected, ', ') or 'no consumer'}")
     made["consumers"] = [each for each in made["consumers"] if only in (None, each["id"])]
@@ -137,6 +139,11 @@ def retire(admin: Admin, subject: str, versions: str | None, style: str) -> None
     if drops:
         report.line("To drop:" if found["go"] else "To drop, once that is settled:").items(drops)
         report.line("A soft delete keeps old records readable by id. Delete permanently only once the topic has none.")
+    if found["views"]:
+        report.line(
+            "A view's `from` mappings are what tells `migrate ddl` of a rename. Keep such a view in the policy, "
+            "or give `ddl` --made-for with a version after it."
+        )
     report.items(found["warnings"]).show(found)
     sys.exit(not found["go"])
 

@@ -9,6 +9,7 @@ from compatgate_rules import catalog
 from compatgate_rules.case import Case, Stored, Translations
 from compatgate_rules.describe import listing
 from compatgate_rules.evidence import Consumer, Origin
+from compatgate_rules.globs import is_pattern
 from compatgate_rules.jsontext import Json
 from compatgate_rules.judge import Judgement
 from compatgate_rules.known import stored_as
@@ -19,8 +20,8 @@ from compatgate_rules.obligations.coverage import Cover, Coverage
 from compatgate_rules.obligations.deprecations import windows
 from compatgate_rules.obligations.impact import source_gaps
 from compatgate_rules.obligations.inventory import SILENCE, consumers_of
-from compatgate_rules.obligations.reach import Resolver
-from compatgate_rules.paths import fields_at
+from compatgate_rules.obligations.reach import Resolver, same_name
+from compatgate_rules.paths import fields_at, is_within
 from compatgate_rules.versions import Pin, SemVer, line_of
 
 _MOST_LINES = 10
@@ -104,7 +105,7 @@ class Progress:
             return "pinned", f"Its pin leaves out {self._version}, and no view serves it."
         if gone := self._gone(consumer):
             return "blocked", f"It still reads {listing(gone, ', ')}, which {self._version} lacks."
-        if strays := self._strays(consumer):
+        if strays := sorted({read for each in self._declared(consumer) for read in self._in_new.reach(each).strays}):
             return "blocked", f"The policy says that it reads {listing(strays, ', ')}, which {self._version} lacks."
         if passed and self._is_proposed:
             return "certified", f"It passed its tests of {self._version}."
@@ -116,6 +117,8 @@ class Progress:
             return "blocked", f"It reads {listing(changed, ', ')}, which changed. {way}"
         if consumer.id in self._untested:
             return "blocked", f"The policy requires a certification of {self._version}, and it has none."
+        if loose := sorted({e for each in self._declared(consumer) for e in each.reads or () if self._is_loose(e)}):
+            return "unknown", f"No field of {self._version} is called {listing(loose, ', ')}. Correct its reads."
         if pin and pin.below:
             return "migrated", f"Its pin takes in {self._version}."
         if self._in_new.reach(consumer).is_complete:
@@ -141,10 +144,17 @@ class Progress:
         olds = {each.number: each for each in (*self._olds, *self.current[:1], *self.current[-_MOST_LINES:])}
         return [Resolver(root, self._new) for each in olds.values() if (root := self._root(each))]
 
-    def _strays(self, consumer: Consumer) -> list[str]:
-        """The version that had them may be deleted. Imported reads are left out: a table has columns of its own."""
-        own = (each for each in self.case.settings.consumers if each.id == consumer.id)
-        return sorted({read for each in own for read in self._in_new.reach(each).strays})
+    def _declared(self, consumer: Consumer) -> list[Consumer]:
+        """Unlike imported reads, which may be a table's own columns, these must be fields."""
+        return [each for each in self.case.settings.consumers if each.id == consumer.id]
+
+    def _is_loose(self, read: str) -> bool:
+        """Misspelt; or spelt as a table would, where a deleted version may have had a field of just that name."""
+        paths, history = self._in_new.fields_for(read, True), self.case.history
+        if is_pattern(read) or any(is_within(read, each) for each in paths):
+            return False
+        tails = (path.split(".", depth)[-1] for path in paths for depth in range(path.count(".") + 1))
+        return (bool(history) and history[-1].number != len(history)) or not any(same_name(read, e) for e in tails)
 
     def _gone(self, consumer: Consumer) -> list[str]:
         """A field that only lives on as an alias is gone too, for a table and for generated classes."""

@@ -164,5 +164,5 @@ def _why_none(affected: list[str], named: str | None) -> str:
         return f"This schema does not affect {show(named, 200)}. It affects {listing(affected, ', ')}."
     return (
         "None of these results is from this schema's kit. The schema, or a consumer's reads, pin or view, may have "
-        "changed since: make the kit again."
+        "changed since: make the kit again. Or pytest could not load the kit's file: see its output."
     )
