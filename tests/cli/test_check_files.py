@@ -85,7 +85,7 @@ def test_a_file_that_is_rewritten_as_it_moves_into_the_folder_keeps_its_history(
 
 @pytest.mark.parametrize("subject", ["", "--subject orders-value"])
 def test_a_new_file_does_not_inherit_from_an_unrelated_deleted_one(cli, save, tmp_path, subject):
-    save({"s/another.json": {"type": "boolean"}})
+    save({"s/another.json": {"type": "boolean"}, "s/orders.avsc": {"type": "fixed", "name": "Other", "size": 1}})
     commit()
     shutil.rmtree(tmp_path / "s")
     save({"t/orders.avsc": BROKEN})
@@ -125,6 +125,7 @@ def test_what_is_no_schema_or_is_ignored_is_left_alone_and_a_union_is_not(cli, s
     commit()
     feature = {"type": "Feature", "properties": {"name": "x"}}
     others = {"map.json": feature, "app.yaml": "properties: {retries: 3}", "k8s.yaml": "a: 1\n---\nproperties: {}"}
+    others["event.json"] = {"type": "track", "properties": {"total": 12, "payment": {"type": "card"}}}
     save({"union.json": ["null", "boolean"], "build/m.avsc": money(4), **others})
 
     assert decisions(cli("check . --against-git HEAD --format json")) == {"union.json": "reject"}

@@ -207,7 +207,7 @@ def test_nobody_counts_as_migrated_whose_field_or_certification_is_missing(tmp_p
 
 
 def test_a_read_that_only_resembles_a_field_is_not_taken_for_it_once_nothing_can_tell(tmp_path):
-    reads = {"exact": "customer_id", "table": "CUSTOMER_ID", "typo": "custommer_id", "whole": "*"}
+    reads = {"exact": "customer_id", "table": "CUSTOMER_ID", "typo": "custommer_id", "wild": "*.email"}
     consumers = [{"id": id, "pin": "^2", "reads": [read]} for id, read in reads.items()]
     policy = {"defaults": {"actions": {"delete": "allow"}}, "subjects": [{"match": "s", "consumers": consumers}]}
     with Gate(tmp_path, policy=json.dumps(policy)) as gate:

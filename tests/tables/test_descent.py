@@ -100,6 +100,16 @@ def test_the_members_of_a_union_are_followed_too(view, steps, reason):
 
 def test_a_member_of_a_union_that_came_and_went_is_in_nobodys_way(view):
     assert "CREATE VIEW" in view(paid(a="int"), paid(a="int", x="int"), paid(a="long"))
+    assert "CREATE VIEW" in view(paid(a="int"), paid(a="int", tip=CENTS), paid(a="int", tip=DOLLARS))
+
+
+def test_a_new_member_of_a_union_does_not_hide_an_old_one_of_its_type(view):
+    def version(unit, *names):
+        return paid(**{names[0]: record("Money", n=unit)}, **dict.fromkeys(names[1:], "Money"))
+
+    printed = view(version("long", "sum"), version(CENTS, "tip", "sum"), version(DOLLARS, "tip", "sum"))
+
+    assert 'pay.sum.n: unit "cents" became' in printed
 
 
 def test_a_cast_of_a_union_takes_on_its_shape_but_not_its_units(view):

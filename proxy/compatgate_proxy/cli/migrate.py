@@ -131,7 +131,7 @@ def retire(admin: Admin, subject: str, versions: str | None, style: str) -> None
     """
     found = admin.call("GET", f"{subject_path(subject)}/retirement", versions=versions)
     report = Report(style).title(f"{found['subject']}: {'go' if found['go'] else 'no-go'}").items(found["reasons"])
-    drops = [f"The view {name}, in your engine and in the policy." for name in found["views"]]
+    drops = [f"The view {name}, in your engine." for name in found["views"]]
     drops += [
         f"Version {each['version']}: DELETE {subject_path(found['subject'])}/versions/{each['registry_version']}"
         for each in found["versions"]
@@ -141,8 +141,8 @@ def retire(admin: Admin, subject: str, versions: str | None, style: str) -> None
         report.line("A soft delete keeps old records readable by id. Delete permanently only once the topic has none.")
     if found["views"]:
         report.line(
-            "A view's `from` mappings are what tells `migrate ddl` of a rename. Keep such a view in the policy, "
-            "or give `ddl` --made-for with a version after it."
+            "Take a view out of the policy too, unless it has a `from` mapping: `migrate ddl` needs that to know of "
+            "the rename."
         )
     report.items(found["warnings"]).show(found)
     sys.exit(not found["go"])

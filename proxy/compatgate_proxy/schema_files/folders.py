@@ -22,12 +22,20 @@ def stem_of(path: PurePath) -> str:
 
 
 def subject_of(pattern: str, file: SchemaFile) -> str:
-    title = file.document.get("title") if isinstance(file.document, dict) else None
-    record = next((name for name, body in avro_names(file.document) if body), title)
-    if "{name}" in pattern and not isinstance(record, str):
+    if (name := name_of(file)) is None and "{name}" in pattern:
         raise FileError(f"{file.path}: {{name}} needs a named record, or a title")
-    folder = Path(file.path).resolve().parent.name
-    return pattern.replace("{stem}", stem_of(file.path)).replace("{dir}", folder).replace("{name}", str(record))
+    return placed(pattern, file.path).replace("{name}", str(name))
+
+
+def placed(pattern: str, path: PurePath) -> str:
+    """As much of the subject as the path tells."""
+    return pattern.replace("{stem}", stem_of(path)).replace("{dir}", Path(path).resolve().parent.name)
+
+
+def name_of(file: SchemaFile) -> str | None:
+    title = file.document.get("title") if isinstance(file.document, dict) else None
+    name = next((name for name, body in avro_names(file.document) if body), title)
+    return name if isinstance(name, str) else None
 
 
 def is_schema(tree: Tree, path: Path) -> bool:
@@ -47,7 +55,8 @@ def is_schema(tree: Tree, path: Path) -> bool:
     if not isinstance(document, dict) or document.keys() & _OTHER_FORMATS:
         return False
     members = document["properties"].values() if isinstance(document.get("properties"), dict) else ()
-    is_object = any(isinstance(each, dict) and each.keys() & {"type", "const", *_KEYWORDS} for each in members)
+    is_typed = any(isinstance(each, dict) and each.keys() & {"type", "const", *_KEYWORDS} for each in members)
+    is_object = is_typed and all(isinstance(each, dict | bool) for each in members)
     if isinstance(document.get("$schema"), str):  # on other files it names the schema that they follow
         return "json-schema.org" in document["$schema"] or (is_object and document.get("type") == "object")
     kinds = document["type"] if isinstance(document.get("type"), list) else [document.get("type")]

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from compatgate_proxy.files import FileError
-from compatgate_proxy.schema_files.folders import is_schema, schemas_in, subject_of
+from compatgate_proxy.schema_files.folders import is_schema, name_of, placed, schemas_in, subject_of
 from compatgate_proxy.schema_files.revisions import Revision
 from compatgate_proxy.schema_files.siblings import Resolved, resolve
 from compatgate_proxy.schema_files.trees import Disk, Tree, top_of
@@ -91,6 +91,8 @@ class Selection:
         """An invalid file cannot have been registered, so the last valid one stands in for it."""
         if (name := self._earlier_name(revision, path)) is None:
             return None
+        if name != path and name not in self._followed:
+            self.notes.append(f"{path} is compared with {name}")
         self._followed.add(name)
         if self._is_valid(revision, name):
             return self.read(name, revision)
@@ -106,15 +108,21 @@ class Selection:
             return path
         pattern, moved = self._pattern or "{stem}", revision.moved_from(path)
         subject = subject_of(pattern, self._disk.file(path, self._type))
-        # Under one fixed subject, any deleted schema would pass for this one.
-        elsewhere = (each for each in revision.removed if "{" in pattern or each.name == path.name)
-        for each in chain(
-            filter(None, [moved]), self._schemas(revision), (e for e in elsewhere if is_schema(revision, e))
-        ):
+        for each in chain(filter(None, [moved]), self._schemas(revision), self._elsewhere(revision, path)):
             with suppress(FileError):
                 if not self._disk.has(each) and subject_of(pattern, revision.file(each, self._type)) == subject:
                     return each
         return None if self._pattern else moved  # without a pattern, nothing says that its subject is another
+
+    def _elsewhere(self, revision: Revision, path: Path) -> Iterator[Path]:
+        """Deleted schemas that it may have been. Unless a pattern gives each its subject, both names must agree."""
+        is_patterned = "{" in self._pattern
+        pattern, name = self._pattern if is_patterned else "{stem}", name_of(self._disk.file(path, self._type))
+        for each in revision.removed:
+            with suppress(FileError):
+                is_alike = placed(pattern, each) == placed(pattern, path) and is_schema(revision, each)
+                if is_alike and (is_patterned or name_of(revision.file(each, self._type)) == name):
+                    yield each
 
     def _is_valid(self, tree: Tree, path: Path) -> bool:
         try:

@@ -105,7 +105,8 @@ class Progress:
             return "pinned", f"Its pin leaves out {self._version}, and no view serves it."
         if gone := self._gone(consumer):
             return "blocked", f"It still reads {listing(gone, ', ')}, which {self._version} lacks."
-        if strays := sorted({read for each in self._declared(consumer) for read in self._in_new.reach(each).strays}):
+        declared = self._declared(consumer)
+        if strays := [each for each in declared if not self._in_new.fields_for(each, True)]:
             return "blocked", f"The policy says that it reads {listing(strays, ', ')}, which {self._version} lacks."
         if passed and self._is_proposed:
             return "certified", f"It passed its tests of {self._version}."
@@ -117,7 +118,7 @@ class Progress:
             return "blocked", f"It reads {listing(changed, ', ')}, which changed. {way}"
         if consumer.id in self._untested:
             return "blocked", f"The policy requires a certification of {self._version}, and it has none."
-        if loose := sorted({e for each in self._declared(consumer) for e in each.reads or () if self._is_loose(e)}):
+        if loose := list(filter(self._is_loose, declared)):
             return "unknown", f"No field of {self._version} is called {listing(loose, ', ')}. Correct its reads."
         if pin and pin.below:
             return "migrated", f"Its pin takes in {self._version}."
@@ -144,14 +145,15 @@ class Progress:
         olds = {each.number: each for each in (*self._olds, *self.current[:1], *self.current[-_MOST_LINES:])}
         return [Resolver(root, self._new) for each in olds.values() if (root := self._root(each))]
 
-    def _declared(self, consumer: Consumer) -> list[Consumer]:
-        """Unlike imported reads, which may be a table's own columns, these must be fields."""
-        return [each for each in self.case.settings.consumers if each.id == consumer.id]
+    def _declared(self, consumer: Consumer) -> list[str]:
+        """The reads that must be fields. A pattern need match none, and an imported one may be a table's column."""
+        own = (each for each in self.case.settings.consumers if each.id == consumer.id)
+        return sorted({read for each in own for read in each.reads or () if not is_pattern(read)})
 
     def _is_loose(self, read: str) -> bool:
         """Misspelt; or spelt as a table would, where a deleted version may have had a field of just that name."""
         paths, history = self._in_new.fields_for(read, True), self.case.history
-        if is_pattern(read) or any(is_within(read, each) for each in paths):
+        if any(is_within(read, each) for each in paths):
             return False
         tails = (path.split(".", depth)[-1] for path in paths for depth in range(path.count(".") + 1))
         return (bool(history) and history[-1].number != len(history)) or not any(same_name(read, e) for e in tails)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from compatgate_rules.globs import lineage
 from compatgate_rules.jsontext import show
 from compatgate_rules.model import Pairs, Type
+from compatgate_rules.paths import fields_at
 from compatgate_rules.policy.file import MappingSection
 from compatgate_rules.tables.heirs import Heirs, Sighting
 from compatgate_rules.tables.layout import Kind, Layouts, record_of
@@ -57,7 +58,6 @@ class _Descent:
         self._above_mapping = {each for path in mappings for each in lineage(path)}
         self._entered: set[object] = set()
         self._layouts = Layouts(heirs.versions[0])
-        self._json = JsonCheck()
         # Following only the columns that some step changes keeps a wide schema with a long history quick.
         steps = (*pairwise(heirs.versions), (heirs.versions[0], heirs.versions[-1]))
         touched = {name for step in steps for name in heirs.changed(*step)} | self._above_mapping
@@ -117,11 +117,17 @@ class _Descent:
     def _inside_json(self, line: Sequence[Sighting], *, is_cast: bool) -> Iterator[str | None]:
         """No path leads into a union, so each state that it has had is held against the first and the last."""
         path = line[0].path
+
+        def matters(inner: str) -> bool:
+            # A cast lets a member be renamed, so there any path may be an old one.
+            return is_cast or inner == path or bool(fields_at(self._heirs.versions[0], inner))
+
         states = [(innermost(chain[-1].type), stated_at(self._heirs.versions[at], chain)) for at, chain in line]
         (first, stated_first), (last, stated_last) = states[0], states[-1]
         for kind, stated in {(kind.whole, stated): (kind, stated) for kind, stated in states[:-1]}.values():
-            yield self._json.restatement(kind, last, Meanings(stated, stated_last), path)
-            if not is_cast and (obstacle := self._json.obstacle(first, kind, Meanings(stated_first, stated), path)):
+            check = JsonCheck()
+            yield check.restatement(kind, last, Meanings(stated, stated_last), path, matters)
+            if not is_cast and (obstacle := check.obstacle(first, kind, Meanings(stated_first, stated), path)):
                 yield f"in a version in between, {obstacle}"
 
     def _is_worth_entering(self, visit: _Visit, line: Sequence[Sighting]) -> bool:

@@ -38,7 +38,7 @@ class Renames:
             earlier = next(filter(None, (heirs.at(after.version - 1, old) for old in formerly)), None)
             if earlier is None:
                 if between := next(self._dropped(after, before.version), None):
-                    self.unclear[field.path] = _ask(between, after)
+                    self.unclear[field.path] = _ask(between, after, is_new=after.version == heirs.last)
                 return None
             after = heirs.until(earlier, before.version + 1)[0]
         self.steps[before.version][before.path] = after.path
@@ -56,10 +56,11 @@ class Renames:
                 yield each
 
 
-def _ask(between: Sighting, after: Sighting) -> str:
+def _ask(between: Sighting, after: Sighting, *, is_new: bool) -> str:
     old, new = show(between.path), show(after.path)
+    alias = f"give {new} the alias {show(between.chain[-1].name)}, or " * is_new  # a stored version cannot be changed
     return (
-        f"it may have been called {old} in between; if so, give {new} the alias {show(between.chain[-1].name)}, or map "
+        f"it may have been called {old} in between; if so, {alias}map "
         f"{{field: {old}, from: {new}}} in a view of that version; if not, read {new} with an expression, which moves "
         "no values"
     )

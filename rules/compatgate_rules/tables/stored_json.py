@@ -1,7 +1,7 @@
 """Whether a value that a table keeps as JSON still serves a reader of an old version."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from compatgate_rules.compare.pairing import pair_alternatives
@@ -33,11 +33,14 @@ class JsonCheck:
     def obstacle(self, old: Type, new: Type, meanings: Meanings, path: str) -> str | None:
         return next((each.words for each in self._obstacles((old, new, meanings, path))), None)
 
-    def restatement(self, old: Type, new: Type, meanings: Meanings, path: str) -> str | None:
-        """An obstacle that is more than a change of shape."""
-        return next((each.words for each in self._obstacles((old, new, meanings, path)) if not each.is_of_shape), None)
+    def restatement(
+        self, old: Type, new: Type, meanings: Meanings, path: str, matters: Callable[[str], bool]
+    ) -> str | None:
+        """An obstacle that is more than a change of shape, at a path that matters."""
+        found = self._obstacles((old, new, meanings, path), matters)
+        return next((each.words for each in found if not each.is_of_shape), None)
 
-    def _obstacles(self, start: _Pair) -> Iterator[_Obstacle]:
+    def _obstacles(self, start: _Pair, matters: Callable[[str], bool] = lambda _: True) -> Iterator[_Obstacle]:
         pending = deque([start])
         seen = set()
         while pending:
@@ -45,7 +48,7 @@ class JsonCheck:
             meanings = meanings.within(old, new)
             if (old.shape == new.shape and not meanings.change) or is_never(old) or is_never(new):
                 continue
-            if (key := (old, new, meanings)) in seen:
+            if (key := (old, new, meanings)) in seen or not matters(path):
                 continue
             seen.add(key)
             if is_any(old) or is_any(new):
