@@ -318,7 +318,20 @@ def test_with_too_short_a_history_the_engine_refuses_to_lose_a_value(engine, sin
     assert sink.rows() == plain([{"p": value}])
 
 
+def test_a_long_that_the_history_does_not_show_is_not_rounded_to_a_double(engine, sink):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+    sink.ddl(record(p="long"))
+    sink.insert(rows := [{"p": 2**53 + 1}])
+
+    with pytest.raises(Exception, match=r"out of range|holds more than the given history shows"):
+        sink.ddl(record(p="int"), record(p="double"))
+
+    assert sink.rows() == rows
+
+
 WIDENED = {
+    "int-to-double": ("int", "double", 7),
     "int": ("int", "long", 1),
     "float": ("float", "double", 0.5),
     "uuid": (logical("uuid"), "string", "00000000-0000-4000-8000-000000000001"),

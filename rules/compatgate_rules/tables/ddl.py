@@ -122,7 +122,11 @@ class _Writer:
                         yield Statement(sql, f"{slot.name}: members are renamed; {source}")
                 why = "it takes both versions' values" if slot.new else "new rows have no value for it"
                 before = self.column(slot, slot.renamed)
-                is_checked = before.type != held.type and self.dialect.is_native(slot.held) and _may_lose(slot.renamed)
+                is_checked = (
+                    before.type != held.type
+                    and self.dialect.is_native(slot.held)
+                    and _may_lose(slot.renamed, slot.held)
+                )
                 change = self.dialect.widen if is_checked else self.dialect.modify
                 for sql in change(self._table, before, held):
                     yield Statement(sql, f"{slot.name}: {why}; {source}")
@@ -171,9 +175,11 @@ class _Writer:
         return column._replace(default=self.dialect.string(text) if slot.held.kind is Kind.TEXT else text)
 
 
-def _may_lose(layout: Layout) -> bool:
+def _may_lose(old: Layout, new: Layout) -> bool:
     """Whether a cast could round or drop a part of it without a word."""
-    return layout.kind in (Kind.DECIMAL, Kind.RECORD, *CLOCKS) or any(_may_lose(each) for _, each in layout.parts)
+    if old.kind in (Kind.LIST, Kind.MAP):
+        return _may_lose(old.item, new.item)
+    return old.kind in (Kind.DECIMAL, Kind.RECORD, *CLOCKS) or (old.kind, new.kind) == (Kind.INTEGER, Kind.FLOAT)
 
 
 def _faults(dialect: Dialect, slots: Sequence[Slot]) -> Iterator[tuple[str, str]]:
