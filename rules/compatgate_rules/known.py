@@ -56,9 +56,10 @@ def verdict_on_known(case: Case, version: str | None) -> Verdict:
 
 
 def content_of(schema: Schema) -> tuple[object, ...]:
+    named = {name: jsontext.spelling(text) for name, text in schema.references.items()}
     # An Avro type carries its own name, but a JSON Schema is whatever its reference's name makes it.
-    named = {} if schema.type == AVRO else {name: jsontext.spelling(text) for name, text in schema.references.items()}
-    return schema.type, _texts(schema), named, dict(schema.metadata)
+    references = sorted(named.values()) if schema.type == AVRO else named
+    return schema.type, jsontext.spelling(schema.text), references, dict(schema.metadata)
 
 
 def _texts(schema: Schema) -> list[object]:

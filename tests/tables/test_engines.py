@@ -61,6 +61,12 @@ def sink(engine, migrate):
     return Sink(engine, migrate)
 
 
+@pytest.fixture
+def moves_rows(engine):
+    if engine.dialect == "flink":
+        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+
+
 def plain(rows):
     """Without what engines spell differently: times, whole numbers, and whether nothing is null, empty or absent."""
 
@@ -276,9 +282,8 @@ def test_a_view_follows_a_member_while_its_record_is_renamed(sink, is_mapped):
     assert sink.viewed(first, second, third, policy=policy) == [{"c": {"a": "the field"}}]
 
 
-def test_a_column_that_was_renamed_by_a_mapping_and_then_by_an_alias_keeps_its_digits(engine, sink):
-    if engine.dialect == "flink":
-        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+@pytest.mark.usefixtures("moves_rows")
+def test_a_column_that_was_renamed_by_a_mapping_and_then_by_an_alias_keeps_its_digits(sink):
     first, second = record(fee=decimal(9, 4)), record(charge=decimal(9, 2))
     third = record(cost=field(decimal(12, 2), aliases=["charge"]))
     sink.ddl(first)
@@ -318,9 +323,8 @@ def test_with_too_short_a_history_the_engine_refuses_to_lose_a_value(engine, sin
     assert sink.rows() == plain([{"p": value}])
 
 
-def test_a_long_that_the_history_does_not_show_is_not_rounded_to_a_double(engine, sink):
-    if engine.dialect == "flink":
-        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+@pytest.mark.usefixtures("moves_rows")
+def test_a_long_that_the_history_does_not_show_is_not_rounded_to_a_double(sink):
     sink.ddl(record(p="long"))
     sink.insert(rows := [{"p": 2**53 + 1}])
 
@@ -341,9 +345,8 @@ WIDENED = {
 
 
 @pytest.mark.parametrize(("old", "new", "value"), WIDENED.values(), ids=WIDENED)
-def test_with_the_whole_history_items_and_members_widen(engine, sink, old, new, value):
-    if engine.dialect == "flink":
-        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+@pytest.mark.usefixtures("moves_rows")
+def test_with_the_whole_history_items_and_members_widen(sink, old, new, value):
     versions = [record(a=array(kind), m=map_of(kind), r=optional(record("R", x=kind))) for kind in (old, new)]
     sink.ddl(versions[0])
     sink.insert([{"a": [value], "m": {"k": value}, "r": {"x": value}}, {"a": [], "m": {}}])
@@ -365,9 +368,8 @@ NARROWED = {
 
 
 @pytest.mark.parametrize(("old", "new", "value"), NARROWED.values(), ids=NARROWED)
-def test_a_narrowed_member_keeps_its_old_values(engine, sink, old, new, value):
-    if engine.dialect == "flink":
-        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+@pytest.mark.usefixtures("moves_rows")
+def test_a_narrowed_member_keeps_its_old_values(sink, old, new, value):
     versions = [record(r=record("R", x=kind), m=map_of(kind)) for kind in (old, new)]
     sink.ddl(versions[0])
     sink.insert([{"r": {"x": value}, "m": {"k": value}}])
@@ -378,9 +380,8 @@ def test_a_narrowed_member_keeps_its_old_values(engine, sink, old, new, value):
     assert sink.viewed(*versions) == before
 
 
-def test_a_cast_member_keeps_an_old_value_that_the_new_type_cannot_hold(engine, sink):
-    if engine.dialect == "flink":
-        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+@pytest.mark.usefixtures("moves_rows")
+def test_a_cast_member_keeps_an_old_value_that_the_new_type_cannot_hold(sink):
     versions = [record(r=record("R", x=kind, all=array(kind))) for kind in (COARSE, FINE)]
     sink.ddl(versions[0])
     sink.insert(rows := [{"r": {"x": 123456.75, "all": [123456.75]}}])
@@ -391,9 +392,8 @@ def test_a_cast_member_keeps_an_old_value_that_the_new_type_cannot_hold(engine, 
 
 
 @pytest.mark.parametrize("majors", [0, 1])
-def test_a_field_may_take_the_name_that_another_gives_up(engine, sink, majors):
-    if engine.dialect == "flink":
-        pytest.skip("Flink's ALTER changes the description of a table and moves no rows")
+@pytest.mark.usefixtures("moves_rows")
+def test_a_field_may_take_the_name_that_another_gives_up(sink, majors):
     old = record(price="int", net="int")
     versions = [old, *[old | {"x-semver": "2.0.0"}] * majors, record(gross="int", price="int")]
     policy = sink.policy({"field": "price", "from": "gross"}, {"field": "net", "from": "price"})

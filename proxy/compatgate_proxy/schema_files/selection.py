@@ -118,10 +118,10 @@ class Selection:
         """Deleted schemas that it may have been. Unless a pattern gives each its subject, both names must agree."""
         is_patterned = "{" in self._pattern
         pattern, name = self._pattern if is_patterned else "{stem}", name_of(self._disk.file(path, self._type))
-        for each in revision.removed:
+        place = placed(pattern, path)
+        for each in (each for each in revision.removed if placed(pattern, each) == place):
             with suppress(FileError):
-                is_alike = placed(pattern, each) == placed(pattern, path) and is_schema(revision, each)
-                if is_alike and (is_patterned or name_of(revision.file(each, self._type)) == name):
+                if is_schema(revision, each) and (is_patterned or name_of(revision.file(each, self._type)) == name):
                     yield each
 
     def _is_valid(self, tree: Tree, path: Path) -> bool:

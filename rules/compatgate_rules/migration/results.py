@@ -30,8 +30,9 @@ def assess(translations: Translations, case: Case, results: Sequence[Result], on
         if each["id"] == only or (only is None and any(f"[{each['seal']}" in one.name for one in results))
     ]
     head = {key: made[key] for key in ("subject", "version", "fingerprint")}
-    affected, tested = [each["id"] for each in made["consumers"]], {each["id"] for each in chosen}
-    others = (each for each in consumers_of(case) if each.id in affected and each.id not in tested)
+    affected = [each["id"] for each in made["consumers"]]
+    untested = set(affected) - {each["id"] for each in chosen}
+    others = (each for each in consumers_of(case) if each.id in untested)
     return head | {
         "affected": affected,
         "consumers": [_of(each, results) for each in chosen],

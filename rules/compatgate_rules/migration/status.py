@@ -53,13 +53,23 @@ def status(translations: Translations, case: Case) -> dict[str, Json]:
     return {"subject": case.subject, "version": progress.target.semver, "consumers": rows, "notes": notes}
 
 
+def _judged(case: Case, translations: Translations) -> tuple[Stored, set[str]]:
+    """A proposed schema with its number, and the consumers that lack a required certification of it."""
+    judgement = Judgement(case, translations)
+    target = Stored(case.schema, 0, judgement.verdict().version)
+    return target, {
+        impact.consumer.id
+        for impact in judgement.review.impacts
+        if any(each.rule is catalog.CERTIFICATION_MISSING for each in impact.objections)
+    }
+
+
 class Progress:
     def __init__(self, translations: Translations, case: Case) -> None:
         self._translations = translations
         known = stored_as(case)
         self._is_proposed = known is None
-        self._untested: set[str] = set()
-        self.target = known or self._judged(case)
+        self.target, self._untested = (known, set[str]()) if known else _judged(case, translations)
         self.case = replace(case, history=case.history[: case.history.index(known) + 1]) if known else case
         self._version = SemVer.parse(self.target.semver or case.highest or "1.0.0")
         lines = {each.number: line_of(SemVer.parse(each.semver)) for each in case.history if each.semver}
@@ -70,14 +80,6 @@ class Progress:
         # A consumer may have been left behind on any of them.
         last_of_each = list({lines.get(each.number): each for each in self.earlier}.values())[-_MOST_LINES:]
         self._olds = [*last_of_each, *(self.current[-1:] if self._is_proposed else ())]
-
-    def _judged(self, case: Case) -> Stored:
-        judgement = Judgement(case, self._translations)
-        version = judgement.verdict().version
-        for impact in judgement.review.impacts:
-            if any(each.rule is catalog.CERTIFICATION_MISSING for each in impact.objections):
-                self._untested.add(impact.consumer.id)
-        return Stored(case.schema, 0, version)
 
     def positions(self) -> list[Position]:
         coverage = Coverage(self.case, self._new, self._version, self._root)

@@ -91,7 +91,7 @@ class _Descent:
             # A field that a mapping replaces may stay for a while, and state its unit only then.
             reason = end and self._restated([*self._heirs.since(field), *line])
             if end and is_json and not reason:
-                reason = next(filter(None, self._inside_json(line, is_cast=is_cast)), None)
+                reason = self._inside_json(line, is_cast=is_cast)
             if reason:
                 self.blocked[visit.whole or path] = f"{reason}; {ask_to_compute(visit.whole or path)}"
         elif path in self._above_mapping or (end and self._is_worth_entering(visit, line)):
@@ -114,7 +114,7 @@ class _Descent:
                 f"{{field: {show(path)}, from: {show(direct.path)}}}, and otherwise give an expression or a default"
             )
 
-    def _inside_json(self, line: Sequence[Sighting], *, is_cast: bool) -> Iterator[str | None]:
+    def _inside_json(self, line: Sequence[Sighting], *, is_cast: bool) -> str | None:
         """No path leads into a union, so each state that it has had is held against the first and the last."""
         path = line[0].path
 
@@ -126,9 +126,11 @@ class _Descent:
         (first, stated_first), (last, stated_last) = states[0], states[-1]
         for kind, stated in {(kind.whole, stated): (kind, stated) for kind, stated in states[:-1]}.values():
             check = JsonCheck()
-            yield check.restatement(kind, last, Meanings(stated, stated_last), path, matters)
+            if restated := check.restatement(kind, last, Meanings(stated, stated_last), path, matters):
+                return restated
             if not is_cast and (obstacle := check.obstacle(first, kind, Meanings(stated_first, stated), path)):
-                yield f"in a version in between, {obstacle}"
+                return f"in a version in between, {obstacle}"
+        return None
 
     def _is_worth_entering(self, visit: _Visit, line: Sequence[Sighting]) -> bool:
         """Not if it never changes. Within a value that is read in one piece, one use of a shared type tells all."""

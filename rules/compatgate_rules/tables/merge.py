@@ -86,9 +86,9 @@ class Merge:
             self.notes.append(
                 (join(paths[0], field.name), f"a view in the policy says that it became {show(mapped[field])}")
             )
-        removed = [each for each in old.fields if each not in became]
         self._note_unmoved(old, became, paths)
-        for before, after in suspected_renames([each for each in removed if each not in mapped], list(added.values())):
+        removed = [each for each in old.fields if each not in became and each not in mapped]
+        for before, after in suspected_renames(removed, list(added.values())):
             advice = "if so, give the new field an alias, or map it in a view, and the values move with it"
             self.notes.append(
                 (join(paths[0], before.name), f"it may have been renamed to {show(after.name)}; {advice}")
