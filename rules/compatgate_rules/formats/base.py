@@ -36,6 +36,8 @@ class ParsedSchema:
     can_declare: bool
     """Whether the producer has a place to declare a version. A schema that Kafka Connect generates has none."""
     lint_warnings: tuple[LintWarning, ...] = ()
+    generated_by_connect: bool = False
+    """Whether a Kafka Connect converter wrote the schema, so that nobody can edit it."""
 
 
 class Normalized(NamedTuple):

@@ -73,6 +73,7 @@ def parse_avro(schema: Schema, options: ParseOptions) -> ParsedSchema:
         properties={key: value for key, value in properties.items() if key != "fields"},
         can_declare=keeps_properties and not is_from_connect,
         lint_warnings=tuple(parser.faults.lint_warnings),
+        generated_by_connect=is_from_connect,
     )
 
 

@@ -35,6 +35,7 @@ def read_json_schema(schema: Schema, options: ParseOptions) -> ParsedSchema:
         properties=root.annotations,
         can_declare=isinstance(document, dict) and not is_from_kafka_connect,
         lint_warnings=tuple(dict.fromkeys(lint_warnings)),
+        generated_by_connect=is_from_kafka_connect,
     )
 
 
