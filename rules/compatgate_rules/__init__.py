@@ -4,7 +4,7 @@ from compatgate_rules.api import check
 from compatgate_rules.errors import CompatgateError, PolicyError, SchemaError
 from compatgate_rules.policy import Policy
 from compatgate_rules.schema import Schema
-from compatgate_rules.verdict import Change, Example, Finding, Verdict
+from compatgate_rules.verdict import Change, Example, Finding, Repair, RepairStep, Verdict
 
 __all__ = [
     "Change",
@@ -13,6 +13,8 @@ __all__ = [
     "Finding",
     "Policy",
     "PolicyError",
+    "Repair",
+    "RepairStep",
     "Schema",
     "SchemaError",
     "Verdict",

@@ -12,6 +12,7 @@ from compatgate_rules.evidence import Evidence
 from compatgate_rules.formats import FORMATS, guess_type
 from compatgate_rules.levels import LEVELS, Level
 from compatgate_rules.policy import Policy, settings_for
+from compatgate_rules.repair.repairer import with_repair
 from compatgate_rules.schema import DEFAULT_TYPE, Schema
 from compatgate_rules.subjects import qualify
 from compatgate_rules.text.jsontext import Json
@@ -29,18 +30,25 @@ def check(  # noqa: PLR0913 (these parameters are public)
     compatibility: str | None = None,
     type: str | None = None,
     today: date | None = None,
+    fix: bool = False,
+    renames: Mapping[str, str] | None = None,
 ) -> Verdict:
     """Judge `new` as the gate would if the subject held the versions in `against`, oldest first.
 
     `compatibility` stands for the registry's level, and the policy's level is a floor under it. If neither is set, or
     the floor is only NONE, the level is BACKWARD. `type` is the `schemaType`; without it, the type is told from the
     schemas. Without `today`, no deprecation window counts as ended.
+
+    With `fix`, the verdict on a schema that is not admitted has a `repair`. `renames` tells the repair the new name of
+    each renamed field, by its old path.
     """
     if isinstance(against, str | Mapping | Schema):
         raise TypeError("`against` takes a list of schemas, oldest first")
     *history, schema = with_types([*against, new], type)
     check_input = check_input_for(schema, history, policy, subject, compatibility)
-    return judge_unless_known(SchemaCache(), replace(check_input, evidence=Evidence(today=today)))
+    check_input, schema_cache = replace(check_input, evidence=Evidence(today=today)), SchemaCache()
+    verdict = judge_unless_known(schema_cache, check_input)
+    return with_repair(verdict, check_input, schema_cache, renames or {}) if fix or renames else verdict
 
 
 def check_input_for(

@@ -123,6 +123,9 @@ class SchemaCache:
         self._limits = limits
         self._entries: LRUCache[Hashable, tuple[ParsedSchema, int]] = LRUCache(characters, lambda entry: entry[1])
 
+    def empty_copy(self) -> "SchemaCache":
+        return SchemaCache(self._limits, int(self._entries.maxsize))
+
     def of(self, schema: Schema, meanings: tuple[str, ...], *, strict: bool) -> ParsedSchema:
         """Parse a schema of a supported type, or raise `SchemaError`."""
         key = (schema.type, schema.text, tuple(schema.references.items()), meanings, strict)

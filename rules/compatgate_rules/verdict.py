@@ -100,6 +100,35 @@ def is_break(finding: Finding) -> bool:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class RepairStep:
+    """One edit that a repair makes."""
+
+    path: str
+    message: str
+    instruction: str = ""
+    """What the producer's code must now do, if anything."""
+
+    def to_dict(self) -> dict[str, Json]:
+        return {"path": self.path, "message": self.message, "instruction": self.instruction}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Repair:
+    """An edited schema that the policy admits, or the reason why there is none."""
+
+    schema: str | None = None
+    """The edited text, in the layout of the original."""
+    version: str | None = None
+    """The semantic version that the edited schema gets."""
+    steps: tuple[RepairStep, ...] = ()
+    reason: str | None = None
+
+    def to_dict(self) -> dict[str, Json]:
+        steps = [step.to_dict() for step in self.steps]
+        return {"schema": self.schema, "version": self.version, "steps": steps, "reason": self.reason}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
     subject: str
     decision: Decision
@@ -115,6 +144,8 @@ class Verdict:
     changes: tuple[Change, ...] = ()
     findings: tuple[Finding, ...] = ()
     """The findings, the worst first."""
+    repair: Repair | None = None
+    """It is there only if it was asked for, and the schema needs one."""
 
     @property
     def admitted(self) -> bool:
@@ -138,6 +169,7 @@ class Verdict:
             "version": self.version,
             "changes": [change.to_dict() for change in self.changes],
             "findings": [finding.to_dict() for finding in self.findings],
+            **({"repair": self.repair.to_dict()} if self.repair else {}),
         }
 
 

@@ -142,6 +142,7 @@ class Columns:
     is_written_in_json = False
     has_open_objects = False
     files = ColumnsFiles()
+    editor = None
 
     def recognises(self, text: str) -> bool:
         return any(map(COLUMN.fullmatch, significant_lines(text)))

@@ -84,7 +84,7 @@ def _refuse_hidden_break(
             )
 
 
-def judge_parsed(context: CheckContext, *, is_stored: bool) -> Judgement:
+def judge_parsed(context: CheckContext, *, is_stored: bool, examples: int = _FINDINGS_WITH_EXAMPLES) -> Judgement:
     """Do the work of `judge_in_full`, for a schema that has been parsed already."""
     settings = context.settings
     is_known_format = is_supported(context.input.schema.type)
@@ -113,7 +113,7 @@ def judge_parsed(context: CheckContext, *, is_stored: bool) -> Judgement:
     # What does the policy do about it?
     findings_by_violation = findings_for([*violations, *reviewed.violations], settings)
     findings = [
-        *_conflict_findings(context, conflicts, examples=0 if is_stored else _FINDINGS_WITH_EXAMPLES),
+        *_conflict_findings(context, conflicts, examples=0 if is_stored else examples),
         *change_findings(context, changes, breaks),
         *(finding for finding in findings_by_violation.values() if Action.of(finding.action) > Action.ALLOW),
     ]

@@ -8,6 +8,7 @@ from compatgate_rules.catalog import Rule
 from compatgate_rules.compare.compatibility import CompatibilityChecker
 from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
+from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.files import FileSupport
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.tags import TagEdit
@@ -90,6 +91,8 @@ class Format(Protocol):
     has_open_objects: bool
     """Whether an object may hold properties that it does not declare. Registries refuse most changes to these."""
     files: FileSupport
+    editor: SchemaEditor | None
+    """Without an editor, no schema of this format is repaired."""
 
     def recognises(self, text: str) -> bool:
         """Tell whether a text could be a schema of this format, where nothing states its type."""

@@ -134,9 +134,18 @@ def deprecation_mark(annotations: Annotations) -> str | None:
     return None
 
 
+def end_date_key(mark: Mapping[str, Json]) -> str | None:
+    """Find the key under which a deprecation mark states its end date."""
+    return next((key for key in mark if _plain_key(key) == "removeafter" and mark[key] is not None), None)
+
+
+def _plain_key(key: str) -> str:
+    """Give `remove_after`, `remove-after` and `removeAfter` one spelling."""
+    return re.sub("[-_]", "", key.lower())
+
+
 def _parse_notice(mark: Mapping[str, Json]) -> DeprecationNotice:
-    # `remove_after`, `remove-after` and `removeAfter` are the same key.
-    values = {re.sub("[-_]", "", key.lower()): value for key, value in mark.items()}
+    values = {_plain_key(key): value for key, value in mark.items()}
     remove_after, replacement = values.get("removeafter"), values.get("replacedby")
     replaced_by = clip(replacement, 200) if isinstance(replacement, str) else None
     if remove_after is None:

@@ -3,6 +3,7 @@
 import json
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 
 from compatgate_rules.text.jsontext import Pointer, strip_comments
 
@@ -10,12 +11,16 @@ from compatgate_rules.text.jsontext import Pointer, strip_comments
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{},]|[^\s\[\]{},:"]++')
 
 
+def json_tokens(text: str) -> Iterator[re.Match[str]]:
+    return _TOKEN.finditer(strip_comments(text))
+
+
 def offsets_in(text: str) -> dict[Pointer, int]:
     """Map the document, each key and each item of a list to its offset. Of two equal keys, the last counts."""
     offsets: dict[Pointer, int] = {}
     # One step for each open bracket: an index in a list, a key in an object, or None while a key is awaited.
     steps: list[str | int | None] = []
-    for token in _TOKEN.finditer(strip_comments(text)):
+    for token in json_tokens(text):
         written = token[0]
         if written in ("]", "}"):
             steps.pop()

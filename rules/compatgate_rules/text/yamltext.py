@@ -74,12 +74,17 @@ def load(text: str, dialect: YamlDialect, on_position: PositionListener | None =
     `on_position` is told where the document, each key and each item of a list starts.
     """
     with _as_yaml_error(text):
-        parser = YAML(typ="safe", pure=True)
-        parser.composer.warn_double_anchors = False  # YAML allows them, and a library must not print.
-        root = parser.compose(text)
-        if root is None:
-            raise EmptyYamlError("the file is empty")
-        return _YamlWalker(dialect, on_position).read_item(root, ())
+        return _YamlWalker(dialect, on_position).read_item(compose(text), ())
+
+
+def compose(text: str) -> Node:
+    """Parse one document into the parser's nodes, which know where they are written."""
+    parser = YAML(typ="safe", pure=True)
+    parser.composer.warn_double_anchors = False  # YAML allows them, and a library must not print.
+    root: Node | None = parser.compose(text)
+    if root is None:
+        raise EmptyYamlError("the file is empty")
+    return root
 
 
 def load_all_as_text(text: str) -> list[Json]:

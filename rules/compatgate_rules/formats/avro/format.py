@@ -9,6 +9,7 @@ from compatgate_rules.compare.locate import LocatedDifference
 from compatgate_rules.formats.avro.canonical import canonical_text, lookup_text
 from compatgate_rules.formats.avro.changes import AvroChangeFinder
 from compatgate_rules.formats.avro.compatibility import AvroChecker
+from compatgate_rules.formats.avro.editor import AvroEditor
 from compatgate_rules.formats.avro.examples import avro_example
 from compatgate_rules.formats.avro.files import AvroFiles
 from compatgate_rules.formats.avro.normalization import normalize
@@ -16,6 +17,7 @@ from compatgate_rules.formats.avro.parser import parse_avro
 from compatgate_rules.formats.avro.samples import sample_records
 from compatgate_rules.formats.avro.tags import taggable_parts
 from compatgate_rules.formats.base import CompareOptions, Normalized, ParsedSchema, RegistryText
+from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.files import FileSupport
 from compatgate_rules.formats.json_based import Language, possible_languages, text_identity
@@ -52,6 +54,7 @@ class Avro:
     is_written_in_json = True
     has_open_objects = False
     files: FileSupport = AvroFiles()
+    editor: SchemaEditor | None = AvroEditor()
 
     def recognises(self, text: str) -> bool:
         return Language.AVRO in possible_languages(text)

@@ -29,11 +29,11 @@ def name_of(written: str, source: Mapping[str, Json], namespace: str, aliases: l
         namespace, _, short = written.rpartition(".")
     elif isinstance(source.get("namespace"), str):
         namespace = source["namespace"]
-    full_aliases = {alias.removeprefix(".") if "." in alias else _qualify(alias, namespace) for alias in aliases}
+    full_aliases = {alias.removeprefix(".") if "." in alias else qualified(alias, namespace) for alias in aliases}
     return TypeName(namespace, short, tuple(sorted(full_aliases)))
 
 
-def _qualify(name: str, namespace: str) -> str:
+def qualified(name: str, namespace: str) -> str:
     return name if "." in name or not namespace else f"{namespace}.{name}"
 
 
@@ -54,7 +54,7 @@ class NamedTypes:
         self._placeholders: dict[Type, _ForwardUse] = {}
 
     def use(self, name: str, namespace: str, path: str, *, strict: bool) -> Type:
-        full_name = _qualify(name, namespace)
+        full_name = qualified(name, namespace)
         if full_name in self.defined:
             return self.defined[full_name]
         # From inside a namespace, Java finds a type that has no namespace only once its definition is complete.

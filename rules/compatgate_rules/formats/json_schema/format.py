@@ -6,12 +6,14 @@ from contextlib import suppress
 from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
 from compatgate_rules.formats.base import CompareOptions, Normalized, ParsedSchema, RegistryText
+from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.files import FileSupport
 from compatgate_rules.formats.json_based import Language, possible_languages, text_identity
 from compatgate_rules.formats.json_schema.canonical import canonical_text
 from compatgate_rules.formats.json_schema.changes import JsonChangeFinder
 from compatgate_rules.formats.json_schema.compatibility import JsonChecker
+from compatgate_rules.formats.json_schema.editor import JsonEditor
 from compatgate_rules.formats.json_schema.examples import json_example
 from compatgate_rules.formats.json_schema.files import JsonSchemaFiles
 from compatgate_rules.formats.json_schema.inclusion import InclusionChecker
@@ -53,6 +55,7 @@ class JsonSchema:
     is_written_in_json = True
     has_open_objects = True
     files: FileSupport = JsonSchemaFiles()
+    editor: SchemaEditor | None = JsonEditor()
 
     def recognises(self, text: str) -> bool:
         return Language.JSON_SCHEMA in possible_languages(text)

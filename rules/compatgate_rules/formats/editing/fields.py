@@ -1,0 +1,161 @@
+"""Offers the edits to the fields of one record. They are the same in every format."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import count
+from typing import Protocol
+
+from compatgate_rules.formats.editing import kinds
+from compatgate_rules.formats.editing.plan import Edit, EditPlan
+from compatgate_rules.model.paths import join
+
+_VERSION_SUFFIX = re.compile(r"(.+?)(?:(_[vV]|(?<=[a-z0-9])V)([0-9]{1,4}))?", re.DOTALL)
+_CAMEL_CASE = re.compile(r"[a-z][A-Z]")
+_SIMILAR_NAMES = 0.6
+
+
+class RecordPair(Protocol):
+    """A record of the new schema, which can be edited, and the same record in the stored version."""
+
+    @property
+    def new_names(self) -> Sequence[str]: ...
+
+    @property
+    def old_names(self) -> Sequence[str]: ...
+
+    @property
+    def aliases_carry_values(self) -> bool:
+        """Whether a reader finds the stored values of a field through an alias."""
+
+    def has_alias(self, name: str, old_name: str) -> bool: ...
+
+    def has_same_id(self, name: str, old_name: str) -> bool: ...
+
+    def has_same_kind(self, name: str, old_name: str) -> bool:
+        """Tell whether both fields hold numbers, or both text, and so on."""
+
+    def has_unrelated_type(self, name: str) -> bool:
+        """Tell whether the field now uses another named type, rather than a new form of the same one."""
+
+    def is_required(self, name: str) -> bool: ...
+
+    def make_optional(self, name: str) -> None: ...
+
+    def add_alias(self, name: str, old_name: str) -> None: ...
+
+    def withdraw(self, name: str) -> None: ...
+
+    def make_successor(self, name: str, successor: str) -> None:
+        """Turn a field into a new optional one called `successor`, without an id, an alias or a default value."""
+
+    def keep(self, old_name: str, successor: str | None) -> None:
+        """Put a field of the stored version back, and deprecate it."""
+
+    def edit_field(self, name: str, old_name: str | None) -> None:
+        """Offer the edits to a field's attributes and type. A new field has no `old_name`."""
+
+
+def edit_fields(record: RecordPair, path: str, plan: EditPlan) -> None:
+    _FieldEditor(record, path, plan).edit()
+
+
+def successor_name(name: str, taken: Sequence[str]) -> str:
+    """Name the field that replaces `name`, in the style of the names around it: `fee_v2`, or `unitFeeV2`."""
+    match = _VERSION_SUFFIX.fullmatch(name)
+    stem, marker, number = match.groups() if match else (name, None, None)
+    if marker is None:
+        examples = [name] if "_" in name or _CAMEL_CASE.search(name) else taken
+        is_camel_case = any(map(_CAMEL_CASE.search, examples)) and not any("_" in other for other in examples)
+        marker = "V" if is_camel_case or name.istitle() else "_V" if name.isupper() else "_v"
+    candidates = (f"{stem}{marker}{version}" for version in count(int(number or 1) + 1))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+class _FieldEditor:
+    def __init__(self, record: RecordPair, path: str, plan: EditPlan) -> None:
+        self._record = record
+        self._path = path
+        self._plan = plan
+        self._terms = plan.terms
+
+    def edit(self) -> None:
+        new_names, old_names = dict.fromkeys(self._record.new_names), dict.fromkeys(self._record.old_names)
+        added = [name for name in new_names if name not in old_names]
+        removed = []
+        for name in old_names:
+            if name in new_names:
+                self._edit_kept(name)
+            elif new_name := self._new_name_of(name, added):
+                added.remove(new_name)
+                self._edit_renamed(name, new_name)
+            else:
+                removed.append(name)
+        made_optional = [name for name in added if self._edit_added(name)]
+        for name in removed:
+            self._edit_removed(name, made_optional)
+
+    def _edit(self, kind: kinds.EditKind, name: str, successor: str = "") -> Edit:
+        return Edit(kind, join(self._path, name), name, successor)
+
+    def _new_name_of(self, old_name: str, added: Sequence[str]) -> str | None:
+        """Find the field that the producer's word, an alias or a stable id shows to be the renamed one."""
+        record, confirmed = self._record, self._terms.renamed_to(join(self._path, old_name))
+        if confirmed in added:
+            return confirmed
+        return next(
+            (name for name in added if record.has_alias(name, old_name) or record.has_same_id(name, old_name)), None
+        )
+
+    def _edit_kept(self, name: str) -> None:
+        record, path = self._record, join(self._path, name)
+        if self._terms.is_retyped(path) or record.has_unrelated_type(name):
+            successor = successor_name(name, [*record.new_names, *record.old_names])
+            is_in_latest = self._terms.is_in_latest(path)
+            kind = kinds.ADD_SUCCESSOR if is_in_latest else kinds.USE_UNUSED_NAME
+            if self._plan.offer(self._edit(kind, name, successor)):
+                record.make_successor(name, successor)
+                if is_in_latest:
+                    record.keep(name, successor)
+                return
+        record.edit_field(name, name)
+
+    def _edit_renamed(self, old_name: str, name: str) -> None:
+        record, old_path = self._record, join(self._path, old_name)
+        is_confirmed = self._terms.renamed_to(old_path) == name
+        may_use_alias = record.aliases_carry_values and self._terms.alias_is_enough(old_path)
+        keep_both = self._edit(kinds.KEEP_BOTH_NAMES, old_name, name)
+        if self._plan.offer(keep_both, is_needed=is_confirmed and not may_use_alias):
+            record.make_successor(name, name)
+            record.keep(old_name, name)
+            return
+        lacks_alias = may_use_alias and not record.has_alias(name, old_name)
+        if lacks_alias and self._plan.offer(self._edit(kinds.ADD_ALIAS, old_name, name), is_needed=is_confirmed):
+            record.add_alias(name, old_name)
+        record.edit_field(name, old_name)
+
+    def _edit_added(self, name: str) -> bool:
+        """Offer the edits to a new field, and tell whether it was made optional."""
+        record = self._record
+        if self._plan.offer(self._edit(kinds.WITHDRAW_FIELD, name)):
+            record.withdraw(name)
+            return False
+        record.edit_field(name, None)
+        if record.is_required(name) and self._plan.offer(self._edit(kinds.MAKE_OPTIONAL, name)):
+            record.make_optional(name)
+            return True
+        return False
+
+    def _edit_removed(self, old_name: str, made_optional: Sequence[str]) -> None:
+        # If one of those fields was meant to take its place, making that optional would hide that the values are lost.
+        may_be_renamed = self._terms.renamed_to(join(self._path, old_name)) is None and any(
+            self._record.has_same_kind(name, old_name) or _are_similar(name, old_name) for name in made_optional
+        )
+        is_needed = may_be_renamed and self._terms.is_in_latest(join(self._path, old_name))
+        if self._plan.offer(self._edit(kinds.KEEP_FIELD, old_name), is_needed=is_needed):
+            self._record.keep(old_name, None)
+
+
+def _are_similar(first: str, second: str) -> bool:
+    first, second = first.lower(), second.lower()
+    return first in second or second in first or SequenceMatcher(None, first, second).ratio() >= _SIMILAR_NAMES

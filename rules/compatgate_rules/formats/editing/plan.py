@@ -1,0 +1,69 @@
+"""How a format's editor and the search for a repair talk to each other."""
+
+from collections.abc import Set
+from datetime import date
+from typing import NamedTuple, Protocol
+
+from compatgate_rules.formats.editing.kinds import EditKind
+
+
+class Edit(NamedTuple):
+    """One edit. It is equal in every walk of the same two schemas."""
+
+    kind: EditKind
+    path: str
+    name: str = ""
+    """The last part of the path, for an edit to a whole field."""
+    successor: str = ""
+    """The name of the field that takes this one's place."""
+    detail: str = ""
+
+
+class RepairTerms(Protocol):
+    """What the policy, the history and the producer say about a repair. Each method takes the path of a field."""
+
+    @property
+    def version_property(self) -> str: ...
+
+    def remove_after(self, path: str) -> date | None:
+        """Give an end date for a deprecation that the policy accepts, or None if today's date is unknown."""
+
+    def renamed_to(self, path: str) -> str | None:
+        """Give the new name that the producer confirmed. An empty name says that the field was only removed."""
+
+    def alias_is_enough(self, path: str) -> bool:
+        """Tell whether no reader would miss the old name of a renamed field."""
+
+    def is_retyped(self, path: str) -> bool:
+        """Tell whether the field now holds values of another type, scale or meaning."""
+
+    def is_in_latest(self, path: str) -> bool:
+        """Tell whether the latest version has the field. The editor may have been given an older one."""
+
+
+class EditPlan:
+    """The edits that one walk is to make. It records those that the editor offered and those that it made."""
+
+    def __init__(self, terms: RepairTerms, chosen: Set[Edit]) -> None:
+        self.terms = terms
+        self.offered: dict[Edit, None] = {}
+        self.made: dict[Edit, None] = {}
+        self._chosen = chosen
+
+    def offer(self, edit: Edit, *, is_needed: bool = False) -> bool:
+        """Tell whether the editor must now make the edit. One that `is_needed` is made without being chosen."""
+        self.offered[edit] = None
+        if is_needed or edit in self._chosen:
+            self.made[edit] = None
+            return True
+        return False
+
+
+class SchemaEditor(Protocol):
+    """Edits the text of a schema, and keeps its layout and comments. Both methods may raise `RewriteError`."""
+
+    def edit(self, text: str, old_text: str, plan: EditPlan) -> str:
+        """Offer every edit that would bring the schema closer to a stored version, and make the chosen ones."""
+
+    def declare(self, text: str, version_property: str, version: str) -> str:
+        """Write the schema's semantic version into it."""

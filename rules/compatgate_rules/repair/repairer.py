@@ -1,0 +1,164 @@
+"""Repairs a rejected schema: it chooses the edits, declares the version, and judges the result again."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+
+from compatgate_rules import catalog
+from compatgate_rules.check_input import CheckInput, SchemaCache
+from compatgate_rules.checking.changes import find_changes, suspected_rename
+from compatgate_rules.checking.history import number_history
+from compatgate_rules.errors import CompatgateError, SchemaError
+from compatgate_rules.formats import FORMATS
+from compatgate_rules.formats.editing.plan import Edit, EditPlan, SchemaEditor
+from compatgate_rules.levels import Action
+from compatgate_rules.repair.search import Candidate, EditSearch
+from compatgate_rules.repair.terms import Terms
+from compatgate_rules.repair.trials import Trials, repairable_findings
+from compatgate_rules.text.wording import listing, show
+from compatgate_rules.verdict import Finding, Repair, RepairStep, Verdict, action_of
+
+_ABOUT_THE_VERSION = {
+    rule.id for rule in (catalog.VERSION_UNDECLARED, catalog.VERSION_TOO_LOW, catalog.VERSION_INVALID)
+}
+
+
+class NoRepairError(CompatgateError):
+    """No repair is admitted. The message says why, in whole sentences."""
+
+
+def with_repair(
+    verdict: Verdict, check_input: CheckInput, schema_cache: SchemaCache, renames: Mapping[str, str]
+) -> Verdict:
+    """Add a repair to the verdict on a schema, or the reason why there is none. An admitted schema needs neither.
+
+    `renames` maps the old path of each renamed field to its new name. An empty name says that it was only removed.
+    """
+    if verdict.admitted and not renames:
+        return verdict
+    try:
+        repair = _repair(Trials(number_history(check_input, schema_cache), schema_cache), renames)
+    except NoRepairError as error:
+        repair = Repair(reason=str(error))
+    except CompatgateError as error:
+        repair = Repair(reason=f"The repaired schema cannot be written: {error}.")
+    return replace(verdict, repair=repair)
+
+
+def _repair(trials: Trials, renames: Mapping[str, str]) -> Repair | None:
+    schema, history = trials.input.schema, trials.input.history
+    schema_format = FORMATS.get(schema.type)
+    if schema_format is None or schema_format.editor is None:
+        raise NoRepairError(f"Compatgate cannot edit {schema.type} schemas.")
+    if history and history[-1].schema.type != schema.type:
+        raise NoRepairError("The schema type changed, which needs a new subject.")
+    if (parsed := trials.context(schema.text).new) and parsed.generated_by_connect:
+        raise NoRepairError("Kafka Connect generates this schema, so an edit to it would not reach the producer.")
+    return _Repairer(trials, schema_format.editor, renames).repair()
+
+
+class _Repairer:
+    def __init__(self, trials: Trials, editor: SchemaEditor, renames: Mapping[str, str]) -> None:
+        self._trials = trials
+        self._editor = editor
+        self._renames = renames
+        self._history = trials.input.history
+        self._text = trials.input.schema.text
+        self._steps: list[RepairStep] = []
+
+    def repair(self) -> Repair | None:
+        self._edit_beside(len(self._history))
+        # At a transitive level, an older version may have conflicts that the latest does not have.
+        for versions in reversed(range(1, len(self._history))):
+            if not (findings := repairable_findings(self._trials.quick_verdict(self._text))):
+                break
+            if any(finding.against == self._history[versions - 1].number for finding in findings):
+                self._edit_beside(versions)
+        self._declare_version()
+        verdict = self._trials.verdict(self._text)
+        if not verdict.admitted:
+            raise NoRepairError(_why_not_admitted(verdict, self._steps))
+        if not self._steps:
+            return None
+        return Repair(schema=self._text, version=verdict.version, steps=tuple(self._steps))
+
+    def _edit_beside(self, versions: int) -> None:
+        """Remove the rejections against the last of the oldest `versions`, and against those that came after it."""
+        trials, text = self._trials, self._text
+        old = self._history[versions - 1] if versions else None
+        if old and trials.context(text).readable(old) is None:
+            raise NoRepairError(f"Version {old.number} cannot be read, so nothing can be shown to be compatible.")
+        terms = Terms(trials.context(text), trials.context(text, versions=versions), self._renames)
+
+        def try_edits(edits: Set[Edit]) -> Candidate:
+            plan = EditPlan(terms, edits)
+            edited = self._editor.edit(text, old.schema.text if old else text, plan)
+            return Candidate(
+                edited, [*plan.offered], [*plan.made], self._rejected_paths(edited, old.number if old else 0)
+            )
+
+        if versions == len(self._history):
+            self._check_renames(terms, try_edits(set()).text)
+        found = EditSearch(try_edits).run()
+        if found is None:
+            findings = repairable_findings(trials.quick_verdict(text))
+            where = (
+                " A type that a referenced schema defines must be repaired there."
+                if trials.input.schema.references
+                else ""
+            )
+            raise NoRepairError(f"No edit to this schema resolves {_named(findings)}.{where}")
+        self._text = found.text
+        self._steps += [_step(edit, terms) for edit in found.made]
+
+    def _rejected_paths(self, text: str, oldest: int) -> list[str]:
+        try:
+            findings = repairable_findings(self._trials.quick_verdict(text))
+        except SchemaError as error:  # An edit may need another one, as a restored default needs its type.
+            return [error.path]
+        return [finding.path for finding in findings if finding.against is None or finding.against >= oldest]
+
+    def _check_renames(self, terms: Terms, text_with_renames: str) -> None:
+        """Refuse to go on while a rename is possible but unconfirmed, because only the author knows."""
+        if faults := list(terms.rename_faults()):
+            raise NoRepairError(" ".join(faults))
+        suspects = filter(None, map(suspected_rename, find_changes(self._trials.context(text_with_renames)).changes))
+        if open_questions := [suspect for suspect in suspects if terms.renamed_to(suspect.old_path) is None]:
+            raise NoRepairError(" ".join(suspect.question for suspect in dict.fromkeys(open_questions)))
+
+    def _declare_version(self) -> None:
+        verdict, key = self._trials.quick_verdict(self._text), self._trials.input.settings.version_property
+        if verdict.version and any(finding.rule in _ABOUT_THE_VERSION for finding in verdict.findings):
+            declared = self._editor.declare(self._text, key, verdict.version)
+            if declared != self._text:
+                self._text = declared
+                message = f"Declared {show(key)}: {show(verdict.version)}, because this is a {verdict.bump} change."
+                self._steps.append(RepairStep(path="", message=message))
+
+
+def _step(edit: Edit, terms: Terms) -> RepairStep:
+    end = terms.end_of_deprecation(edit)
+    values = {
+        "name": show(edit.name),
+        "successor": show(edit.successor),
+        "detail": edit.detail,
+        "until": f" until {end}" if end else "",
+    }
+    message, instruction = edit.kind.message.format(**values), edit.kind.instruction.format(**values)
+    return RepairStep(path=edit.path, message=message, instruction=instruction)
+
+
+def _why_not_admitted(verdict: Verdict, steps: Sequence[RepairStep]) -> str:
+    action = action_of(verdict)
+    findings = _named([finding for finding in verdict.findings if Action.of(finding.action) is action])
+    after_edits = "With every edit that Compatgate can make, the" if steps else "The"
+    if action is Action.APPROVE:
+        return (
+            f"{after_edits} change needs an approval for {findings}, and a repair never avoids one. "
+            "Ask for it with `compatgate check --request-approval`."
+        )
+    return f"{after_edits} change is rejected for {findings}, which only people can resolve."
+
+
+def _named(findings: Sequence[Finding]) -> str:
+    names = (f"{finding.rule} at {finding.path}" if finding.path else finding.rule for finding in findings)
+    return listing(dict.fromkeys(names), ", ")

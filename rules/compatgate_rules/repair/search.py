@@ -1,0 +1,96 @@
+"""Chooses the edits that remove a schema's rejections, and no more than those."""
+
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import NamedTuple
+
+from compatgate_rules.formats.editing.kinds import Effort
+from compatgate_rules.formats.editing.plan import Edit
+from compatgate_rules.model.paths import is_within
+
+MOST_TRIALS = 200
+"""How many candidates one search may judge. Each costs about as much as a check."""
+
+
+class Candidate(NamedTuple):
+    """The outcome of making some edits."""
+
+    text: str
+    offered: Sequence[Edit]
+    made: Sequence[Edit]
+    rejected_paths: Sequence[str]
+    """The paths of the rejections that are left."""
+
+
+class EditSearch:
+    """Raises the effort at each rejected path until nothing is rejected, and then drops the edits that did not help."""
+
+    def __init__(self, try_edits: Callable[[Set[Edit]], Candidate]) -> None:
+        self._try_edits = try_edits
+        self._trials = 0
+        self._edits_by_path: dict[str, dict[Edit, None]] = {}
+        self._efforts: dict[str, Effort] = {}
+
+    def run(self) -> Candidate | None:
+        candidate = self._try(set())
+        while candidate.rejected_paths:
+            for edit in candidate.offered:
+                self._edits_by_path.setdefault(edit.path, {})[edit] = None
+            raised = {
+                path: effort for rejected in candidate.rejected_paths for path, effort in self._next_step(rejected)
+            }
+            if not raised or self._trials >= MOST_TRIALS:
+                return None
+            self._efforts |= raised
+            candidate = self._try(self._chosen())
+        # The edits that take most away from the author are the first to be dropped.
+        return self._without_needless(candidate, sorted(candidate.made, key=lambda edit: -edit.kind.effort))
+
+    def _try(self, edits: Set[Edit]) -> Candidate:
+        self._trials += 1
+        return self._try_edits(edits)
+
+    def _chosen(self) -> set[Edit]:
+        """At each path, take the edits of the effort that it has reached, and those that only keep something."""
+        return {
+            edit
+            for path, effort in self._efforts.items()
+            for edit in self._edits_by_path[path]
+            if edit.kind.effort in (Effort.KEEP, effort)
+        }
+
+    def _next_step(self, rejected_path: str) -> Iterable[tuple[str, Effort]]:
+        """Raise the effort at the paths that are most likely to cause a rejection, and that have more to offer."""
+        options = [
+            (_distance(edit, rejected_path), edit.kind.effort, path)
+            for path, edits in self._edits_by_path.items()
+            for edit in edits
+            if edit.kind.effort > self._efforts.get(path, 0)
+        ]
+        best = min(options)[:2] if options else None
+        return [(path, effort) for distance, effort, path in options if (distance, effort) == best]
+
+    def _without_needless(self, candidate: Candidate, suspects: Sequence[Edit]) -> Candidate:
+        """Drop the suspects all at once if possible, and otherwise half by half."""
+        suspects = [edit for edit in suspects if edit in candidate.made]
+        if not suspects or self._trials >= MOST_TRIALS:
+            return candidate
+        smaller = self._try(set(candidate.made) - set(suspects))
+        if not smaller.rejected_paths:
+            return smaller
+        if len(suspects) > 1:
+            middle = len(suspects) // 2
+            for half in (suspects[:middle], suspects[middle:]):
+                candidate = self._without_needless(candidate, half)
+        return candidate
+
+
+def _distance(edit: Edit, rejected_path: str) -> tuple[int, int]:
+    """Rank how likely an edit is to bear on a rejection. The lowest comes first."""
+    successor_path = edit.path.removesuffix(edit.name) + edit.successor if edit.successor else edit.path
+    if rejected_path in (edit.path, successor_path):
+        return 0, 0
+    if edit.path.rpartition(".")[2] == rejected_path.rpartition(".")[2]:  # It may be another path to a shared type.
+        return 1, 0
+    if is_within(rejected_path, edit.path) or is_within(rejected_path, successor_path):
+        return 2, -len(edit.path)
+    return (3, 0) if is_within(edit.path, rejected_path) else (4, 0)
