@@ -74,7 +74,7 @@ class CheckInput:
     highest: str | None = None
     """The highest semantic version ever issued, even if that version has since been deleted."""
     baseline: int = 0
-    """The registry's number of the latest incompatible version that was approved."""
+    """The registry's number of the latest incompatible version that was approved, or that `mode: alert` admitted."""
     version: str | None = None
     """The schema's semantic version, if it is stored already."""
     evidence: Evidence = NO_EVIDENCE

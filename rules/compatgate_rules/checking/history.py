@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compatgate_rules.check_input import CheckInput, RegistryEdits, SchemaCache, StoredVersion
+from compatgate_rules.checking.alerts import becomes_baseline
 from compatgate_rules.checking.context import CheckContext
 from compatgate_rules.checking.judge import Judgement, judge_in_full, judge_parsed
 from compatgate_rules.errors import LimitError
@@ -12,8 +13,12 @@ from compatgate_rules.versions import highest
 
 
 def number_history(check_input: CheckInput, schema_cache: SchemaCache) -> CheckInput:
-    """Return the input with a semantic version on every stored version."""
-    numbered = {version.number: version for version, _ in replay(check_input, schema_cache)}
+    """Return the input with a semantic version on every stored version, and with the baseline that they lead to."""
+    numbered = {}
+    # Under `mode: alert`, a break against an older version alone moves the baseline too, so it has to be found.
+    for version, verdict in replay(check_input, schema_cache, transitive=check_input.settings.alerts):
+        numbered[version.number] = version
+        check_input = _with_baseline_after(check_input, version, verdict)
     history = [numbered.get(version.number, version) for version in check_input.history]
     return replace(check_input, history=history, highest=_highest_issued(replace(check_input, history=history)))
 
@@ -37,8 +42,15 @@ def replay(
             judgement = _judge_stored(at_that_time, schema_cache)
             highest_issued = judgement.verdict.version or highest_issued
             version = version._replace(semver=judgement.verdict.version, deprecations=judgement.review.deprecations)
+            check_input = _with_baseline_after(check_input, version, judgement.verdict)
             yield version, judgement.verdict
         earlier.append(version)
+
+
+def _with_baseline_after(check_input: CheckInput, version: StoredVersion, verdict: Verdict) -> CheckInput:
+    if becomes_baseline(check_input.settings, verdict):
+        return replace(check_input, baseline=max(check_input.baseline, version.number))
+    return check_input
 
 
 def _judge_stored(check_input: CheckInput, schema_cache: SchemaCache) -> Judgement:

@@ -45,7 +45,13 @@ def decide_actions(
     for located in differences:
         decided = _decide_for_one_path(located, settings, field_patterns, action_key(located))
         by_site.setdefault(located.site, []).append(decided)
-    return [_strictest(same_difference) for same_difference in by_site.values()]
+    return [_in_mode(_strictest(same_difference), settings) for same_difference in by_site.values()]
+
+
+def _in_mode(decided: DifferenceAction, settings: Settings) -> DifferenceAction:
+    return decided._replace(
+        action=settings.action_in_mode(decided.action, decided.rule, inherited=decided.located.inherited)
+    )
 
 
 def _decide_for_one_path(

@@ -104,7 +104,10 @@ class ColumnSection(_PolicySection):
 class Defaults(_PolicySection):
     """What holds for every subject."""
 
-    mode: values.Mode | None = Field(default=None, description="`observe` records each decision and refuses nothing.")
+    mode: values.Mode | None = Field(
+        default=None,
+        description="`alert` admits a break and alerts the owner. `observe` records each decision and refuses nothing.",
+    )
     compatibility: values.Level | None = Field(default=None, description="A floor under the registry's own level.")
     scale: values.Scale | None = Field(default=None, description="`api` counts an added field as a larger change.")
     declare: values.Declare | None = Field(default=None, description="Which changes must declare their version.")

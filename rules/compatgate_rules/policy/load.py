@@ -72,11 +72,16 @@ def enforces_anything(policy: Policy) -> bool:
     """Return False only if every subject, whatever its name, is in observe mode."""
     enforces = policy._file.defaults.mode != "observe"
     for section in policy._file.subjects:
-        if section.mode == "enforce":
+        if section.mode in ("enforce", "alert"):
             enforces = True
         elif section.mode == "observe" and section.match == "*":
             enforces = False
     return enforces
+
+
+def alerts_anything(policy: Policy) -> bool:
+    """Tell whether any section says `mode: alert`."""
+    return any(section.mode == "alert" for section in (policy._file.defaults, *policy._file.subjects))
 
 
 def policy_fingerprint(policy: Policy) -> str:

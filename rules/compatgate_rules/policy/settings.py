@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from compatgate_rules import subjects
-from compatgate_rules.catalog import Rule
+from compatgate_rules.catalog import SCHEMA_TYPE_CHANGED, UNSUPPORTED_TYPE, Rule
 from compatgate_rules.evidence import Confidence, Consumer
 from compatgate_rules.levels import Action, Bump, Level
 from compatgate_rules.policy.file import (
@@ -21,6 +21,9 @@ from compatgate_rules.policy.file import (
 from compatgate_rules.versions import Pin
 
 _T = TypeVar("_T")
+
+_RULES_ABOUT_THE_SCHEMA_TYPE = (UNSUPPORTED_TYPE, SCHEMA_TYPE_CHANGED)
+"""`mode: alert` leaves these alone. No change to a table causes them, and the gate may be blind from then on."""
 
 
 class FieldOverrides(NamedTuple):
@@ -48,6 +51,8 @@ class Settings:
     """The values that hold for one subject. `policy/file.py` describes the keys that they come from."""
 
     enforced: bool
+    alerts: bool
+    """Whether a new version is admitted with an alert where it would be held or rejected."""
     floor: Level
     """The policy's `compatibility`, which applies in addition to the registry's own level."""
     api_scale: bool
@@ -72,6 +77,22 @@ class Settings:
     views: Mapping[str, ViewSection]
     columns: Mapping[str, Mapping[str, str]]
     """The SQL types of columns, by field and dialect."""
+
+    @property
+    def mode(self) -> str:
+        if not self.enforced:
+            return "observe"
+        return "alert" if self.alerts else "enforce"
+
+    def without_alerts(self) -> "Settings":
+        """Return the settings with `mode: enforce` in place of `mode: alert`."""
+        return replace(self, alerts=False)
+
+    def action_in_mode(self, action: Action, rule: Rule, *, inherited: bool) -> Action:
+        """Lower the action for a finding about a new version to a warning, if `mode: alert` says so."""
+        if not self.alerts or (rule in _RULES_ABOUT_THE_SCHEMA_TYPE and not inherited):
+            return action
+        return min(action, Action.WARN)
 
     def topic_of(self, subject: str) -> str:
         _, name = subjects.split(subject)
@@ -98,7 +119,7 @@ class Settings:
         return replace(self, actions=relaxed(self.actions), fields=fields)
 
     def action(self, rule: Rule, action_key: str | None = None, matched_fields: Sequence[int] = ()) -> Action:
-        """Decide what happens to a finding.
+        """Decide what happens to a finding, whatever the mode.
 
         The first of these that is set wins: the field's `rules`, the field's `actions`, the subject's `rules` and
         the subject's `actions`. `action_key` is the key under `actions` that the finding falls under, if any.
@@ -122,8 +143,10 @@ def combine_sections(matching_sections: Sequence[Defaults]) -> Settings:
     sections = [BUILT_IN, *matching_sections]
     subject_sections = [section for section in sections if isinstance(section, SubjectSection)]
     field_sections = [field for section in sections for field in section.fields]
+    mode = _last_stated(section.mode for section in sections)
     return Settings(
-        enforced=_last_stated(section.mode for section in sections) == "enforce",
+        enforced=mode != "observe",
+        alerts=mode == "alert",
         floor=Level.of(_last_stated(section.compatibility for section in sections)),
         api_scale=_last_stated(section.scale for section in sections) == "api",
         declare=_last_stated(section.declare for section in sections),

@@ -48,7 +48,7 @@ _BUMP = _Choice("patch", "minor", "major")
 _DECLARE = _Choice("major", "always", "never")
 _DIALECT = _Choice(*DIALECTS)
 _LEVEL = _Choice(*LEVELS)
-_MODE = _Choice("enforce", "observe")
+_MODE = _Choice("enforce", "alert", "observe")
 _OPEN_OBJECTS = _Choice("declared", "strict")
 _SCALE = _Choice("consumer", "api")
 

@@ -42,7 +42,7 @@ def findings_for(violations: Iterable[Violation], settings: Settings) -> dict[Vi
         key = (violation.rule.id, violation.site or violation)
         if key not in strictest or action > strictest[key][1]:
             strictest[key] = violation, action
-    return {violation: _finding(violation, action) for violation, action in strictest.values()}
+    return {violation: _finding(violation, action, settings) for violation, action in strictest.values()}
 
 
 def _action(violation: Violation, settings: Settings, field_patterns: PathMatcher) -> Action:
@@ -51,11 +51,11 @@ def _action(violation: Violation, settings: Settings, field_patterns: PathMatche
     return min(action, settings.actions["inherited"]) if violation.inherited else action
 
 
-def _finding(violation: Violation, action: Action) -> Finding:
+def _finding(violation: Violation, action: Action, settings: Settings) -> Finding:
     return Finding(
         rule=violation.rule.id,
         path=violation.path,
-        action=str(action),
+        action=str(settings.action_in_mode(action, violation.rule, inherited=violation.inherited)),
         message=violation.message,
         fix=violation.fix or violation.rule.fix,
         inherited=violation.inherited,

@@ -63,6 +63,8 @@ class SubjectScan:
     breaks: tuple[StoredBreak, ...] = ()
     type: str | None = None
     """The schema type of the latest version."""
+    generated_by_connect: bool = False
+    """Whether a Kafka Connect converter wrote the latest version."""
     registry_level: str | None = None
     compatibility: str | None = None
     """The level that the gate would check: the registry's, raised to the policy's floor."""
@@ -89,6 +91,7 @@ def scan_history(schema_cache: SchemaCache, check_input: CheckInput) -> SubjectS
         breaks = _breaks_in(_verdicts_by_number(schema_cache, replace(check_input, level=LEVELS["BACKWARD"])))
     else:
         breaks = _breaks_in(verdicts)
+    latest = schema_cache.readable(check_input.schema, check_input.settings.meanings)
     return SubjectScan(
         subject=check_input.subject,
         versions=tuple(
@@ -97,6 +100,7 @@ def scan_history(schema_cache: SchemaCache, check_input: CheckInput) -> SubjectS
         ),
         breaks=breaks,
         type=check_input.schema.type,
+        generated_by_connect=latest is not None and latest.generated_by_connect,
         registry_level=str(check_input.level),
         compatibility=str(level),
     )
