@@ -8,7 +8,7 @@ groups:
       - record: compatgate:counters
         expr: |
           label_replace(
-            {__name__=~"compatgate_(registrations|rejections|findings|changes|bypassed_versions|altered_versions|lost_versions|worker_failures|registry_refusals|known_schemas)_total"},
+            {__name__=~"compatgate_(registrations|rejections|alerts|findings|changes|bypassed_versions|altered_versions|lost_versions|worker_failures|registry_refusals|known_schemas)_total"},
             "counter", "$1", "__name__", "compatgate_(.+)_total"
           )
           * on (job, instance, pod) group_left (started)
@@ -182,6 +182,14 @@ groups:
         annotations:
           summary: A change to {{ $labels.subject }} was rejected or held by the rule {{ $labels.rule }}.
           runbook: Tell the owner that a producer cannot publish. The subject's decisions have the fix, or the approval to decide.
+
+      - alert: CompatgateChangeAdmitted
+        expr: |
+          sum by (job, namespace, subject, owner, rule) (sum_over_time(compatgate:increments{counter="alerts"}[1h]))
+        labels: {severity: warning}
+        annotations:
+          summary: A change to {{ $labels.subject }} was admitted in alert mode, despite the rule {{ $labels.rule }}.
+          runbook: The producer is already writing with it. Tell the owner, and the consumers that the subject's decision names.
 
       - alert: CompatgateRegistryRefuses
         expr: sum by (job, namespace) (sum_over_time(compatgate:increments{counter="registry_refusals"}[15m]))

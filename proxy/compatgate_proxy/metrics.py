@@ -80,6 +80,9 @@ class Metrics:
         self.rejections = subject_counter(
             "rejections", "Rejected or held registrations, by their worst rule.", "owner", "rule", "enforced"
         )
+        self.alerts = subject_counter(
+            "alerts", "Versions that were admitted with an alert, by their worst rule.", "owner", "rule"
+        )
         self.known = counter("known_schemas", "Registrations of a schema that the subject already holds.")
         self.changes = counter("changes", "Deletes and other writes.", "kind", "decision", "enforced")
         self.bypassed = subject_counter("bypassed_versions", "Versions that bypassed the gate.", "decision")

@@ -205,6 +205,15 @@ SCENARIOS = [
     Scenario("ChangeRefused", "a later one", RUNNING | {REJECTED: "_ 1x28 2x5"}, [29], 30, REFUSED, OF_ORDERS),
     Scenario("ChangeRefused", "only observed", RUNNING | {REJECTED.replace("true", "false"): "_x5 1x30"}, [5, 10]),
     Scenario(
+        "ChangeAdmitted",
+        "the first",
+        RUNNING | {f"compatgate_alerts_total{{{A},{ORDERS}}}": "_x5 1x90"},
+        [4, 67],
+        5,
+        "A change to orders was admitted in alert mode, despite the rule field-removed.",
+        OF_ORDERS,
+    ),
+    Scenario(
         "RegistryRefuses",
         "once",
         RUNNING | {f"compatgate_registry_refusals_total{{{A}}}": "0x4 1x30"},

@@ -36,7 +36,8 @@ def policy() -> None:
 def init(registry: str | None, output: Path | None) -> None:
     """Print a first policy.
 
-    With --registry, it copies the registry's levels, and only warns about the breaks that are stored already.
+    With --registry, it copies the registry's levels, and only warns about the breaks that are stored already. It
+    proposes `mode: alert` for the subjects that Kafka Connect writes.
     """
     if output and output.exists():
         raise Failure(f"{output} exists; remove it first, or name another file")

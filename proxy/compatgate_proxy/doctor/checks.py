@@ -21,6 +21,7 @@ from compatgate_proxy.registry.configuration import global_level
 from compatgate_proxy.registry.reader import RegistryReader
 from compatgate_rules import Policy
 from compatgate_rules.policy.lint import lint_policy
+from compatgate_rules.policy.load import alerts_anything
 
 _MIN_TOKEN_LENGTH = 16
 
@@ -38,7 +39,13 @@ async def diagnose(config: Config) -> list[Diagnosis]:
     policy, diagnoses = _check_policy(config.policy, config.encoding)
     for checks in (_check_registry(config, policy), _check_ledger(config), _check_kafka(config)):
         diagnoses += [diagnosis async for diagnosis in checks]
-    return [*diagnoses, *_check_tls(config), *_check_secrets(config)]
+    return [*diagnoses, *_check_alerts(config, policy), *_check_tls(config), *_check_secrets(config)]
+
+
+def _check_alerts(config: Config, policy: Policy | None) -> Iterator[Diagnosis]:
+    if policy and alerts_anything(policy) and not (config.webhook_url or config.kafka_bootstrap):
+        message = "`mode: alert` admits breaks, but no alert is sent without --webhook-url or --kafka-bootstrap"
+        yield Diagnosis("warn", "policy", message)
 
 
 def _check_policy(path: Path | None, encoding: str) -> tuple[Policy | None, list[Diagnosis]]:

@@ -67,6 +67,8 @@ def _gaps_in_registry_check(
     cause = f"The gate cannot read {schema_type}"
     if mode in UNCHECKED_MODES:
         yield f"{cause} and the registry's mode is {mode}, so nothing checks"
+    if settings.alerts:
+        yield f"{cause}, so `mode: alert` neither admits a break nor alerts anyone"
     if configuration.group is not None:
         yield f"{cause}, and compatibilityGroup lets a producer skip the registry's check"
     if not configuration.level.includes(settings.floor):
@@ -79,7 +81,9 @@ def _clashes_with_level(settings: Settings, level: Level, schema_type: str) -> I
         yield f"The policy says {settings.floor}, but the registry's {level} counts too"
     is_transitive = level != level.latest_only()
     forgives_old_breaks = bool(settings.baseline) or settings.actions["inherited"] < Action.REJECT
-    if _can_admit_break(settings):
+    if settings.alerts:
+        yield f"`mode: alert` admits a break, but the registry's {level} would refuse it. {_ADVICE}"
+    elif _can_admit_break(settings):
         yield f"The policy can let a break through, but the registry's {level} would refuse it. {_ADVICE}"
     elif is_transitive and forgives_old_breaks:
         yield f"The policy forgives an old break, but the registry's {level} would not. {_ADVICE}"

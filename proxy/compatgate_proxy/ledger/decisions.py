@@ -17,6 +17,7 @@ from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction, sinks_of
 from compatgate_proxy.ledger.tables import decisions
 from compatgate_rules import Verdict
+from compatgate_rules.checking.alerts import Alert
 from compatgate_rules.text.jsontext import Json
 
 _DEDUP_SECONDS = 3600
@@ -87,6 +88,8 @@ class Decision:
     registry_version: int | None = None
     schema_id: int | None = None
     verdict: Verdict | None = None
+    alert: Alert | None = None
+    """What `mode: alert` tells the owner if the version is stored. It is kept in the verdict's column."""
     dedup_key: str | None = None
     """Repeats with an equal key share a row. The key's column is called `fold`."""
 
@@ -109,6 +112,8 @@ class DecisionRow:
     message: str
     verdict: Json
     """The verdict's JSON as the release that made it wrote it, or None."""
+    alert: Json = None
+    """The alert's JSON, if there is one and the version was stored."""
     at: float
     last_at: float
     count: int
@@ -133,6 +138,7 @@ class DecisionRow:
             "at": clock.timestamp(self.at),
             "last_at": clock.timestamp(self.last_at),
             "count": self.count,
+            **({"alert": self.alert} if self.alert else {}),
         }
 
 
@@ -166,13 +172,18 @@ async def record(tx: Transaction, decision: Decision, times: int = 1) -> int:
         "registry_version": decision.registry_version,
         "schema_id": decision.schema_id,
         "message": storable(decision.message),
-        "verdict": json.dumps(verdict.to_dict()) if verdict else None,
+        "verdict": _verdict_column(decision),
         "rule": verdict.findings[0].rule if verdict and verdict.findings else None,
     }
     columns = (await tx.execute(_INSERT, values)).mappings().one()
     if decision.outcome is not Outcome.PENDING:
         await _publish(tx, columns)
     return int(columns["id"])
+
+
+async def store_alert(tx: Transaction, decision_id: int, decision: Decision) -> None:
+    """Add the alert to a pending decision, so that whoever concludes it publishes the alert, even after a crash."""
+    await tx.execute(update(decisions).where(decisions.c.id == decision_id).values(verdict=_verdict_column(decision)))
 
 
 async def conclude(tx: Transaction, decision_id: int | None, outcome: Outcome, message: str | None = None) -> None:
@@ -289,10 +300,18 @@ async def _publish(tx: Transaction, columns: RowMapping) -> None:
         return
     row = _from_columns(columns)
     was_stopped = row.enforced and row.outcome in (Outcome.STOPPED, Outcome.REGISTRY_REFUSED)
-    await outbox.add(tx, "decision", row.to_dict(), alerts_owner=was_stopped)
+    await outbox.add(tx, "decision", row.to_dict(), alerts_owner=was_stopped or row.alert is not None)
+
+
+def _verdict_column(decision: Decision) -> str | None:
+    if decision.verdict is None:
+        return None
+    return json.dumps(decision.verdict.to_dict() | ({"alert": decision.alert.to_dict()} if decision.alert else {}))
 
 
 def _from_columns(columns: RowMapping) -> DecisionRow:
+    verdict = json.loads(columns["verdict"] or "null")
+    alert = verdict.pop("alert", None) if verdict else None
     return DecisionRow(
         id=columns["id"],
         subject=columns["subject"],
@@ -306,7 +325,8 @@ def _from_columns(columns: RowMapping) -> DecisionRow:
         registry_version=columns["registry_version"],
         schema_id=columns["schema_id"],
         message=columns["message"],
-        verdict=json.loads(columns["verdict"] or "null"),
+        verdict=verdict,
+        alert=alert if columns["outcome"] == Outcome.COMMITTED else None,
         at=columns["at"],
         last_at=columns["last_at"],
         count=columns["repeats"],

@@ -60,7 +60,7 @@ class VersionRow:
     semver: str | None
     bump: str
     is_baseline: bool = False
-    """Whether this is an approved break, so that later versions are not checked against earlier ones."""
+    """Whether this is a break that was approved, or that `mode: alert` admitted. Later checks start from it."""
     deprecations: tuple[Deprecation, ...] = ()
     request: str | None = None
     """The digest of the registration, by which a repeat of it is recognised."""

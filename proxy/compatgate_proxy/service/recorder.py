@@ -6,7 +6,7 @@ from contextlib import suppress
 from compatgate_proxy import log
 from compatgate_proxy.errors import Unavailable
 from compatgate_proxy.ledger import Ledger, decisions
-from compatgate_proxy.ledger.decisions import Decision, DecisionKind, Outcome
+from compatgate_proxy.ledger.decisions import MAY_HAVE_CHANGED_REGISTRY, Decision, DecisionKind, Outcome
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.service.revocations import Revocations
 from compatgate_rules.text.wording import clip
@@ -79,6 +79,9 @@ class Recorder:
             self._metrics.findings.labels(finding.rule, finding.action).inc()
         if findings and decision.decision in ("hold", "reject"):
             self._metrics.rejections.count(decision.subject, decision.owner or "", findings[0].rule, enforced)
+        # A version that the registry stores after the gate has stopped waiting is not counted later, so it counts now.
+        if decision.alert and decision.outcome in MAY_HAVE_CHANGED_REGISTRY:
+            self._metrics.alerts.count(decision.subject, decision.owner or "", decision.alert.rules[0])
 
 
 def _log(decision: Decision, decision_id: int | None) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from compatgate_rules import Finding, Schema, SchemaError, Verdict
 from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
+from compatgate_rules.checking.alerts import Alert, alert_for, becomes_baseline
 from compatgate_rules.checking.alterations import find_alterations
 from compatgate_rules.checking.history import replay
 from compatgate_rules.checking.judge import judge_in_full
@@ -35,6 +36,10 @@ class CheckResult(NamedTuple):
     deprecations: tuple[Deprecation, ...]
     """The deprecations that would be in force with the new version."""
     consumer_findings: tuple[ConsumerFinding, ...] = ()
+    alert: Alert | None = None
+    """What the owner is told once the version is stored."""
+    is_baseline: bool = False
+    """Whether the version becomes the baseline without an approval."""
 
 
 class NumberedVersion(NamedTuple):
@@ -59,7 +64,12 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         if violation.consumers and Action.of(finding.action) > Action.ALLOW
     )
     return CheckResult(
-        judgement.verdict, fingerprint(check_input.schema_to_store), judgement.review.deprecations, consumer_findings
+        judgement.verdict,
+        fingerprint(check_input.schema_to_store),
+        judgement.review.deprecations,
+        consumer_findings,
+        alert=alert_for(check_input, schema_cache, judgement),
+        is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
     )
 
 

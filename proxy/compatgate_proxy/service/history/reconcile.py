@@ -22,6 +22,7 @@ from compatgate_proxy.service.services import Services
 from compatgate_proxy.workers import jobs
 from compatgate_rules import Schema, Verdict
 from compatgate_rules.check_input import CheckInput, StoredVersion
+from compatgate_rules.checking.alerts import becomes_baseline
 from compatgate_rules.evidence import NO_EVIDENCE, Evidence
 from compatgate_rules.versions import highest
 
@@ -264,6 +265,8 @@ async def _number_unknown(
                 schema_id=version.id,
                 semver=verdict.version,
                 bump=verdict.bump,
+                # Nobody was alerted to a break that bypassed the gate, so the next version must still report it.
+                is_baseline=not is_bypass and becomes_baseline(check_input.settings, verdict),
                 deprecations=deprecations,
                 found_after_restore=is_restored and version.number > (in_ledger.predating or 0),
             )

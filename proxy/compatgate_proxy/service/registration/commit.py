@@ -177,7 +177,9 @@ class _Commit:
         code, message = reply.error()
         advice = None
         if decision.verdict and decision.enforced and reply.status == 409:
-            advice = _advice_on_registry_check(decision.verdict, self._proposal.schema.type)
+            advice = _advice_on_registry_check(
+                decision.verdict, self._proposal.schema.type, alerts=bool(decision.alert)
+            )
             message = f"{message}\n{advice}"
         dedup_key = digest_of(self._subject, self._proposal.digest, self._intent.number, code, decision.principal)
         recorded_message = f"The registry refused it: {message}"
@@ -200,11 +202,13 @@ class _Commit:
         return True
 
 
-def _advice_on_registry_check(verdict: Verdict, schema_type: str) -> str:
+def _advice_on_registry_check(verdict: Verdict, schema_type: str, *, alerts: bool) -> str:
     if not is_supported(schema_type):
         return "Compatgate cannot judge this schema type, and the registry's own compatibility check refused it."
     sentences = ["Compatgate admitted this schema, but the registry's own compatibility check refused it."]
-    if verdict.compatible is False:
+    if alerts:
+        sentences.append("The registry does not know that the gate's policy says `mode: alert`.")
+    elif verdict.compatible is False:
         sentences.append("The registry does not know of the gate's approvals and policy; an approval stays valid.")
     elif FORMATS[schema_type].has_open_objects:
         sentences.append("Registries usually refuse an optional property on an open object.")

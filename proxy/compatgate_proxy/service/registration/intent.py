@@ -3,6 +3,8 @@
 An intent is a pending version row in the ledger. `ledger.version_states` describes what can become of it.
 """
 
+from dataclasses import replace
+
 from compatgate_proxy import clock
 from compatgate_proxy.ledger import decisions, version_states, versions
 from compatgate_proxy.ledger.decisions import Outcome
@@ -28,6 +30,9 @@ async def record_decision_and_intent(
         if not recorded.may_forward:
             return recorded, None
         await versions.claim_revision(tx, state.in_ledger)
+        if alert := judged.result.alert:
+            recorded = recorded._replace(decision=replace(recorded.decision, alert=alert))
+            await decisions.store_alert(tx, recorded.id, recorded.decision)
         for earlier_attempt in state.earlier_attempts:  # The new intent takes their place.
             await version_states.withdraw(tx, earlier_attempt)
             await decisions.conclude(tx, earlier_attempt.decision_id, Outcome.FAILED)
@@ -45,7 +50,7 @@ def _new_intent(services: Services, judged: JudgedProposal, recorded: RecordedDe
         digest=result.fingerprint,
         semver=result.verdict.version,
         bump=result.verdict.bump,
-        is_baseline=approval_id is not None and _has_conflict_to_approve(result.verdict),
+        is_baseline=result.is_baseline or (approval_id is not None and _has_conflict_to_approve(result.verdict)),
         deprecations=result.deprecations,
         request=request.digest,
         decision_id=recorded.id,
