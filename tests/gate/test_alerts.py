@@ -232,6 +232,7 @@ def test_policy_init_proposes_alert_mode_and_doctor_says_what_is_left_to_do(gate
     )
     assert "neither admits a break nor alerts anyone: proto" in warnings
     assert "no alert is sent without --webhook-url" in warnings
+    assert "no `owner` to alert" in warnings
 
 
 @pytest.mark.integration

@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from compatgate_rules import Policy, PolicyError, Schema, SchemaError, check
+from compatgate_rules.policy.lint import lint_policy
 from tests.rules.connect_tables import CREATED, EXTENDED, RESCALED, column, envelope, json_row, numeric
 from tests.support.schemas import FIRST, PATCHED, fee, optional, order
 
@@ -121,3 +122,33 @@ def test_only_a_reported_break_moves_the_baseline(history, keys):
 def test_misspelled_mode_suggests_alert():
     with pytest.raises(PolicyError, match='did you mean "alert"'):
         Policy.from_yaml("defaults: {mode: alerts}")
+
+
+def lint(text):
+    return [(warning.line, warning.message) for warning in lint_policy(Policy.from_yaml(text), date(2027, 1, 1))]
+
+
+def test_lint_warns_once_of_the_sections_that_have_no_owner_to_alert():
+    policy = """subjects:
+      - {match: "shop.*", owner: dba}
+      - {match: "shop.public.*", mode: alert}
+      - {match: ":.eu:crm.*", mode: alert, owner: crm}
+      - {match: "hr.*", mode: alert}
+      - {match: "erp.*", mode: alert}
+      - {match: "web.*", mode: enforce}
+    """
+
+    assert lint(policy) == [(5, '`mode: alert` has no `owner` to alert for "hr.*" and "erp.*"')]
+    assert lint("defaults: {mode: alert}") == [(1, '`mode: alert` has no `owner` to alert for "*"')]
+
+
+@pytest.mark.parametrize("pattern", ["*", "s", "s?", ":.:s", ":.eu:*", ":*:s", ":.e?:s*"])
+def test_lint_finds_the_owner_of_any_pattern(pattern):
+    assert lint(f"subjects: [{{match: '{pattern}', mode: alert, owner: dba}}]") == []
+
+
+@pytest.mark.parametrize(("mode", "effect"), [("alert", "is alerted to"), ("enforce", "stops")])
+def test_lint_says_what_a_consumer_without_reads_does_in_the_mode(mode, effect):
+    policy = f"subjects: [{{match: '*', mode: {mode}, owner: dba}}, {{match: s, consumers: [{{id: a}}]}}]"
+
+    assert lint(policy) == [(1, f'"a" has neither reads nor a pin, so it {effect} every major change')]

@@ -21,7 +21,7 @@ from compatgate_proxy.registry.configuration import global_level
 from compatgate_proxy.registry.reader import RegistryReader
 from compatgate_rules import Policy
 from compatgate_rules.policy.lint import lint_policy
-from compatgate_rules.policy.load import alerts_anything
+from compatgate_rules.policy.load import alert_sections
 
 _MIN_TOKEN_LENGTH = 16
 
@@ -43,7 +43,7 @@ async def diagnose(config: Config) -> list[Diagnosis]:
 
 
 def _check_alerts(config: Config, policy: Policy | None) -> Iterator[Diagnosis]:
-    if policy and alerts_anything(policy) and not (config.webhook_url or config.kafka_bootstrap):
+    if policy and alert_sections(policy) and not (config.webhook_url or config.kafka_bootstrap):
         message = "`mode: alert` admits breaks, but no alert is sent without --webhook-url or --kafka-bootstrap"
         yield Diagnosis("warn", "policy", message)
 

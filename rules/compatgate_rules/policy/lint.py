@@ -4,10 +4,18 @@ from collections.abc import Collection, Iterator
 from datetime import date
 
 from compatgate_rules.policy.file import SubjectSection
-from compatgate_rules.policy.load import Policy, line_of, matched_sections, subject_sections
+from compatgate_rules.policy.load import (
+    Policy,
+    alert_sections,
+    line_of,
+    matched_sections,
+    owner_for,
+    settings_for,
+    subject_sections,
+)
 from compatgate_rules.policy.parsing import PolicyProblem
 from compatgate_rules.text.jsontext import Pointer
-from compatgate_rules.text.wording import show, suggestion
+from compatgate_rules.text.wording import listing, show, suggestion
 
 
 def lint_policy(policy: Policy, today: date, registry_subjects: Collection[str] | None = None) -> list[PolicyProblem]:
@@ -15,15 +23,25 @@ def lint_policy(policy: Policy, today: date, registry_subjects: Collection[str] 
     sections = subject_sections(policy)
     view_names = [view.name for _, section in sections for view in section.views]
     matched = matched_sections(policy, registry_subjects or ())
-    warnings = []
+    warnings = list(_ownerless_alert_warnings(policy))
     for section_pointer, section in sections:
         for pointer, message in (
             *(() if section_pointer in matched else _unmatched_warnings(section.match, registry_subjects)),
-            *_consumer_warnings(section, view_names),
+            *_consumer_warnings(policy, section, view_names),
             *_view_warnings(section, today),
         ):
             warnings.append(PolicyProblem(line_of(policy, (*section_pointer, *pointer)), message))
     return sorted(warnings)
+
+
+def _ownerless_alert_warnings(policy: Policy) -> Iterator[PolicyProblem]:
+    """Warn only once, because a first policy has a section for each table."""
+    # A pattern that is read as a name matches the sections that are at least as wide.
+    ownerless = [(pointer, pattern) for pointer, pattern in alert_sections(policy) if not owner_for(policy, pattern)]
+    if ownerless:
+        patterns = listing([show(pattern) for _, pattern in ownerless], ", ", 5)
+        message = f"`mode: alert` has no `owner` to alert for {patterns}"
+        yield PolicyProblem(line_of(policy, (*ownerless[0][0], "mode")), message)
 
 
 def _unmatched_warnings(pattern: str, subjects: Collection[str] | None) -> Iterator[tuple[Pointer, str]]:
@@ -31,7 +49,7 @@ def _unmatched_warnings(pattern: str, subjects: Collection[str] | None) -> Itera
         yield ("match",), f"{show(pattern)} matches no subject of the registry{suggestion(pattern, subjects)}"
 
 
-def _consumer_warnings(section: SubjectSection, view_names: list[str]) -> Iterator[tuple[Pointer, str]]:
+def _consumer_warnings(policy: Policy, section: SubjectSection, view_names: list[str]) -> Iterator[tuple[Pointer, str]]:
     earlier_ids = set()
     for index, consumer in enumerate(section.consumers):
         pointer = ("consumers", index)
@@ -42,7 +60,8 @@ def _consumer_warnings(section: SubjectSection, view_names: list[str]) -> Iterat
         if consumer.via and consumer.via not in view_names and consumer.via.rpartition(".")[2] not in view_names:
             yield pointer, f"there is no view {show(consumer.via)}{suggestion(consumer.via, view_names)}"
         if consumer.reads is None and consumer.pin is None:
-            yield pointer, f"{show(consumer.id)} has neither reads nor a pin, so it stops every major change"
+            effect = "is alerted to" if settings_for(policy, section.match).alerts else "stops"
+            yield pointer, f"{show(consumer.id)} has neither reads nor a pin, so it {effect} every major change"
 
 
 def _view_warnings(section: SubjectSection, today: date) -> Iterator[tuple[Pointer, str]]:

@@ -79,9 +79,10 @@ def enforces_anything(policy: Policy) -> bool:
     return enforces
 
 
-def alerts_anything(policy: Policy) -> bool:
-    """Tell whether any section says `mode: alert`."""
-    return any(section.mode == "alert" for section in (policy._file.defaults, *policy._file.subjects))
+def alert_sections(policy: Policy) -> list[tuple[Pointer, str]]:
+    """List the place and the pattern of each section that says `mode: alert`. The defaults have the pattern `*`."""
+    sections = [(pointer, section.match) for pointer, section in subject_sections(policy) if section.mode == "alert"]
+    return [(("defaults",), "*"), *sections] if policy._file.defaults.mode == "alert" else sections
 
 
 def policy_fingerprint(policy: Policy) -> str:
