@@ -72,11 +72,17 @@ def enforces_anything(policy: Policy) -> bool:
     """Return False only if every subject, whatever its name, is in observe mode."""
     enforces = policy._file.defaults.mode != "observe"
     for section in policy._file.subjects:
-        if section.mode == "enforce":
+        if section.mode in ("enforce", "alert"):
             enforces = True
         elif section.mode == "observe" and section.match == "*":
             enforces = False
     return enforces
+
+
+def alert_sections(policy: Policy) -> list[tuple[Pointer, str]]:
+    """List the place and the pattern of each section that says `mode: alert`. The defaults have the pattern `*`."""
+    sections = [(pointer, section.match) for pointer, section in subject_sections(policy) if section.mode == "alert"]
+    return [(("defaults",), "*"), *sections] if policy._file.defaults.mode == "alert" else sections
 
 
 def policy_fingerprint(policy: Policy) -> str:
