@@ -61,6 +61,11 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
         Run("compatgate restore backups", 0, r"Restored the ledger new-data/ledger\.db"),
         Run("compatgate restore --in-place", 0, r"Every token is revoked"),
     ],
+    "docs/guides/change-data-capture.md": [
+        Run("compatgate policy init", 0, r"\n  mode: enforce # or alert", file="policy.yaml"),
+        Run("compatgate check", 0, r"warn\[decimal-rescaled\] fee[\s\S]*finance\.daily-margin \(owner: finance\)"),
+        Run("compatgate doctor", 0, r"warn +policy +`mode: alert` admits breaks, but no alert is sent"),
+    ],
     "docs/guides/check-in-ci.md": [
         Run("compatgate check examples/order-v2.avsc", 1, r"\*\*reject\*\* `decimal-rescaled` fee"),
         Run("compatgate check examples --against-git", 0, r"No schema changed"),

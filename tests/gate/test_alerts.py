@@ -7,7 +7,7 @@ from aiohttp import web
 
 from tests.rules.connect_tables import CREATED, EXTENDED, RESCALED, column, envelope, json_row, numeric, struct
 from tests.support.docs import code_blocks
-from tests.support.gate import Gate, eventually, fresh
+from tests.support.gate import Gate, day, eventually, fresh
 from tests.support.schemas import FIRST, ROOT
 from tests.support.upstream import error, recording_upstream
 
@@ -155,6 +155,35 @@ def test_other_writes_are_guarded_as_under_enforce(gate):
     assert gate.send("PUT", f"/config/{subject}", {"alias": "elsewhere"}).verdict[:2] == (409, "hold")
     assert gate.register(subject, envelope(column("note", "Missing"))).error == (422, 42201)
     assert gate.set_level(subject, "NONE").status == 200  # The policy's level still applies.
+
+
+def test_receipt_with_too_little_notice_is_refused_as_under_enforce(gate):
+    subject = gate.load(fresh("cdc"), EXTENDED)
+
+    assert "deprecation-notice-short" in gate.cli("deprecate", subject, "after.note", "--remove-after", day(1)).stderr
+
+
+def test_break_that_only_some_clients_see_is_refused_because_no_alert_would_name_it(gate):
+    def refer(name, subject, version):
+        return {"name": name, "subject": subject, "version": version}
+
+    money = gate.load(fresh("cdc"), struct("Money", numeric("fee", 2)), struct("Money", numeric("fee", 4)))
+    lines, subject = fresh("cdc"), fresh("cdc")
+    gate.load(lines, struct("Line", column("price", "Money")), references=[refer("shop.orders.Money", money, 2)])
+    first = refer("shop.orders.Money", money, 1)
+    gate.load(subject, struct("Order", column("total", "Money")), references=[first])
+    both = struct("Order", column("total", "Money"), column("line", "Line"))
+
+    refused = gate.register(subject, both, references=[first, refer("shop.orders.Line", lines, 1)])
+
+    assert (refused.status, "Refer to one version" in refused.message) == (422, True)
+
+
+def test_console_shows_the_mode(gate):
+    subject = gate.load(fresh("cdc"), CREATED)
+
+    for page in ("/subjects", f"/subjects/{subject}"):
+        assert b">alert<" in gate.admin.send("GET", page).body
 
 
 def test_break_that_the_registry_refuses_is_no_alert(gate, registry):

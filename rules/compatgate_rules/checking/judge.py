@@ -65,7 +65,9 @@ def _refuse_hidden_break(
     check_input: CheckInput, schema_cache: SchemaCache, reading: OtherReading, verdict: Verdict
 ) -> None:
     """Raise `SchemaError` if the schema has a further break for the clients that resolve its references this way."""
-    other_input = replace(check_input, schema=replace(check_input.schema, references=reading.references))
+    other_schema = replace(check_input.schema, references=reading.references)
+    # No finding reports this break, so alert mode would admit it without an alert.
+    other_input = replace(check_input, schema=other_schema, settings=check_input.settings.without_alerts())
     parsed = schema_cache.readable(other_input.schema_to_store, check_input.settings.meanings)
     if parsed is None:  # Such a client cannot load the schema, so it writes nothing with it.
         return

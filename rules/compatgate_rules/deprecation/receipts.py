@@ -72,7 +72,8 @@ def plan_receipt(schema_cache: SchemaCache, check_input: CheckInput, request: De
     # The new receipt replaces an earlier receipt, but not what the schema itself says.
     in_schema = [deprecation for deprecation in earlier if deprecation.receipt is None]
     window = windows([*in_schema, deprecations[latest.number]], settings.notice_days)[path]
-    findings = findings_for(end_date_violations(path, announced.remove_after, earlier, check_input), settings)
+    violations = end_date_violations(path, announced.remove_after, earlier, check_input)
+    findings = findings_for(violations, settings.without_alerts())  # Alert mode is only about new versions.
     return ReceiptPlan(
         deprecations=deprecations,
         ends=window.ends,
