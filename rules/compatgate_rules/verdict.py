@@ -1,12 +1,12 @@
 """The answer to a check: a decision, a version, and every change and finding behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from compatgate_rules.catalog import NORMALIZATION_ALTERS, RULES
+from compatgate_rules.catalog import NORMALIZATION_ALTERS, RENAME_SUSPECTED, RULES
 from compatgate_rules.levels import Action
 from compatgate_rules.text.jsontext import Json
-from compatgate_rules.text.wording import clip, counted, printable, show
+from compatgate_rules.text.wording import clip, listing, printable, show
 
 Decision = Literal["allow", "warn", "hold", "reject", "unjudged"]
 
@@ -25,6 +25,9 @@ HEADLINES = {
 """The verb of a message's first sentence, as in "Compatgate rejects this schema"."""
 
 _FINDINGS_IN_A_MESSAGE = 5
+_PATHS_IN_A_LINE = 30
+_WARNINGS_THAT_EXPLAIN = (NORMALIZATION_ALTERS.id, RENAME_SUSPECTED.id)
+"""A refusal makes no sense without these: the schema is not judged as it was sent, or the fix is another one."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -121,6 +124,7 @@ class Repair:
     version: str | None = None
     """The semantic version that the edited schema gets."""
     steps: tuple[RepairStep, ...] = ()
+    """The edits. Without a `schema`, they are needed but are not enough."""
     reason: str | None = None
 
     def to_dict(self) -> dict[str, Json]:
@@ -146,6 +150,7 @@ class Verdict:
     """The findings, the worst first."""
     repair: Repair | None = None
     """It is there only if it was asked for, and the schema needs one."""
+    _may_be_repaired: bool = field(default=False, repr=False, compare=False)
 
     @property
     def admitted(self) -> bool:
@@ -183,17 +188,38 @@ def message_for(verdict: Verdict, outcome: Action) -> str:
     subject = f" for {show(verdict.subject, 200)}" if verdict.subject else ""
     latest = f", latest version {verdict.previous}" if verdict.previous else ""
     lines = [f"Compatgate {HEADLINES[outcome]} this schema{subject} ({verdict.compatibility}{latest})."]
-    findings = _findings_to_tell(verdict)
-    for finding in findings[:_FINDINGS_IN_A_MESSAGE]:
+    told, untold = _split_by_novelty(_findings_to_tell(verdict))
+    for index, finding in enumerate(told):
         path = f"{clip(finding.path, 200)}: " if finding.path else ""
         lines.append(f"- {path}{finding.message} [{finding.rule}]")
         if finding.example:
             lines.append(f"  Example: {finding.example.summary}")
-        lines.append(f"  Fix: {finding.fix}")
-    if (untold := len(findings) - _FINDINGS_IN_A_MESSAGE) > 0:
-        more = counted(untold, "is 1 more finding", f"are {untold} more findings")
-        lines.append(f"There {more}; `compatgate check` lists them all.")
+        repeats_fix = index > 0 and finding.fix == told[index - 1].fix
+        lines.append(f"  Fix: {'The same as above.' if repeats_fix else finding.fix}")
+    lines += _lines_for_untold(untold)
+    if outcome is Action.REJECT and verdict._may_be_repaired:
+        lines.append("`compatgate check --fix` can make these edits in the schema's file.")
     return "\n".join(map(printable, lines))
+
+
+def _split_by_novelty(findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Choose the findings to tell in full: the first few, and after those the first of each other rule."""
+    told = findings[:_FINDINGS_IN_A_MESSAGE]
+    untold: list[Finding] = []
+    for finding in findings[_FINDINGS_IN_A_MESSAGE:]:
+        (untold if any(finding.rule == other.rule for other in told) else told).append(finding)
+    return told, untold
+
+
+def _lines_for_untold(findings: list[Finding]) -> list[str]:
+    paths_by_rule: dict[str, list[str]] = {}
+    for finding in findings:
+        paths_by_rule.setdefault(finding.rule, []).append(clip(finding.path, 60) or "the top level")
+    lines = [
+        f"- The same rule applies at {listing(dict.fromkeys(paths), ', ', _PATHS_IN_A_LINE)}. [{rule}]"
+        for rule, paths in paths_by_rule.items()
+    ]
+    return [*lines, "`compatgate check` lists every finding in full."] if lines else []
 
 
 def _findings_to_tell(verdict: Verdict) -> list[Finding]:
@@ -201,8 +227,7 @@ def _findings_to_tell(verdict: Verdict) -> list[Finding]:
     least = Action.WARN if verdict.admitted else Action.APPROVE
     findings: dict[tuple[str, str, str], Finding] = {}
     for finding in verdict.findings:
-        # A conflict that normalizing caused makes no sense to someone who reads the schema as it was sent.
-        if Action.of(finding.action) >= least or finding.rule == NORMALIZATION_ALTERS.id:
+        if Action.of(finding.action) >= least or finding.rule in _WARNINGS_THAT_EXPLAIN:
             # Under FULL, one edit is a conflict in each direction. Saying it twice would crowd out the next one.
             wording = "" if is_conflict(finding) else finding.message
             findings.setdefault((finding.rule, finding.path, wording), finding)

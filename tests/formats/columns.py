@@ -9,6 +9,7 @@ A schema has one line for each column, and may declare its version. Records iden
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
+from types import MappingProxyType
 
 from compatgate_rules import catalog
 from compatgate_rules.compare.changes import ChangeFinder
@@ -141,6 +142,8 @@ class Columns:
     title = "Columns"
     is_written_in_json = False
     has_open_objects = False
+    aliases_carry_values = False
+    fixes = MappingProxyType({})
     files = ColumnsFiles()
     editor = None
 

@@ -1,11 +1,11 @@
 """The rules for changes. Each says how big an edit is, whether or not it breaks anything."""
 
-from compatgate_rules.catalog.rule import ADD_A_NEW_FIELD, Rule
+from compatgate_rules.catalog.rule import ADD_A_NEW_FIELD, DEPRECATION_MARK, Rule
 from compatgate_rules.levels import Action, Bump
 
 _NOTHING_TO_DO = "Nothing needs to change."
 _TELL_CONSUMERS = "Tell the consumers before producers use it."
-_KEEP_AND_DEPRECATE = "Keep the field and deprecate it until no consumer reads it."
+_KEEP_AND_DEPRECATE = f"Keep the field until no consumer reads it, and mark it with {DEPRECATION_MARK}."
 
 DOCUMENTATION_CHANGED = Rule(
     id="documentation-changed",
@@ -189,7 +189,7 @@ REQUIRED_FIELD_ADDED = Rule(
     api_bump=Bump.MAJOR,
     mirror="required-field-removed",
     description="A required field was added. In Avro, that is a field without a default.",
-    fix="Make it optional. If it renames an Avro field, give it the old name as an alias instead.",
+    fix="Make it optional.",
 )
 OPTIONAL_FIELD_REMOVED = Rule(
     id="optional-field-removed",
@@ -231,9 +231,8 @@ RENAME_SUSPECTED = Rule(
     description="One field was removed and another of the same type was added.",
     consequence="Readers do not connect the two, so every stored value of the old field is lost to the new one.",
     fix=(
-        "If this is a rename in Avro, give the new field the old name as an alias; a default carries no values over. "
-        "In JSON Schema, keep the old property beside the new one. If it is no rename, remove the one field and add "
-        "the other in separate versions."
+        "If this is a rename, confirm it with `compatgate check --fix --rename OLD=NEW`, which adds an alias or keeps "
+        "the old field beside the new one. If it is no rename, use `--rename OLD=` instead."
     ),
 )
 FIELD_MADE_REQUIRED = Rule(

@@ -3,7 +3,7 @@
 Those with a bump are changes too, because the edit is never compatible.
 """
 
-from compatgate_rules.catalog.rule import ADD_A_NEW_FIELD, Rule
+from compatgate_rules.catalog.rule import ADD_A_NEW_FIELD, DEPRECATION_MARK, Rule
 from compatgate_rules.levels import Bump
 
 DECIMAL_RESCALED = Rule(
@@ -17,7 +17,7 @@ DECIMAL_RESCALED = Rule(
     consequence=(
         "The same bytes would mean a different amount: Java applies the reader's scale, and fastavro the writer's."
     ),
-    fix="Keep the scale. For another scale, add a new optional field and deprecate this one.",
+    fix=f"Keep the scale. For another scale, add a new optional field, and mark this one with {DEPRECATION_MARK}.",
 )
 TIME_UNIT_CHANGED = Rule(
     id="time-unit-changed",
@@ -30,7 +30,7 @@ TIME_UNIT_CHANGED = Rule(
     consequence=(
         "The same number would mean a different time: Java applies the reader's unit, and fastavro the writer's."
     ),
-    fix="Keep the unit. For another unit, add a new optional field and deprecate this one.",
+    fix=f"Keep the unit. For another unit, add a new optional field, and mark this one with {DEPRECATION_MARK}.",
 )
 TIME_ZONE_CHANGED = Rule(
     id="time-zone-changed",
@@ -103,14 +103,8 @@ FIELD_MISSING = Rule(
     is_break=True,
     description="The reader requires a field that the writer may not send.",
     consequence="Records without this field cannot be read.",
-    fix=(
-        "If this renames an Avro field, give it the old name as an alias: with only a default, every stored value is "
-        "lost. If the field is new, make it optional. In Avro, give it a default."
-    ),
-    forward_fix=(
-        "Keep the field, and keep it required. To remove an Avro field, first register a version that gives it a "
-        "default, and remove it once the consumers use that version. That does not help at a transitive level."
-    ),
+    fix="Make the field optional.",
+    forward_fix="Keep the field, and keep it required.",
 )
 FIELD_REFUSED = Rule(
     id="field-refused",
@@ -156,10 +150,8 @@ VALUE_REFUSED = Rule(
     id="value-refused",
     is_break=True,
     description="The writer may send a value that is not among those that the reader lists.",
-    fix='Keep the values and stop producing them. An Avro enum may instead name a fallback as its "default".',
-    forward_fix=(
-        'Leave the values out. For an Avro enum, first register a version whose enum has a "default" fallback.'
-    ),
+    fix="Keep the values and stop producing them.",
+    forward_fix="Leave the new values out, or send them in a new optional field.",
 )
 RANGE_EXCEEDED = Rule(
     id="range-exceeded",

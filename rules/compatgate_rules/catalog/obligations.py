@@ -1,9 +1,9 @@
 """The rules about what a producer owes to others: consumers, notice of removals, and what the policy requires."""
 
-from compatgate_rules.catalog.rule import Rule
+from compatgate_rules.catalog.rule import DEPRECATION_MARK, Rule
 from compatgate_rules.levels import Action
 
-_HOW_TO_DEPRECATE = 'Write "x-deprecated": {"remove_after": "YYYY-MM-DD"} on the field.'
+_HOW_TO_DEPRECATE = f"Write {DEPRECATION_MARK} on the field."
 
 CONSUMER_FIELD_AFFECTED = Rule(
     id="consumer-field-affected",
@@ -167,10 +167,7 @@ DEPRECATION_REQUIRED = Rule(
     id="deprecation-required",
     action=Action.REJECT,
     description="A field is removed or renamed without the dated deprecation that the policy requires.",
-    fix=(
-        'Keep it for now. Write "x-deprecated": {"remove_after": "YYYY-MM-DD"} on the field. Or run `compatgate '
-        "deprecate`."
-    ),
+    fix=f"Keep it for now. {_HOW_TO_DEPRECATE} Or run `compatgate deprecate`.",
 )
 REMOVED_EARLY = Rule(
     id="removed-early",
@@ -194,7 +191,7 @@ DOCUMENTATION_MISSING = Rule(
     id="documentation-missing",
     action=Action.REJECT,
     description="The policy requires documentation, and a schema or a field has none.",
-    fix='Give it a "doc" in Avro, or a "description" in JSON Schema.',
+    fix="Document it.",
 )
 UNIT_MISSING = Rule(
     id="unit-missing",

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 from compatgate_rules.levels import Action, Bump
 
-ADD_A_NEW_FIELD = "Keep this field as it was, add a new optional field beside it, and deprecate the old one."
+DATE_PLACEHOLDER = "YYYY-MM-DD"
+"""In a finding's fix, a date that the policy accepts takes the place of this."""
+DEPRECATION_MARK = f'"x-deprecated": {{"remove_after": "{DATE_PLACEHOLDER}"}}'
+ADD_A_NEW_FIELD = (
+    f"Keep this field as it was, add a new optional field beside it, and mark the old one with {DEPRECATION_MARK}."
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,5 @@
 """How big is the change? This compares the new schema with the latest version."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from compatgate_rules.levels import Action, Bump
 from compatgate_rules.policy import Settings
 from compatgate_rules.policy.actions import DifferenceAction, decide_actions
 from compatgate_rules.text.globs import PathMatcher
-from compatgate_rules.text.wording import show
 from compatgate_rules.verdict import Change, Finding
 
 
@@ -25,28 +23,6 @@ class ChangeSet(NamedTuple):
     changes: list[DifferenceAction]
     states_new_meaning: bool
     """Whether it states a meaning that the latest version lacks. An older version may have stated another."""
-
-
-class SuspectedRename(NamedTuple):
-    old_path: str
-    new_name: str
-
-    @property
-    def option(self) -> str:
-        """The option of `compatgate check` that confirms it."""
-        return f"--rename {shlex.quote(f'{self.old_path}={self.new_name}')}"
-
-    @property
-    def question(self) -> str:
-        denial = self._replace(new_name="").option
-        return f"If {show(self.old_path)} was renamed to {show(self.new_name)}, add `{self.option}`; if not, add `{denial}`."
-
-
-def suspected_rename(change: DifferenceAction) -> SuspectedRename | None:
-    if change.rule is not catalog.RENAME_SUSPECTED:
-        return None
-    old_name, new_name = change.located.difference.names
-    return SuspectedRename(".".join((*change.located.visit.path, old_name)), new_name)
 
 
 def find_changes(context: CheckContext) -> ChangeSet:

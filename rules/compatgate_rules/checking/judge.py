@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from compatgate_rules import catalog
 from compatgate_rules.check_input import CheckInput, OtherReading, SchemaCache
+from compatgate_rules.checking.advice import may_be_repaired, with_advice
 from compatgate_rules.checking.changes import change_findings, describe_change, find_changes
 from compatgate_rules.checking.conflicts import Conflict, find_conflicts, with_example
 from compatgate_rules.checking.context import CheckContext
@@ -18,6 +19,7 @@ from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats import is_supported
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Action, Bump
+from compatgate_rules.model.paths import is_within
 from compatgate_rules.policy import Settings
 from compatgate_rules.policy.actions import DifferenceAction
 from compatgate_rules.policy.violations import Violation, findings_for
@@ -102,7 +104,7 @@ def judge_parsed(context: CheckContext, *, is_stored: bool, examples: int = _FIN
     version = None
     if is_known_format:
         version, declaration_fault = assign_version(context, bump, _causes(settings, changes, breaks, bump))
-        violations += _declaration_violations(declaration_fault, breaks)
+        violations += _declaration_violations(context, declaration_fault, changes, breaks)
 
     # Whom does it affect, and did they have notice?
     risky_changes = [describe_change(change, settings) for change in changes if _is_risky(change, settings)]
@@ -119,7 +121,7 @@ def judge_parsed(context: CheckContext, *, is_stored: bool, examples: int = _FIN
         *change_findings(context, changes, breaks),
         *(finding for finding in findings_by_violation.values() if Action.of(finding.action) > Action.ALLOW),
     ]
-    findings.sort(key=_worst_first)
+    findings = with_advice(context, sorted(findings, key=_worst_first), changes)
 
     verdict = Verdict(
         subject=context.input.subject,
@@ -132,6 +134,7 @@ def judge_parsed(context: CheckContext, *, is_stored: bool, examples: int = _FIN
         version=None if version is None else str(version),
         changes=tuple(sorted((describe_change(change, settings) for change in changes), key=_biggest_first)),
         findings=tuple(findings),
+        _may_be_repaired=may_be_repaired(context, findings),
     )
     return Judgement(verdict, context.new, reviewed, risky_changes, findings_by_violation)
 
@@ -203,18 +206,38 @@ def _cause(preposition: str, path: str, sentence: str, rule_id: str) -> str:
     return f"{sentence} ({rule_id})."
 
 
-def _declaration_violations(declaration_fault: Violation | None, breaks: Sequence[Finding]) -> list[Violation]:
-    """Report a fault in the declared version, unless a break is rejected anyway.
-
-    A producer must not get the idea that declaring a major version lets a break through.
-    """
+def _declaration_violations(
+    context: CheckContext, fault: Violation | None, changes: Sequence[DifferenceAction], breaks: Sequence[Finding]
+) -> list[Violation]:
+    """Report a fault in the declared version, without giving the idea that a major version lets a break through."""
     actions = {Action.of(conflict.action) for conflict in breaks}
-    if declaration_fault is None or Action.REJECT in actions:
-        return []
-    if Action.APPROVE in actions:
-        fix = declaration_fault.fix or declaration_fault.rule.fix
-        return [declaration_fault._replace(fix=f"{fix} The conflict will still need an approval.")]
-    return [declaration_fault]
+    reminder = ""
+    if Action.REJECT in actions:
+        fault, reminder = _fault_after_fixes(context, changes, breaks), " That alone does not resolve the conflicts."
+    elif Action.APPROVE in actions:
+        reminder = " The conflict will still need an approval."
+    return [fault._replace(fix=(fault.fix or fault.rule.fix) + reminder)] if fault else []
+
+
+def _fault_after_fixes(
+    context: CheckContext, changes: Sequence[DifferenceAction], breaks: Sequence[Finding]
+) -> Violation | None:
+    """Find the fault that the declaration would still have once the producer has resolved the rejected breaks."""
+    rejected = [conflict for conflict in breaks if Action.of(conflict.action) is Action.REJECT]
+    if context.new is None or not context.new.can_declare or any(conflict.inherited for conflict in rejected):
+        return None
+    remaining = [change for change in changes if not _is_resolved_with(change.located, rejected)]
+    # Resolving a break may add a field or a default, which is a minor change at most.
+    bump = max([Bump.MINOR, *(context.settings.bump(change.rule) for change in remaining)])
+    return assign_version(context, bump, _causes(context.settings, remaining, (), bump)).violation
+
+
+def _is_resolved_with(change: LocatedDifference, conflicts: Sequence[Finding]) -> bool:
+    # Of a rename's two names, the old one counts: resolving a conflict at the new one leaves the old one removed.
+    path = ".".join((*change.visit.path, *change.difference.names[:1]))
+    return change.difference.rule.is_break or any(
+        is_within(path, conflict.path) or is_within(conflict.path, path) for conflict in conflicts
+    )
 
 
 def _version_step(

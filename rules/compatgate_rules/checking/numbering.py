@@ -82,7 +82,10 @@ def _normalised(declaration: Json) -> str:
 
 
 def _how_to_declare(key: str, version: SemVer) -> str:
-    return f'Set "{key}": "{version}" at the top level of the schema.'
+    return (
+        f'Set "{key}": "{version}" at the top level of the schema. If your generator cannot write that, '
+        "send it in the registration's metadata.properties."
+    )
 
 
 def _sentences(*sentences: str) -> str:

@@ -21,7 +21,7 @@ from compatgate_rules.compare.graph import (
 from compatgate_rules.compare.meanings import meaning_changes, meanings_of_pair, passes_meaning_down
 from compatgate_rules.model.describe import describe, describe_field, describe_type
 from compatgate_rules.model.types import Alternative, Field, Object, Type, physical, refuses_null
-from compatgate_rules.text.wording import listing
+from compatgate_rules.text.wording import listing, show
 
 
 class CompatibilityChecker(PairWalker, ABC):
@@ -131,7 +131,7 @@ class CompatibilityChecker(PairWalker, ABC):
         return Difference(
             rule,
             describe_field(writer) if writer else "no such field",
-            describe_field(reader) if reader else "no such field",
+            describe_field(reader) if reader else f"no property {show(name)}",
             names=(name,),
             below=present.type if present else None,
             identity=b"/".join(field.structure_hash if field else b"" for field in (reader, writer)),

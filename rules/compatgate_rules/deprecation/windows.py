@@ -1,5 +1,6 @@
 """Carries deprecations from each version to the next, and works out how long each field must stay."""
 
+from calendar import monthrange
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -92,6 +93,12 @@ def windows(deprecations: Iterable[Deprecation], notice_days: int) -> dict[str, 
 def earliest_end(since: date, notice_days: int) -> date:
     """Compute the first end date that gives the notice which the policy asks for."""
     return since + timedelta(days=notice_days)
+
+
+def suggested_end(today: date, notice_days: int) -> date:
+    """Choose an end date to propose. Notice runs from the registration, so the month's last day leaves some time."""
+    earliest = earliest_end(today, notice_days)
+    return earliest.replace(day=monthrange(earliest.year, earliest.month)[1])
 
 
 def _last_day(deprecation: Deprecation, notice_days: int) -> date:

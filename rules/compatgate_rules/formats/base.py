@@ -67,6 +67,13 @@ class RegistryText(NamedTuple):
     """Equal for the texts that get the same id. A hash of it is stored, so a change needs a migration."""
 
 
+class FormatFix(NamedTuple):
+    """What a finding advises in the place of its rule's `fix` and `forward_fix`."""
+
+    fix: str
+    forward_fix: str | None = None
+
+
 class Comparer(Protocol):
     """Compares the schemas of one format. It serves one verdict, and may remember what it has worked out."""
 
@@ -90,6 +97,10 @@ class Format(Protocol):
     is_written_in_json: bool
     has_open_objects: bool
     """Whether an object may hold properties that it does not declare. Registries refuse most changes to these."""
+    aliases_carry_values: bool
+    """Whether a reader finds the stored values of a renamed field through its alias."""
+    fixes: Mapping[str, FormatFix]
+    """Advice in the format's own keywords, by rule id. The catalogue's advice names no format."""
     files: FileSupport
     editor: SchemaEditor | None
     """Without an editor, no schema of this format is repaired."""

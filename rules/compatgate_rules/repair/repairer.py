@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
-from compatgate_rules import catalog
 from compatgate_rules.check_input import CheckInput, SchemaCache
-from compatgate_rules.checking.changes import find_changes, suspected_rename
+from compatgate_rules.checking.advice import ABOUT_THE_VERSION, SuspectedRename, suspected_renames
+from compatgate_rules.checking.changes import find_changes
 from compatgate_rules.checking.history import number_history
 from compatgate_rules.errors import CompatgateError, SchemaError
 from compatgate_rules.formats import FORMATS
@@ -16,10 +16,6 @@ from compatgate_rules.repair.terms import Terms
 from compatgate_rules.repair.trials import Trials, repairable_findings
 from compatgate_rules.text.wording import listing, show
 from compatgate_rules.verdict import Finding, Repair, RepairStep, Verdict, action_of
-
-_ABOUT_THE_VERSION = {
-    rule.id for rule in (catalog.VERSION_UNDECLARED, catalog.VERSION_TOO_LOW, catalog.VERSION_INVALID)
-}
 
 
 class NoRepairError(CompatgateError):
@@ -76,7 +72,7 @@ class _Repairer:
         self._declare_version()
         verdict = self._trials.verdict(self._text)
         if not verdict.admitted:
-            raise NoRepairError(_why_not_admitted(verdict, self._steps))
+            return Repair(steps=tuple(self._steps), reason=_why_not_admitted(verdict, self._steps))
         if not self._steps:
             return None
         return Repair(schema=self._text, version=verdict.version, steps=tuple(self._steps))
@@ -121,18 +117,25 @@ class _Repairer:
         """Refuse to go on while a rename is possible but unconfirmed, because only the author knows."""
         if faults := list(terms.rename_faults()):
             raise NoRepairError(" ".join(faults))
-        suspects = filter(None, map(suspected_rename, find_changes(self._trials.context(text_with_renames)).changes))
-        if open_questions := [suspect for suspect in suspects if terms.renamed_to(suspect.old_path) is None]:
-            raise NoRepairError(" ".join(suspect.question for suspect in dict.fromkeys(open_questions)))
+        suspects = suspected_renames(find_changes(self._trials.context(text_with_renames)).changes)
+        if unconfirmed := [suspect for suspect in suspects if not terms.settles(suspect)]:
+            raise NoRepairError(" ".join(map(_question_about, unconfirmed)))
 
     def _declare_version(self) -> None:
         verdict, key = self._trials.quick_verdict(self._text), self._trials.input.settings.version_property
-        if verdict.version and any(finding.rule in _ABOUT_THE_VERSION for finding in verdict.findings):
+        if verdict.version and any(finding.rule in ABOUT_THE_VERSION for finding in verdict.findings):
             declared = self._editor.declare(self._text, key, verdict.version)
             if declared != self._text:
                 self._text = declared
                 message = f"Declared {show(key)}: {show(verdict.version)}, because this is a {verdict.bump} change."
                 self._steps.append(RepairStep(path="", message=message))
+
+
+def _question_about(rename: SuspectedRename) -> str:
+    return (
+        f"If {show(rename.old_path)} was renamed to {show(rename.new_name)}, add `{rename.confirmation}`; "
+        f"if not, add `{rename.denial}`."
+    )
 
 
 def _step(edit: Edit, terms: Terms) -> RepairStep:
@@ -150,7 +153,7 @@ def _step(edit: Edit, terms: Terms) -> RepairStep:
 def _why_not_admitted(verdict: Verdict, steps: Sequence[RepairStep]) -> str:
     action = action_of(verdict)
     findings = _named([finding for finding in verdict.findings if Action.of(finding.action) is action])
-    after_edits = "With every edit that Compatgate can make, the" if steps else "The"
+    after_edits = "Even with the edits that are listed, the" if steps else "The"
     if action is Action.APPROVE:
         return (
             f"{after_edits} change needs an approval for {findings}, and a repair never avoids one. "

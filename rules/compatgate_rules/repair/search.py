@@ -1,5 +1,6 @@
 """Chooses the edits that remove a schema's rejections, and no more than those."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple
 
@@ -29,10 +30,12 @@ class EditSearch:
         self._trials = 0
         self._edits_by_path: dict[str, dict[Edit, None]] = {}
         self._efforts: dict[str, Effort] = {}
+        self._rejected_paths: set[str] = set()
 
     def run(self) -> Candidate | None:
         candidate = self._try(set())
         while candidate.rejected_paths:
+            self._rejected_paths.update(candidate.rejected_paths)
             for edit in candidate.offered:
                 self._edits_by_path.setdefault(edit.path, {})[edit] = None
             raised = {
@@ -42,8 +45,20 @@ class EditSearch:
                 return None
             self._efforts |= raised
             candidate = self._try(self._chosen())
-        # The edits that take most away from the author are the first to be dropped.
-        return self._without_needless(candidate, sorted(candidate.made, key=lambda edit: -edit.kind.effort))
+        return self._without_needless(candidate, self._doubtful(candidate.made))
+
+    def _doubtful(self, made: Sequence[Edit]) -> list[Edit]:
+        """List the edits that may be needless, starting with those that take most away from the author.
+
+        The only edit at a rejected path has surely helped. Trusting it saves most trials where many fields are new.
+        """
+        edits_per_path = Counter(edit.path for edit in made)
+        doubtful = [
+            edit
+            for edit in made
+            if edits_per_path[edit.path] > 1 or edit.path not in self._rejected_paths or edit.kind.effort is Effort.UNDO
+        ]
+        return sorted(doubtful, key=lambda edit: -edit.kind.effort)
 
     def _try(self, edits: Set[Edit]) -> Candidate:
         self._trials += 1

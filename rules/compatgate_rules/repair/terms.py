@@ -1,18 +1,22 @@
 """What the policy, the history and the producer's renames allow a repair to do."""
 
-from calendar import monthrange
 from collections.abc import Iterator, Mapping
 from datetime import date
 
 from compatgate_rules import catalog
+from compatgate_rules.checking.advice import SuspectedRename
 from compatgate_rules.checking.changes import find_changes
 from compatgate_rules.checking.context import CheckContext
+from compatgate_rules.consumers.inventory import consumers_of
+from compatgate_rules.consumers.reads import ReadResolver
 from compatgate_rules.deprecation.marks import notice_on
-from compatgate_rules.deprecation.windows import earliest_end, latest_deprecations, windows
+from compatgate_rules.deprecation.windows import latest_deprecations, suggested_end, windows
+from compatgate_rules.evidence import Origin
+from compatgate_rules.formats import FORMATS
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.plan import Edit
 from compatgate_rules.levels import Reach
-from compatgate_rules.model.paths import fields_at, is_within, owners_and_fields_at
+from compatgate_rules.model.paths import fields_at, owners_and_fields_at
 from compatgate_rules.model.types import NEVER, Type
 from compatgate_rules.text.wording import show
 
@@ -49,9 +53,7 @@ class Terms:
         today = self._input.evidence.today
         if today is None:
             return None
-        # The notice runs from the registration, so the rest of the month is left for review and deployment.
-        earliest = earliest_end(today, self._input.settings.notice_days)
-        end = earliest.replace(day=monthrange(earliest.year, earliest.month)[1])
+        end = suggested_end(today, self._input.settings.notice_days)
         return max(end, self._promised_until(path) or end)
 
     def end_of_deprecation(self, edit: Edit) -> date | None:
@@ -67,12 +69,19 @@ class Terms:
     def renamed_to(self, path: str) -> str | None:
         return next((new for old, new in self._renames.items() if _is_same_field(self._latest, old, path)), None)
 
+    def settles(self, rename: SuspectedRename) -> bool:
+        """Tell whether the producer has said what became of the old field, or where the new one comes from."""
+        new_paths = (_parent_prefix(old) + new for old, new in self._renames.items())
+        is_explained = any(_is_same_field(self._new, path, rename.new_path) for path in new_paths)
+        return is_explained or self.renamed_to(rename.old_path) is not None
+
     def alias_is_enough(self, path: str) -> bool:
-        if self._input.effective_level.forward is not Reach.NOTHING:
+        checks_older_readers = self._input.effective_level.forward is not Reach.NOTHING
+        if checks_older_readers or not FORMATS[self._input.schema.type].aliases_carry_values:
             return False
-        consumers = (*self._input.settings.consumers, *self._input.evidence.consumers)
-        reads = (read for consumer in consumers for read in consumer.reads or ())
-        return not any(read == "*" or is_within(path, read) or is_within(read, path) for read in reads)
+        resolver = ReadResolver(self._latest)
+        known = (consumer for consumer in consumers_of(self._input) if consumer.origin is not Origin.OBSERVED)
+        return not any(resolver.resolve(consumer).may_include(path) for consumer in known)
 
     def is_retyped(self, path: str) -> bool:
         return any(_is_same_field(self._new, retyped, path) for retyped in self._retyped)
@@ -82,12 +91,15 @@ class Terms:
 
     def rename_faults(self) -> Iterator[str]:
         """Say what is wrong with each rename that fits the schema by half. One that does not fit is another file's."""
+        sources: dict[str, str] = {}
         for old, new_name in self._renames.items():
             new = _parent_prefix(old) + new_name
             was_there, is_there = bool(fields_at(self._latest, old)), bool(fields_at(self._new, new))
             if not new_name or self._parent_is_renamed(old):
                 continue
-            if was_there and not is_there and not fields_at(self._new, old):
+            if was_there and sources.setdefault(new, old) != old:
+                yield f"Both {show(sources[new])} and {show(old)} cannot have been renamed to {show(new)}."
+            elif was_there and not is_there and not fields_at(self._new, old):
                 yield f"The schema has no field {show(new)} that {show(old)} could have been renamed to."
             elif is_there and not fields_at(self._latest, new) and not was_there:
                 yield f"The latest version has no field {show(old)} that could have been renamed to {show(new)}."

@@ -2,24 +2,12 @@
 
 from dataclasses import replace
 
-from compatgate_rules import catalog
 from compatgate_rules.check_input import CheckInput, SchemaCache
+from compatgate_rules.checking.advice import is_repairable
 from compatgate_rules.checking.already_stored import stored_as, verdict_on_known
 from compatgate_rules.checking.context import CheckContext
 from compatgate_rules.checking.judge import judge, judge_parsed
-from compatgate_rules.levels import Action
-from compatgate_rules.verdict import Finding, Verdict, is_conflict
-
-_ABOUT_NOTICE = {
-    rule.id
-    for rule in (
-        catalog.DEPRECATION_INVALID,
-        catalog.DEPRECATION_NOTICE_SHORT,
-        catalog.DEPRECATION_SHORTENED,
-        catalog.DEPRECATION_REQUIRED,
-        catalog.REMOVED_EARLY,
-    )
-}
+from compatgate_rules.verdict import Finding, Verdict
 
 
 class Trials:
@@ -52,15 +40,4 @@ class Trials:
 
 
 def repairable_findings(verdict: Verdict) -> list[Finding]:
-    """List the rejections that a repair sets out to remove.
-
-    A hold and a consumer's objection are for people to decide, a break that is stored already is not this change's,
-    and only the author can supply documentation, a unit or an owner.
-    """
-    return [
-        finding
-        for finding in verdict.findings
-        if Action.of(finding.action) is Action.REJECT
-        and not finding.inherited
-        and (is_conflict(finding) or catalog.RULES[finding.rule].bump or finding.rule in _ABOUT_NOTICE)
-    ]
+    return list(filter(is_repairable, verdict.findings))

@@ -155,8 +155,6 @@ class _AvroWalk:
 class _AvroRecords:
     """The fields of one record, behind the `RecordPair` protocol."""
 
-    aliases_carry_values = True
-
     def __init__(self, walk: _AvroWalk, fields: list[JsonObject], old_fields: list[JsonObject], path: str) -> None:
         self._walk = walk
         self._fields = fields
@@ -181,7 +179,7 @@ class _AvroRecords:
     def has_same_kind(self, name: str, old_name: str) -> bool:
         return not _broad_kinds(self._new[name]).isdisjoint(_broad_kinds(self._old[old_name]))
 
-    def has_unrelated_type(self, name: str) -> bool:
+    def has_other_type(self, name: str) -> bool:
         new, old = (_values_of(fields[name]) for fields in (self._new, self._old))
         are_named = len(new) == len(old) == 1 and named_type_of(new[0]) and named_type_of(old[0])
         return bool(are_named) and not self._walk.is_same_type(new[0], old[0])

@@ -1,7 +1,7 @@
 """Avro behind the `Format` protocol."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 
 from compatgate_rules.compare.graph import TypePair
@@ -12,11 +12,12 @@ from compatgate_rules.formats.avro.compatibility import AvroChecker
 from compatgate_rules.formats.avro.editor import AvroEditor
 from compatgate_rules.formats.avro.examples import avro_example
 from compatgate_rules.formats.avro.files import AvroFiles
+from compatgate_rules.formats.avro.fixes import FIXES
 from compatgate_rules.formats.avro.normalization import normalize
 from compatgate_rules.formats.avro.parser import parse_avro
 from compatgate_rules.formats.avro.samples import sample_records
 from compatgate_rules.formats.avro.tags import taggable_parts
-from compatgate_rules.formats.base import CompareOptions, Normalized, ParsedSchema, RegistryText
+from compatgate_rules.formats.base import CompareOptions, FormatFix, Normalized, ParsedSchema, RegistryText
 from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.files import FileSupport
@@ -53,6 +54,8 @@ class Avro:
     title = "Avro"
     is_written_in_json = True
     has_open_objects = False
+    aliases_carry_values = True
+    fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = AvroFiles()
     editor: SchemaEditor | None = AvroEditor()
 

@@ -24,10 +24,6 @@ class RecordPair(Protocol):
     @property
     def old_names(self) -> Sequence[str]: ...
 
-    @property
-    def aliases_carry_values(self) -> bool:
-        """Whether a reader finds the stored values of a field through an alias."""
-
     def has_alias(self, name: str, old_name: str) -> bool: ...
 
     def has_same_id(self, name: str, old_name: str) -> bool: ...
@@ -35,8 +31,8 @@ class RecordPair(Protocol):
     def has_same_kind(self, name: str, old_name: str) -> bool:
         """Tell whether both fields hold numbers, or both text, and so on."""
 
-    def has_unrelated_type(self, name: str) -> bool:
-        """Tell whether the field now uses another named type, rather than a new form of the same one."""
+    def has_other_type(self, name: str) -> bool:
+        """Tell whether the author gave the field another type, in a way that the list of changes may not show."""
 
     def is_required(self, name: str) -> bool: ...
 
@@ -109,7 +105,7 @@ class _FieldEditor:
 
     def _edit_kept(self, name: str) -> None:
         record, path = self._record, join(self._path, name)
-        if self._terms.is_retyped(path) or record.has_unrelated_type(name):
+        if self._terms.is_retyped(path) or record.has_other_type(name):
             successor = successor_name(name, [*record.new_names, *record.old_names])
             is_in_latest = self._terms.is_in_latest(path)
             kind = kinds.ADD_SUCCESSOR if is_in_latest else kinds.USE_UNUSED_NAME
@@ -123,7 +119,7 @@ class _FieldEditor:
     def _edit_renamed(self, old_name: str, name: str) -> None:
         record, old_path = self._record, join(self._path, old_name)
         is_confirmed = self._terms.renamed_to(old_path) == name
-        may_use_alias = record.aliases_carry_values and self._terms.alias_is_enough(old_path)
+        may_use_alias = self._terms.alias_is_enough(old_path)
         keep_both = self._edit(kinds.KEEP_BOTH_NAMES, old_name, name)
         if self._plan.offer(keep_both, is_needed=is_confirmed and not may_use_alias):
             record.make_successor(name, name)

@@ -141,10 +141,11 @@ def deprecate(field: JsonObject, successor: str | None, path: str, plan: EditPla
 
 def edit_deprecation(field: JsonObject, path: str, plan: EditPlan) -> None:
     """Offer a date that the policy accepts for the deprecation which the author wrote."""
-    for mark in (field.get(key) for key in DEPRECATION_KEYS):
-        if isinstance(mark, dict) and (key := end_date_key(mark)) and (end := plan.terms.remove_after(path)):
-            if mark[key] != end.isoformat() and plan.offer(Edit(kinds.POSTPONE_REMOVAL, path)):
-                mark[key] = end.isoformat()
+    end = plan.terms.remove_after(path)
+    for mark in (field[key] for key in DEPRECATION_KEYS if isinstance(field.get(key), dict)):
+        key = end_date_key(mark)
+        if key and end and mark[key] != end.isoformat() and plan.offer(Edit(kinds.POSTPONE_REMOVAL, path)):
+            mark[key] = end.isoformat()
 
 
 def has_same_id(field: Mapping[str, Json], old_field: Mapping[str, Json]) -> bool:

@@ -12,6 +12,7 @@ from compatgate_rules.formats.json_schema.subschemas import (
     DocumentPair,
     assertions_of,
     describe_subschema,
+    is_other_scalar,
     kinds_of,
     types_of,
     union_keyword,
@@ -119,7 +120,7 @@ class _JsonWalk:
         return edited
 
     def _edit_own_keywords(self, new: JsonObject, old: JsonObject, path: str) -> None:
-        edited = {"properties", "required", "allOf", *STRUCTURAL_KEYWORDS}
+        edited = {"properties", "required", "allOf", *(STRUCTURAL_KEYWORDS - {"$schema"})}
         edited |= self._edit_types_and_values(new, old, path) | self._edit_subschemas(new, old, path)
         adopt = partial(self.adopted, path=path)
         edit_keywords(new, old, path, self.plan, skip=edited, together=_TOGETHER, adopt=adopt)
@@ -195,8 +196,6 @@ def _subschemas_in_same_places(
 class _JsonProperties:
     """The properties of one object, behind the `RecordPair` protocol."""
 
-    aliases_carry_values = False
-
     def __init__(self, walk: _JsonWalk, owner: JsonObject, old_owner: JsonObject, path: str) -> None:
         self._walk = walk
         self._owner = owner
@@ -225,20 +224,21 @@ class _JsonProperties:
         new, old = map(kinds_of, self._walk.documents.targets(self._new[name], self._old[old_name]))
         return not new or not old or not new.isdisjoint(old)
 
-    def has_unrelated_type(self, name: str) -> bool:
-        return self._walk.documents.are_unrelated(self._new[name], self._old[name])
+    def has_other_type(self, name: str) -> bool:
+        documents, new, old = self._walk.documents, self._new[name], self._old[name]
+        return documents.are_unrelated(new, old) or is_other_scalar(*documents.targets(new, old))
 
     def is_required(self, name: str) -> bool:
         return name in _required_by(self._owner)
 
     def make_optional(self, name: str) -> None:
         if self.is_required(name):
-            self._owner["required"].remove(name)
+            self._owner["required"] = [other for other in self._owner["required"] if other != name]
             if not self._owner["required"]:  # Draft 4 refuses an empty list.
                 del self._owner["required"]
 
     def add_alias(self, name: str, old_name: str) -> None:
-        raise AssertionError("An alias carries no values in JSON Schema, so no repair adds one.")
+        _as_object(self._new[name]).setdefault("x-aliases", []).append(old_name)
 
     def withdraw(self, name: str) -> None:
         self.make_optional(name)

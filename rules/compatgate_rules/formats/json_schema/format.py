@@ -1,11 +1,11 @@
 """JSON Schema behind the `Format` protocol."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 
 from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
-from compatgate_rules.formats.base import CompareOptions, Normalized, ParsedSchema, RegistryText
+from compatgate_rules.formats.base import CompareOptions, FormatFix, Normalized, ParsedSchema, RegistryText
 from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.files import FileSupport
@@ -16,6 +16,7 @@ from compatgate_rules.formats.json_schema.compatibility import JsonChecker
 from compatgate_rules.formats.json_schema.editor import JsonEditor
 from compatgate_rules.formats.json_schema.examples import json_example
 from compatgate_rules.formats.json_schema.files import JsonSchemaFiles
+from compatgate_rules.formats.json_schema.fixes import FIXES
 from compatgate_rules.formats.json_schema.inclusion import InclusionChecker
 from compatgate_rules.formats.json_schema.parser import read_json_schema
 from compatgate_rules.formats.json_schema.samples import sample_records
@@ -54,6 +55,8 @@ class JsonSchema:
     title = "JSON Schema"
     is_written_in_json = True
     has_open_objects = True
+    aliases_carry_values = False
+    fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = JsonSchemaFiles()
     editor: SchemaEditor | None = JsonEditor()
 

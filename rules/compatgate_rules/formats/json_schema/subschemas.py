@@ -102,6 +102,21 @@ def kinds_of(schema: Json) -> set[str]:
     return {"number" if name == "integer" else name for name in types_of(schema)} - {"null"}
 
 
+def is_other_scalar(new: Json, old: Json) -> bool:
+    """Tell whether a string has another format or an integer became a number. Both count as changes of constraints."""
+    new, old = (_without_null_branch(schema) for schema in (new, old))
+    if not isinstance(new, dict) or not isinstance(old, dict):
+        return False
+    has_other_format = "format" in new and "format" in old and new["format"] != old["format"]
+    return has_other_format or ("number" in types_of(new) and set(types_of(old)) - {"null"} == {"integer"})
+
+
+def _without_null_branch(schema: Json) -> Json:
+    keyword = union_keyword(schema)
+    branches = [branch for branch in schema[keyword] if not _is_null(branch)] if keyword else []
+    return branches[0] if len(branches) == 1 else schema
+
+
 def values_of(schema: Json) -> list[Json]:
     match schema:
         case {"const": value}:
