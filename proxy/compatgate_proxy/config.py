@@ -112,13 +112,16 @@ class Config(BaseSettings):
     listen: _Address = Field("127.0.0.1:8081", description="The registry port.")  # type: ignore[assignment]
     admin_listen: _Address = Field("127.0.0.1:9081", description="The admin port.")  # type: ignore[assignment]
     public_url: Annotated[str, AfterValidator(_parse_public_url)] | None = Field(
-        None, description="Where browsers reach the admin port. Rejections then link to their decision."
+        None, description="Where browsers reach the admin port. Rejections and approvals then have a link."
     )
 
     allow_write: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_parse_allowed_writes)] = Field(
         (), description='Forward a write that the gate does not know, such as "POST /dek-registry/*". Repeatable.'
     )
     approval_seconds: _Seconds = Field(604_800, description="How long an approval lasts, from the first request.")
+    max_pending_approvals: _Count = Field(
+        1000, description="With this many approvals pending, `check --request-approval` opens no more."
+    )
     rejection_cache_seconds: float = Field(5, ge=0, description="How long a rejection is repeated without a check.")
     id_cache_seconds: float = Field(60, ge=0, description="How long a schema read by id is cached. 0 turns it off.")
     stale_seconds: float = Field(

@@ -7,6 +7,7 @@ import click
 _COMMANDS = (
     "serve",
     "check",
+    "publish",
     "scan",
     "policy",
     "doctor",

@@ -31,7 +31,7 @@ def approvals() -> None:
 def list_approvals(admin: AdminClient, status: str, subject: str | None, style: str) -> None:
     """List approvals, newest first."""
     listed = list(admin.items("/approvals", status=None if status == "all" else status, subject=subject))
-    header = ["ID", "Status", "Kind", "Subject", "Requested by", "Expires"]
+    header = ["ID", "Status", "Kind", "Subject", "Requested by", "Expires", "Pull request"]
     report = Report(style).table(header, [_approval_row(approval) for approval in listed])
     if not listed:
         report.line("No approvals.")
@@ -72,7 +72,7 @@ def _approval_path(approval_id: str) -> str:
     return f"/approvals/{quote(approval_id, safe='')}"
 
 
-def _approval_row(approval: Json) -> list[str]:
+def _approval_row(approval: Json) -> list[str | None]:
     return [
         approval["id"],
         approval["status"],
@@ -80,6 +80,7 @@ def _approval_row(approval: Json) -> list[str]:
         approval["subject"],
         ", ".join(approval["requested_by"]),
         approval["expires_at"],
+        approval.get("pull_request"),  # A gate of release 0.1.0 does not send this key.
     ]
 
 

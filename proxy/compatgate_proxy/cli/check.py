@@ -7,14 +7,15 @@ from pathlib import Path
 import click
 
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.inputs import CheckOptions, failing_on_bad_input, with_check_options
+from compatgate_proxy.cli.inputs import CheckOptions, failing_on_bad_input, validate_subject_pattern, with_check_options
 from compatgate_proxy.cli.options import FILE, format_option
 from compatgate_proxy.cli.output.renderers import RENDERERS
 from compatgate_proxy.cli.output.results import ExitStatus, exit_status
-from compatgate_proxy.schema_files.subject_patterns import unknown_placeholders
+from compatgate_proxy.service.approvals.links import LINK_REQUIREMENT, is_safe_link
 from compatgate_proxy.service.standalone.check_files import (
     FileCheckReport,
     FileCheckRequest,
+    NoGateError,
     UnreadableFile,
     check_files,
 )
@@ -35,9 +36,22 @@ _PLAIN_STYLES = ("text", "json")
 )
 @with_check_options
 @click.option("--normalize", is_flag=True, help="Judge as for a producer that has normalize.schemas on.")
+@click.option(
+    "--request-approval",
+    "requests_approval",
+    is_flag=True,
+    help="Have the gate open an approval for each schema that it would hold. Nothing is registered.",
+)
+@click.option("--pull-request", metavar="URL", help="The link that approvers see beside those approvals.")
 @format_option(*RENDERERS)
 def check(
-    paths: tuple[Path, ...], revisions: tuple[str, ...], inputs: CheckOptions, normalize: bool, style: str
+    paths: tuple[Path, ...],
+    revisions: tuple[str, ...],
+    inputs: CheckOptions,
+    normalize: bool,
+    requests_approval: bool,
+    pull_request: str | None,
+    style: str,
 ) -> None:
     """Judge the schemas in the files or folders NEW as the gate would.
 
@@ -47,6 +61,7 @@ def check(
     Exit status: 0 admitted, 1 held or rejected, 2 could not judge.
     """
     _validate_options(paths, revisions, inputs)
+    _validate_approval_options(inputs, requests_approval, pull_request)
     with failing_on_bad_input(paths[0]):
         request = FileCheckRequest(
             paths=paths,
@@ -54,8 +69,13 @@ def check(
             subject_pattern=inputs.subject,
             inputs=replace(inputs.builder, normalize=normalize),
             prefer_gate=not inputs.overrides_gate,
+            requests_approval=requests_approval,
+            pull_request=pull_request or None,  # Outside a pull request, a CI system fills in an empty text.
         )
-        report = check_files(request)
+        try:
+            report = check_files(request)
+        except NoGateError:
+            raise Failure("--request-approval needs a gate, but --registry names a plain registry") from None
     _print_report(replace(report, notes=[printable(note) for note in report.notes]), style)
     sys.exit(int(max(map(exit_status, report.results), default=ExitStatus.ADMITTED)))
 
@@ -63,10 +83,22 @@ def check(
 def _validate_options(paths: tuple[Path, ...], revisions: tuple[str, ...], inputs: CheckOptions) -> None:
     if revisions and (inputs.against or inputs.registry):
         raise Failure("give only one of --against, --against-git and --registry")
-    if unknown := unknown_placeholders(inputs.subject):
-        raise Failure(f"--subject takes {{stem}}, {{dir}} and {{name}}, not {unknown[0]}")
+    validate_subject_pattern(inputs.subject)
     if inputs.against and (len(paths) > 1 or paths[0].is_dir()):
         raise Failure("--against goes with one file; for more, use --against-git or --registry")
+
+
+def _validate_approval_options(inputs: CheckOptions, requests_approval: bool, pull_request: str | None) -> None:
+    if pull_request and not requests_approval:
+        raise Failure("--pull-request goes with --request-approval")
+    if pull_request and not is_safe_link(pull_request):
+        raise Failure(f"--pull-request takes {LINK_REQUIREMENT}")
+    if requests_approval and not inputs.registry:
+        raise Failure("--request-approval needs --registry with the URL of a gate")
+    if requests_approval and inputs.overrides_gate:
+        raise Failure(
+            "--request-approval needs the gate's own verdict; leave out --policy, --compatibility and --today"
+        )
 
 
 def _print_report(report: FileCheckReport, style: str) -> None:

@@ -16,6 +16,7 @@ from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.options import FILE, combine_options, encoding_option, policy_option, type_option
 from compatgate_proxy.files import FileError, read_policy
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
+from compatgate_proxy.schema_files.subject_patterns import unknown_placeholders
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder
 from compatgate_rules import Policy, Schema, SchemaError
@@ -104,6 +105,11 @@ def with_check_options(command: Callable[..., None]) -> Callable[..., None]:
         command(*arguments, inputs=inputs, **options)
 
     return run
+
+
+def validate_subject_pattern(pattern: str) -> None:
+    if unknown := unknown_placeholders(pattern):
+        raise Failure(f"--subject takes {{stem}}, {{dir}} and {{name}}, not {unknown[0]}")
 
 
 def require_supported(schema: Schema) -> Schema:

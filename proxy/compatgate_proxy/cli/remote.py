@@ -1,4 +1,4 @@
-"""The `--registry` option, and the connection to the registry or gate that it names. Commands only read from it."""
+"""The `--registry` option, and the connection to the registry or gate that it names."""
 
 import asyncio
 import os

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from compatgate_proxy.errors import Forbidden, Invalid, Refusal
 from compatgate_proxy.gate.request import ProxyRequest
 from compatgate_proxy.registry.reader import Reference
+from compatgate_proxy.service.approvals.links import LINK_REQUIREMENT, is_safe_link
 from compatgate_proxy.service.registration.body import RegistrationBody
 from compatgate_proxy.service.writes.registry_settings import SettingChange
 from compatgate_rules import SchemaError
@@ -51,6 +52,15 @@ def reference_files(body: RegistrationBody) -> Mapping[str, str] | None:
     if not isinstance(files, dict) or not all(isinstance(text, str) for text in files.values()):
         raise Invalid(f'"files" must map each reference\'s name to its text, not {show(files)}.')
     return files
+
+
+def pull_request_link(body: RegistrationBody) -> str | None:
+    """Validate the `pull_request` of a request for an approval."""
+    link = body.document.get("pull_request")
+    if link is None or (isinstance(link, str) and is_safe_link(link)):
+        return link
+    # The value is not quoted, because it may hold credentials.
+    raise Refusal(400, 400, f'"pull_request" must be {LINK_REQUIREMENT}.')
 
 
 def read_setting_change(request: ProxyRequest, scope: str | None, known_keys: Collection[str]) -> SettingChange:

@@ -5,11 +5,13 @@ from fnmatch import fnmatchcase
 
 from aiohttp import web
 
+from compatgate_proxy.clock import timestamp
 from compatgate_proxy.errors import Ambiguous, Forbidden, Refusal
 from compatgate_proxy.gate import bodies
 from compatgate_proxy.gate.request import ProxyRequest
 from compatgate_proxy.gate.routes import Route, RouteKind
 from compatgate_proxy.registry.client import SUBJECT_NOT_FOUND, Reply
+from compatgate_proxy.service.approvals import requests
 from compatgate_proxy.service.history.snapshot import preload_if_annotated
 from compatgate_proxy.service.registration import dry_run, lookup
 from compatgate_proxy.service.registration.body import RegistrationBody
@@ -89,12 +91,32 @@ async def check_compatibility(services: Services, request: ProxyRequest, route: 
 async def check(services: Services, request: ProxyRequest, route: Route) -> web.Response:
     """Answer the gate's own dry-run route with the whole verdict."""
     body = bodies.read_registration(request)
-    files = bodies.reference_files(body)
-    if files is None:
-        verdict = await dry_run.check(services, request, route.subject, body)
-    else:
-        verdict = await dry_run.check_with_files(services, request, route.subject, body, files)
-    return request.answer(verdict.to_dict())
+    prediction = await dry_run.check(services, request, route.subject, body, bodies.reference_files(body))
+    return _answer_with_prediction(services, request, prediction)
+
+
+async def request_approval(services: Services, request: ProxyRequest, route: Route) -> web.Response:
+    """Answer as `check` does, after opening the approval that the registration would need."""
+    body = bodies.read_registration(request)
+    planned = requests.PlannedRegistration(body, bodies.reference_files(body), bodies.pull_request_link(body))
+    prediction = await requests.request_approval(services, request, route.subject, planned)
+    return _answer_with_prediction(services, request, prediction)
+
+
+def _answer_with_prediction(services: Services, request: ProxyRequest, prediction: dry_run.Prediction) -> web.Response:
+    answer = prediction.verdict.to_dict()
+    if approval := prediction.approval:
+        # This port takes no token, so it tells no more of an approval than a held registration is told.
+        console = services.config.public_url
+        answer["approval"] = {
+            "id": approval.id,
+            "status": approval.status,
+            "url": f"{console}/approvals/{approval.id}" if console else None,
+            "expires_at": timestamp(approval.expires_at),
+            "decided_by": approval.decided_by,
+            "reason": approval.reason,
+        }
+    return request.answer(answer)
 
 
 async def delete(services: Services, request: ProxyRequest, route: Route) -> web.Response:
@@ -144,6 +166,7 @@ BY_ROUTE: dict[RouteKind, Callable[[Services, ProxyRequest, Route], Awaitable[we
     RouteKind.LOOKUP: look_up,
     RouteKind.COMPATIBILITY: check_compatibility,
     RouteKind.CHECK: check,
+    RouteKind.REQUEST_APPROVAL: request_approval,
     RouteKind.DELETE: delete,
     RouteKind.CONFIG: change_config,
     RouteKind.MODE: change_mode,

@@ -72,7 +72,7 @@ def _may_hide_alias(request: ProxyRequest, route: Route) -> bool:
 
 def _is_final(services: Services, request: ProxyRequest, route: Route, refusal: Refusal) -> bool:
     """Tell whether there is nothing left to forward or to record, whatever the mode."""
-    only_gate_can_answer = route.kind is RouteKind.CHECK or (
+    only_gate_can_answer = route.kind in (RouteKind.CHECK, RouteKind.REQUEST_APPROVAL) or (
         route.kind is RouteKind.COMPATIBILITY and services.upstream.is_embedded
     )
     return only_gate_can_answer or request.is_forwarded or isinstance(refusal, RecordedRefusal | BrokenBody)

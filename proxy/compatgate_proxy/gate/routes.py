@@ -36,6 +36,7 @@ class RouteKind(StrEnum):
     REGISTER = "register"
     COMPATIBILITY = "compatibility"
     CHECK = "check"
+    REQUEST_APPROVAL = "request_approval"
     TAGS = "tags"
     DELETE = "delete"
     CONFIG = "config"
@@ -106,6 +107,8 @@ def _classify_post(segments: list[str], context: str) -> Route | None:
             return Route(RouteKind.COMPATIBILITY, _parse_subject(name, context), _parse_version(version))
         case ["compatgate", "v1", "subjects", name, "check"]:
             return Route(RouteKind.CHECK, _parse_subject(name, context))
+        case ["compatgate", "v1", "subjects", name, "approvals"]:
+            return Route(RouteKind.REQUEST_APPROVAL, _parse_subject(name, context))
     return None
 
 

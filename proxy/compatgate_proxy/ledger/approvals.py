@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sqlalchemy import (
@@ -41,6 +41,8 @@ class Status(StrEnum):
 
 
 _OPEN_STATUSES = (Status.PENDING, Status.APPROVED)
+_CURRENT_STATUSES = (Status.DENIED, Status.APPROVED, Status.PENDING)
+"""In order of precedence. Release 0.1.0 opened an approval for each spelling, so several may fit one request."""
 _EXPIRY_BATCH = 50
 
 
@@ -64,6 +66,8 @@ class Approval:
     decided_by: str | None
     decided_at: float | None
     reason: str | None
+    pull_request: str | None
+    """The link that a requester gave. Nobody has verified that it leads to this change."""
 
     def to_dict(self) -> dict[str, Json]:
         return {
@@ -82,6 +86,7 @@ class Approval:
             "decided_by": self.decided_by,
             "decided_at": clock.timestamp(self.decided_at) if self.decided_at else None,
             "reason": self.reason,
+            "pull_request": self.pull_request,
         }
 
 
@@ -112,26 +117,42 @@ class ApprovalRequest:
     against: int | None
     message: str
     verdict: Verdict | None = None
+    content: str | None = None
+    """A digest that is equal for all spellings of a registration. An approval fits if either digest is equal."""
+    pull_request: str | None = None
 
 
 async def find(tx: Transaction, request: ApprovalRequest) -> Approval | None:
-    """Find the pending, approved or denied approval for exactly this request in this situation."""
-    is_current = approvals.c.status.in_((*_OPEN_STATUSES, Status.DENIED)) & (approvals.c.expires_at > clock.now())
-    query = select(approvals).where(_is_for(request), is_current)
-    for columns in (await tx.execute(query)).mappings().all():
+    """Find the pending, approved or denied approval for this request in this situation."""
+    is_current = approvals.c.status.in_(_CURRENT_STATUSES) & (approvals.c.expires_at > clock.now())
+    rows = (await tx.execute(select(approvals).where(_is_for(request), is_current))).mappings().all()
+    for columns in sorted(rows, key=lambda columns: _CURRENT_STATUSES.index(columns["status"])):
         approval = _from_columns(columns)
         if request.binding.matches(columns["binding"], approval):
             return approval
     return None
 
 
+async def join(tx: Transaction, request: ApprovalRequest) -> Approval | None:
+    """Find the approval for this request and, while it is pending, add the caller to those who asked for it."""
+    approval = await find(tx, request)
+    if approval is None or approval.status is not Status.PENDING:
+        return approval
+    joined = replace(
+        approval,
+        requested_by=sorted({*approval.requested_by, *request.principals}),
+        # The first link stays, so that nobody can swap it while an approver reads it.
+        pull_request=approval.pull_request or request.pull_request,
+    )
+    if joined != approval:
+        values = {"requested_by": json.dumps(joined.requested_by), "pull_request": joined.pull_request}
+        await tx.execute(update(approvals).where(approvals.c.id == approval.id).values(values))
+    return joined
+
+
 async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_seconds: float) -> Approval:
-    """Find the approval for this request and add the caller to those who asked for it, or else open one."""
-    if approval := await find(tx, request):
-        requested_by = sorted({*approval.requested_by, *request.principals})
-        if approval.status is Status.PENDING and requested_by != approval.requested_by:
-            this_row = approvals.c.id == approval.id
-            await tx.execute(update(approvals).where(this_row).values(requested_by=json.dumps(requested_by)))
+    """Join the approval for this request, or else open one."""
+    if approval := await join(tx, request):
         return approval
     await _void(tx, _is_for(request))  # The same request may have been held before, in another situation.
     now = clock.now()
@@ -140,6 +161,8 @@ async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_secon
         subject=request.subject,
         kind=request.kind,
         request=request.digest,
+        content=request.content,
+        pull_request=request.pull_request,
         binding=request.binding.digest,
         status=Status.PENDING,
         requested_by=json.dumps(sorted(request.principals)),
@@ -174,9 +197,10 @@ async def page(
     return await in_report_thread(list, map(_from_columns, (await tx.execute(query)).mappings().all()))
 
 
-async def count_waiting(tx: Transaction) -> int:
-    """Count the approvals that wait for an approver."""
-    return await tx.scalar(select(func.count()).where(_has_status(Status.PENDING))) or 0
+async def count_waiting(tx: Transaction, subject: str | None = None) -> int:
+    """Count the approvals that wait for an approver, in all subjects or in one."""
+    query = select(func.count()).where(_has_status(Status.PENDING))
+    return await tx.scalar(query if subject is None else query.where(approvals.c.subject == subject)) or 0
 
 
 async def decide(tx: Transaction, approval_id: str, status: Status, approver: str, reason: str) -> Approval:
@@ -211,6 +235,14 @@ async def void_open(tx: Transaction, subject: str) -> None:
         await _void(tx, approvals.c.subject == subject)
 
 
+async def void_superseded(tx: Transaction, request: ApprovalRequest) -> None:
+    """Void what the same pull request asked for earlier, unless it is decided or somebody else waits for it too."""
+    if request.pull_request is not None:
+        is_same_origin = (approvals.c.subject == request.subject) & (approvals.c.pull_request == request.pull_request)
+        is_callers_alone = approvals.c.requested_by == json.dumps(sorted(request.principals))
+        await _void(tx, is_same_origin & is_callers_alone & (approvals.c.status == Status.PENDING))
+
+
 async def _void(tx: Transaction, condition: ColumnElement[bool]) -> None:
     is_open = approvals.c.status.in_(_OPEN_STATUSES) & (approvals.c.expires_at > clock.now())
     await _write_and_publish(tx, update(approvals).where(condition, is_open).values(status=Status.VOID))
@@ -225,7 +257,10 @@ async def _write_and_publish(tx: Transaction, statement: Insert | Update) -> lis
 
 
 def _is_for(request: ApprovalRequest) -> ColumnElement[bool]:
-    return (approvals.c.subject == request.subject) & (approvals.c.request == request.digest)
+    is_same = approvals.c.request == request.digest
+    if request.content is not None:
+        is_same |= approvals.c.content == request.content
+    return (approvals.c.subject == request.subject) & is_same
 
 
 def _has_run_out() -> ColumnElement[bool]:
@@ -260,4 +295,5 @@ def _from_columns(columns: RowMapping) -> Approval:
         decided_by=columns["decided_by"],
         decided_at=columns["decided_at"],
         reason=columns["reason"],
+        pull_request=columns["pull_request"],
     )

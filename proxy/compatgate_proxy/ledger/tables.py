@@ -115,6 +115,8 @@ approvals = Table(
     Column("decided_by", Text),
     Column("decided_at", Double),
     Column("reason", Text),
+    Column("content", Text),  # A digest of the registration that is equal for all its spellings.
+    Column("pull_request", Text),
     Index("approvals_by_subject", "subject", "status"),
     Index("approvals_by_status", "status", "created_at"),
     Index("approvals_by_time", "created_at", "id"),

@@ -64,17 +64,7 @@ class RecordedDecision(NamedTuple):
 async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> RecordedDecision:
     """Decide whether the write passes, waits for an approval or is rejected, and record that."""
     request = ruling.request
-    decision = Decision(
-        subject=request.subject,
-        kind=request.kind,
-        decision=request.verdict.decision if request.verdict else DECISIONS[ruling.action],
-        enforced=ruling.enforced,
-        outcome=Outcome.PENDING,
-        message=request.message,
-        principal=request.principals[0] if request.principals else None,
-        owner=request.owner,
-        verdict=request.verdict,
-    )
+    decision = _decision_on(request, ruling.action, enforced=ruling.enforced)
     if ruling.enforced and ruling.action is Action.APPROVE:
         approval = await approvals.find_or_open(tx, request, services.config.approval_seconds)
         decision = _apply_approval(decision, approval, ruling.message_if_denied)
@@ -86,6 +76,26 @@ async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> R
         dedup_key = digest_of(*same_request, decision.decision, decision.approval_id, decision.principal)
         decision = replace(decision, dedup_key=dedup_key)
     return RecordedDecision(decision, await decisions.record(tx, decision), services.config.public_url)
+
+
+async def record_hold(tx: Transaction, request: ApprovalRequest, pending: Approval) -> None:
+    """Record the hold that a write would meet, so that its subject's owner hears of the approval as of any other."""
+    decision = _decision_on(request, Action.APPROVE, enforced=True)
+    await decisions.record(tx, _apply_approval(decision, pending, request.message))
+
+
+def _decision_on(request: ApprovalRequest, action: Action, *, enforced: bool) -> Decision:
+    return Decision(
+        subject=request.subject,
+        kind=request.kind,
+        decision=request.verdict.decision if request.verdict else DECISIONS[action],
+        enforced=enforced,
+        outcome=Outcome.PENDING,
+        message=request.message,
+        principal=request.principals[0] if request.principals else None,
+        owner=request.owner,
+        verdict=request.verdict,
+    )
 
 
 def refusal_decision(

@@ -73,6 +73,7 @@ class ApprovalJson(TypedDict):
     decided_by: str | None
     decided_at: str | None
     reason: str | None
+    pull_request: str | None
 
 
 class DecisionJson(TypedDict):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from compatgate_proxy.cli.output.results import ExitStatus, exit_status, position_of, summarise
+from compatgate_proxy.cli.output.results import ExitStatus, approval_lines, exit_status, position_of, summarise
 from compatgate_proxy.schema_files.positions import FilePosition
 from compatgate_proxy.service.standalone.check_files import FileCheckReport, FileResult, JudgedFile, UnreadableFile
 from compatgate_rules import Finding
@@ -148,7 +148,8 @@ def _annotations_of(result: FileResult) -> list[_CiAnnotation]:
     for finding in result.verdict.findings:
         # An approved hold keeps its findings, and they must not fail the build.
         severity = "note" if result.verdict.decision == "allow" else _SEVERITIES_BY_ACTION[finding.action]
-        annotations.append(_CiAnnotation(finding.rule, severity, position_of(finding, result), _describe(finding)))
+        text = "\n".join([_describe(finding), *(approval_lines(result) if finding.action == "approve" else ())])
+        annotations.append(_CiAnnotation(finding.rule, severity, position_of(finding, result), text))
     return annotations
 
 

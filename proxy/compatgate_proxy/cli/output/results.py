@@ -3,6 +3,8 @@
 from enum import IntEnum
 
 from compatgate_proxy.schema_files.positions import FilePosition
+from compatgate_proxy.service.approvals.links import is_safe_link
+from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
 from compatgate_proxy.service.standalone.check_files import FileResult, JudgedFile, UnreadableFile
 from compatgate_rules import Finding, Verdict
 from compatgate_rules.text.wording import printable
@@ -44,6 +46,31 @@ def summarise(verdict: Verdict) -> str:
     if verdict.subject:
         facts.append(f"subject {printable(verdict.subject)}")
     return ", ".join(filter(None, facts))
+
+
+def describe_approval(approval: ApprovalNotice) -> str:
+    """Say where an approval stands, and what comes next. The sentences do not include its link."""
+    deadline = f"{approval.expires_at[: len('2000-01-01T00:00')]}Z"
+    if approval.status == "approved":
+        text = f"was approved by {approval.decided_by}, for a registration before {deadline}: {approval.reason}"
+    elif approval.status == "denied":
+        text = f"was denied by {approval.decided_by}: {approval.reason}"
+    else:
+        command = f"compatgate approvals approve {approval.id} --reason REASON"
+        text = f"is {approval.status}. Ask an approver to run `{command}` before {deadline}, then check again."
+    return printable(f"Approval {approval.id} {text}")
+
+
+def approval_link(approval: ApprovalNotice) -> str | None:
+    return approval.url if approval.url and is_safe_link(approval.url) else None
+
+
+def approval_lines(result: JudgedFile) -> list[str]:
+    """Describe the file's approval, if it has one, with the link on a line of its own."""
+    if result.approval is None:
+        return []
+    link = approval_link(result.approval)
+    return [describe_approval(result.approval), *([link] if link else [])]
 
 
 def position_of(finding: Finding, result: JudgedFile) -> FilePosition:

@@ -7,7 +7,16 @@ from collections.abc import Iterator, Sequence
 import click
 
 from compatgate_proxy.cli.output.markdown import code_block, markdown_table, markdown_text
-from compatgate_proxy.cli.output.results import ExitStatus, decision_of, exit_status, position_of, summarise
+from compatgate_proxy.cli.output.results import (
+    ExitStatus,
+    approval_lines,
+    approval_link,
+    decision_of,
+    describe_approval,
+    exit_status,
+    position_of,
+    summarise,
+)
 from compatgate_proxy.schema_files.positions import FilePosition
 from compatgate_proxy.service.standalone.check_files import FileCheckReport, FileResult, UnreadableFile
 from compatgate_rules import Change, Finding
@@ -34,10 +43,14 @@ _MAX_RECORD_LENGTH = 2_000
 
 
 def as_text(report: FileCheckReport) -> str:
-    blocks = ["\n".join(_result_lines(result)) for result in report.results]
+    blocks = [result_as_text(result) for result in report.results]
     if len(blocks) != 1:
         blocks.append(_tally(report.results))
     return "\n\n".join(blocks)
+
+
+def result_as_text(result: FileResult) -> str:
+    return "\n".join(_result_lines(result))
 
 
 def _result_lines(result: FileResult) -> Iterator[str]:
@@ -47,6 +60,7 @@ def _result_lines(result: FileResult) -> Iterator[str]:
         return
     verdict = result.verdict
     yield f"{printable(str(result.path))}: {_coloured(verdict.decision)} ({summarise(verdict)})"
+    yield from (f"  {line}" for line in approval_lines(result))
     for finding in verdict.findings:
         yield ""
         yield from _finding_lines(finding, position_of(finding, result))
@@ -107,6 +121,10 @@ def _result_paragraphs(result: FileResult) -> Iterator[str]:
         return
     verdict = result.verdict
     yield markdown_text(f"{summarise(verdict)}.")
+    if result.approval:
+        yield markdown_text(describe_approval(result.approval))
+        if link := approval_link(result.approval):
+            yield f"<{link}>"
     for finding in verdict.findings[:_MAX_MARKDOWN_ROWS]:
         yield from _finding_paragraphs(finding, position_of(finding, result))
     if left_out := verdict.findings[_MAX_MARKDOWN_ROWS:]:

@@ -1,1 +1,1 @@
-"""Approving or denying a held request, and the situation for which an approval holds."""
+"""Requesting, approving and denying an approval, and the situation for which it holds."""

@@ -23,12 +23,29 @@ from compatgate_rules.migration.holds import ConsumerHold, ViewHold
 _TRANSIENT_RULES = (catalog.CONSUMER_OBSERVED.id, catalog.DEPRECATION_OVERDUE.id)
 """These findings come and go with pods and with the date. While they only warn, they do not void an approval."""
 
+_LINT_RULES = (
+    catalog.ALIAS_TAKEN.id,
+    catalog.BRANCH_SHADOWED.id,
+    catalog.DEFAULT_UNUSABLE.id,
+    catalog.FAULT_INHERITED.id,
+    catalog.KEYWORD_IGNORED.id,
+    catalog.KEYWORD_MALFORMED.id,
+    catalog.KEYWORD_MISSPELT.id,
+    catalog.LOGICAL_TYPE_IGNORED.id,
+    catalog.LOGICAL_TYPE_MISPLACED.id,
+    catalog.NORMALIZATION_ALTERS.id,
+)
+"""These come and go with a client's spelling, because an inlined type is linted and a referenced one is not.
+
+The approval already covers the schema that they are about. So while they only warn, they do not void it either.
+"""
+
 
 def for_registration(latest: RegistryVersion | None, result: CheckResult) -> Binding:
     """Bind to the latest version, the new semantic version, the findings, and the consumers that they are about."""
     latest_content = (latest.number, latest.digest) if latest else None
     version = result.verdict.version
-    findings = [finding for finding in result.verdict.findings if not _is_transient_warning(finding)]
+    findings = [finding for finding in result.verdict.findings if not _only_warns(finding, _TRANSIENT_RULES)]
     # Breaking one consumer is not breaking another. But the names of observed clients change with every restart.
     consumer_findings = [
         consumer_finding
@@ -38,7 +55,7 @@ def for_registration(latest: RegistryVersion | None, result: CheckResult) -> Bin
     digest = digest_of(
         latest_content,
         version,
-        _in_any_order(_finding_facts(finding) for finding in findings),
+        _in_any_order(_finding_facts(finding) for finding in findings if not _only_warns(finding, _LINT_RULES)),
         _in_any_order(_consumer_findings_facts(consumer_findings)),
     )
     situation = bindings_0_1.RegistrationSituation(latest_content, version, findings, consumer_findings)
@@ -57,8 +74,8 @@ def for_delete(snapshot: RegistrySnapshot, stored_numbers: Sequence[int], terms:
     return Binding(digest=digest, old_digest_for=lambda _: bindings_0_1.delete_digest(snapshot, stored_numbers, terms))
 
 
-def _is_transient_warning(finding: Finding) -> bool:
-    return finding.rule in _TRANSIENT_RULES and Action.of(finding.action) <= Action.WARN
+def _only_warns(finding: Finding, rules: Sequence[str]) -> bool:
+    return finding.rule in rules and Action.of(finding.action) <= Action.WARN
 
 
 def _in_any_order(facts: Iterable[object]) -> list[str]:

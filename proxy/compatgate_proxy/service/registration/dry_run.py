@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import approvals
+from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest, Status
 from compatgate_proxy.registry.configuration import resolve_alias
 from compatgate_proxy.service.caller import Caller
 from compatgate_proxy.service.history.evidence import gather_evidence
@@ -28,31 +30,41 @@ from compatgate_rules.text.wording import show
 from compatgate_rules.verdict import DECISIONS, action_of, is_conflict
 
 
-async def check(services: Services, caller: Caller, subject: str, body: RegistrationBody) -> Verdict:
-    """Return the verdict that registering the schema would get."""
+class Prediction(NamedTuple):
+    verdict: Verdict
+    """What the policy says. An approval does not change it."""
+    held: ApprovalRequest | None = None
+    """The registration as an approval would cover it, if it needs one."""
+    approval: Approval | None = None
+    """The pending, approved or denied approval that the registration would meet."""
+
+
+async def check(
+    services: Services, caller: Caller, subject: str, body: RegistrationBody, files: Mapping[str, str] | None
+) -> Prediction:
+    """Predict a registration. `files` are references that, in a pull request, may not be registered yet."""
+    if files is not None:
+        return await _check_with_files(services, caller, subject, body, files)
     proposal = await find_or_propose(services, caller, subject, body)
     if isinstance(proposal, Proposal):
-        return (await _judge_unlocked(services, caller, proposal)).result.verdict
+        return await _predict(services, await _judge_unlocked(services, caller, proposal))
     state = await preview(services, caller.reader, await take_snapshot(services, caller.reader, subject))
     row = state.live_rows.get(proposal.version.number)
-    return verdict_on_known(state.check_input(services, Schema(body.text)), row.semver if row else None)
+    return Prediction(verdict_on_known(state.check_input(services, Schema(body.text)), row.semver if row else None))
 
 
-async def check_with_files(
+async def _check_with_files(
     services: Services, caller: Caller, subject: str, body: RegistrationBody, files: Mapping[str, str]
-) -> Verdict:
-    """Return the verdict on a schema that refers to files. In a pull request, those may not be registered yet."""
+) -> Prediction:
     snapshot = await take_snapshot(services, caller.reader, subject)
-    proposal = await propose(services, caller, snapshot, body)
-    proposal = proposal._replace(
-        schema=replace(proposal.schema, references={**proposal.schema.references, **files}),
-        other_readings=tuple(
-            reading._replace(references={**reading.references, **files}) for reading in proposal.other_readings
-        ),
-    )
+    proposal = (await propose(services, caller, snapshot, body)).with_files(files)
     state = await preview(services, caller.reader, snapshot)
     check_input = check_input_for(services, caller, state, proposal, await gather_evidence(services, snapshot))
-    return await services.workers.run(judge_unless_known, check_input, has_siblings=True)
+    # A registry cannot look up a schema that refers to files, so the rules have to recognise a stored one.
+    verdict = await services.workers.run(judge_unless_known, check_input, has_siblings=True)
+    if not _needs_approval(verdict):
+        return Prediction(verdict)
+    return await _predict(services, await judge(services, caller, proposal, state))
 
 
 async def is_left_to_registry(services: Services, caller: Caller, subject: str) -> bool:
@@ -72,9 +84,9 @@ async def objections_to_registering(
     proposal = await find_or_propose(services, caller, subject, body)
     if isinstance(proposal, KnownSchema):
         return []
-    judged = await _judge_unlocked(services, caller, proposal)
-    if not await _would_be_forwarded(services, judged):
-        return [judged.result.verdict.message]
+    verdict, _, approval = await _predict(services, await _judge_unlocked(services, caller, proposal))
+    if not verdict.admitted and not (approval and approval.status is Status.APPROVED):
+        return [verdict.message]
     return await _registry_objections(services, caller, proposal, None) if proposal.snapshot.entries else []
 
 
@@ -101,13 +113,16 @@ async def _judge_unlocked(services: Services, caller: Caller, proposal: Proposal
     return await judge(services, caller, proposal, await preview(services, caller.reader, proposal.snapshot))
 
 
-async def _would_be_forwarded(services: Services, judged: JudgedProposal) -> bool:
-    verdict = judged.result.verdict
-    if action_of(verdict) is not Action.APPROVE:
-        return verdict.admitted
+async def _predict(services: Services, judged: JudgedProposal) -> Prediction:
+    verdict, request = judged.result.verdict, judged.approval_request
+    if not _needs_approval(verdict):
+        return Prediction(verdict)
     async with services.ledger.read() as tx:
-        approval = await approvals.find(tx, judged.approval_request)
-    return approval is not None and approval.status is approvals.Status.APPROVED
+        return Prediction(verdict, request, await approvals.find(tx, request))
+
+
+def _needs_approval(verdict: Verdict) -> bool:
+    return verdict.enforced and action_of(verdict) is Action.APPROVE
 
 
 def _with_conflicts_only(verdict: Verdict) -> Verdict:

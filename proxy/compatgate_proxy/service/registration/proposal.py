@@ -12,6 +12,7 @@ from compatgate_proxy.ledger.decisions import DecisionKind
 from compatgate_proxy.registry.reader import Reference, RegistryVersion, properties_of, tags_of
 from compatgate_proxy.registry.references import ReferenceResolver, as_stored
 from compatgate_proxy.service.approvals import bindings
+from compatgate_proxy.service.approvals.contents import content_digest
 from compatgate_proxy.service.caller import Caller
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.history.evidence import gather_evidence
@@ -48,6 +49,16 @@ class Proposal(NamedTuple):
     @property
     def subject(self) -> str:
         return self.snapshot.subject
+
+    def with_files(self, files: Mapping[str, str]) -> "Proposal":
+        """Add references that are only files so far, by name. Such a proposal can be judged, but not forwarded."""
+        return self._replace(
+            schema=replace(self.schema, references={**self.schema.references, **files}),
+            digest=digest_of(self.digest, "files", list(files.items())) if files else self.digest,
+            other_readings=tuple(
+                reading._replace(references={**reading.references, **files}) for reading in self.other_readings
+            ),
+        )
 
     def body_to_forward(
         self, latest: RegistryVersion | None, annotations: Mapping[str, str | None] | None = None
@@ -200,6 +211,7 @@ def _approval_request(
         subject=check_input.subject,
         kind=DecisionKind.REGISTER,
         digest=proposal.digest,
+        content=content_digest(proposal.body, result.fingerprint, check_input.data_contract, latest),
         binding=bindings.for_registration(latest, result),
         principals=caller.principals,
         owner=check_input.settings.owner,

@@ -1,7 +1,7 @@
 """Asks a running gate for its verdict on a schema file, and a registry whether its own check agrees."""
 
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, NamedTuple
 from urllib.parse import quote
 
 import orjson
@@ -11,25 +11,61 @@ from compatgate_proxy.errors import Refusal
 from compatgate_proxy.registry.client import Reply
 from compatgate_proxy.registry.reader import RegistryReader
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
+from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
 from compatgate_rules import Change, Finding, SchemaError, Verdict, catalog
+from compatgate_rules.levels import Action
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import clip
+from compatgate_rules.verdict import Decision, action_of
 
 _NO_SUCH_ROUTE = (404, 405, 501)
 _INVALID_SCHEMA = 422
+_DECISIONS_BY_STATUS: dict[str, Decision] = {"approved": "allow", "denied": "reject"}
 
 
-async def ask_gate(reader: RegistryReader, new: ResolvedSchema, subject: str, *, normalize: bool) -> Verdict | None:
+class GateAnswer(NamedTuple):
+    verdict: Verdict
+    """The verdict, with the decision that its approval leads to."""
+    approval: ApprovalNotice | None = None
+
+
+async def ask_gate(reader: RegistryReader, new: ResolvedSchema, subject: str, *, normalize: bool) -> GateAnswer | None:
     """Return the gate's verdict, or None if the server is a plain registry."""
-    route = f"/compatgate/v1/subjects/{quote(subject, safe='')}/check" + ("?normalize=true" if normalize else "")
-    reply = await reader.send("POST", route, await _request_body(reader, new, subject))
-    if reply.status in _NO_SUCH_ROUTE:
-        return None
+    body = await request_body(reader, new, subject)
+    reply = await reader.send("POST", _gate_route(subject, "check", normalize), orjson.dumps(body))
+    return None if reply.status in _NO_SUCH_ROUTE else _read_answer(reader, reply)
+
+
+async def request_approval(
+    reader: RegistryReader, new: ResolvedSchema, subject: str, pull_request: str | None, *, normalize: bool
+) -> GateAnswer:
+    """Have the gate open the approval that the schema needs, unless there is one."""
+    body = await request_body(reader, new, subject) | {"pull_request": pull_request}
+    route = _gate_route(subject, "approvals", normalize)
+    try:
+        return _read_answer(reader, await reader.send("POST", route, orjson.dumps(body)))
+    except Refusal as refusal:
+        if refusal.status not in (403, *_NO_SUCH_ROUTE):
+            raise
+        # The same credentials have just passed the check, so it is most likely the route that is refused.
+        message = f"{refusal.message} Requesting an approval needs a gate of release 0.2 or later."
+        raise Refusal(refusal.status, refusal.code, message) from None
+
+
+def _gate_route(subject: str, action: str, normalize: bool) -> str:
+    return f"/compatgate/v1/subjects/{quote(subject, safe='')}/{action}" + ("?normalize=true" if normalize else "")
+
+
+def _read_answer(reader: RegistryReader, reply: Reply) -> GateAnswer:
     _raise_for_error(reply)
     try:
-        return TypeAdapter(_GateVerdict).validate_python(_with_original(reply.json()))
+        verdict = TypeAdapter(_GateVerdict).validate_python(_with_original(reply.json()))
     except ValidationError:
         raise reader.upstream.unusable(reply) from None
+    approval = verdict.approval
+    if approval and approval.status in _DECISIONS_BY_STATUS and action_of(verdict) is Action.APPROVE:
+        verdict = replace(verdict, decision=_DECISIONS_BY_STATUS[approval.status])
+    return GateAnswer(verdict, approval)
 
 
 async def confirm_with_registry(
@@ -37,7 +73,7 @@ async def confirm_with_registry(
 ) -> Verdict:
     """Correct a verdict to what a registration would come to.
 
-    A hold may have been approved already, and the registry may refuse what the gate admits.
+    The registry may refuse what the gate admits, and a gate of release 0.1.0 shows an approval only by this route.
     """
     is_change = bool(verdict.previous) and verdict.bump != "none"
     if not verdict.enforced or not is_change or verdict.decision == "reject":
@@ -45,7 +81,7 @@ async def confirm_with_registry(
     if new.siblings:  # A registry cannot see the other files.
         return verdict
     query = "&normalize=true" if normalize else ""
-    reply = await reader.compatibility(subject, await _request_body(reader, new, subject), query=query)
+    reply = await reader.compatibility(subject, orjson.dumps(await request_body(reader, new, subject)), query=query)
     if reply.status in _NO_SUCH_ROUTE:
         return verdict
     _raise_for_error(reply)
@@ -72,11 +108,12 @@ def _raise_for_error(reply: Reply) -> None:
         raise SchemaError(message) if reply.status == _INVALID_SCHEMA else Refusal(reply.status, code, message)
 
 
-async def _request_body(reader: RegistryReader, new: ResolvedSchema, subject: str) -> bytes:
+async def request_body(reader: RegistryReader, new: ResolvedSchema, subject: str) -> dict[str, Json]:
+    """Build the body of a registration. A text that reads in several formats has the type of the latest version."""
     schema_type = new.schema_type
     if schema_type is None and (latest := await reader.version(subject, "latest")):
         schema_type = latest.type
-    return orjson.dumps(new.registration_body(schema_type))
+    return new.registration_body(schema_type)
 
 
 # A newer gate may send keys that this release does not know. Each part of its verdict therefore keeps the JSON that
@@ -116,6 +153,7 @@ class _GateVerdict(Verdict):
     original: dict[str, Json]
     changes: tuple[Annotated[_GateChange, BeforeValidator(_with_original)], ...] = ()
     findings: tuple[Annotated[_GateFinding, BeforeValidator(_finding_with_original)], ...] = field()  # It is required.
+    approval: ApprovalNotice | None = None
 
     def to_dict(self) -> dict[str, Json]:
         return self.original | super().to_dict()  # The registry's answer may have changed the decision and findings.

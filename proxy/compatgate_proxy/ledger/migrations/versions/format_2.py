@@ -1,7 +1,7 @@
 """The format of release 0.2.0."""
 
 from alembic import op
-from sqlalchemy import Boolean, Column, false, text
+from sqlalchemy import Boolean, Column, Text, false, text
 
 revision = "2"
 down_revision = "1"
@@ -11,6 +11,8 @@ def upgrade() -> None:
     _index_for_reports()
     # With the default, a replica of 0.1.0 can still add rows during a rolling upgrade.
     op.add_column("versions", Column("found_after_restore", Boolean, nullable=False, server_default=false()))
+    op.add_column("approvals", Column("content", Text))
+    op.add_column("approvals", Column("pull_request", Text))
 
 
 def _index_for_reports() -> None:

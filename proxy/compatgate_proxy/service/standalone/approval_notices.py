@@ -1,0 +1,15 @@
+"""What a gate tells a command about the approval of a held schema."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ApprovalNotice:
+    id: str
+    status: str
+    """`pending`, `approved` or `denied`."""
+    url: str | None
+    """The approval's page in the console, if the gate knows its public address."""
+    expires_at: str
+    decided_by: str | None
+    reason: str | None
