@@ -3,7 +3,6 @@
 import json
 import re
 from base64 import b64encode
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -376,7 +375,7 @@ def test_json_schemas_in_several_folders_are_approved_and_published(checkout, id
         ({"order_avsc": "{"}, 2, "error: order.avsc"),
         ({"order_avsc": order(PRICE)}, 2, "shop.Money"),
         ({"old__fine_avsc": FIRST}, 2, "has the same subject"),
-        ({"a_json": {"$ref": "b.json"}, "b_json": {"items": {"$ref": "a.json"}}}, 2, "a.json -> b.json -> a.json"),
+        ({"a_json": {"$ref": "b.json"}, "b_json": {"items": {"$ref": "a.json"}}}, 2, "itself through b.json"),
     ],
 )
 def test_one_bad_file_stops_publish_before_it_writes(proxy, upstream, tmp_path, files, status, cause):
@@ -449,7 +448,7 @@ def test_publish_to_a_plain_registry_applies_the_built_in_policy(checkout, upstr
 
 
 @pytest.mark.integration
-def test_declared_version_is_the_same_in_an_environment_that_skipped_some(tmp_path: Path):
+def test_declared_version_is_the_same_in_an_environment_that_skipped_some(tmp_path):
     page = "docs/guides/several-environments.md"
     [policy], [release] = code_blocks(page, "yaml"), code_blocks(page, "json")
     drafts = [order(declares="1.0.0"), order(optional("note"), declares="1.0.1")]

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -20,6 +21,7 @@ from compatgate_proxy.registry.reader import RegistryReader
 
 _T = TypeVar("_T")
 _TIMEOUT_SECONDS = 60
+_TLS_KEY = "compatgate.registry_tls"
 _HEADERS_VARIABLE = "COMPATGATE_REGISTRY_HEADERS"
 
 
@@ -41,7 +43,7 @@ def read(url: str, work: Callable[[RegistryReader], Awaitable[_T]]) -> _T:
     headers = _extra_headers() | authorization(_credentials_for(_parse_url(url)))
 
     async def connect_and_work() -> _T:
-        upstream = Upstream(without_credentials(url), Metrics(), timeout=_TIMEOUT_SECONDS, tls=tls_context())
+        upstream = Upstream(without_credentials(url), Metrics(), timeout=_TIMEOUT_SECONDS, tls=_shared_tls_context())
         try:
             return await work(RegistryReader(upstream, headers, in_background=True))
         finally:
@@ -51,6 +53,15 @@ def read(url: str, work: Callable[[RegistryReader], Awaitable[_T]]) -> _T:
         return asyncio.run(connect_and_work())
     except Refusal as refusal:
         raise Failure(f"{without_credentials(url)}: {explain_refusal(refusal)}") from None
+
+
+def _shared_tls_context() -> ssl.SSLContext:
+    """Loading the system's certificates is slow, and a command connects several times for each file."""
+    stored = click.get_current_context().meta
+    if _TLS_KEY not in stored:
+        stored[_TLS_KEY] = tls_context()
+    context: ssl.SSLContext = stored[_TLS_KEY]
+    return context
 
 
 def _extra_headers() -> dict[str, str]:

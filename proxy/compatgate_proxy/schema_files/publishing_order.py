@@ -1,6 +1,7 @@
 """Puts schema files in the order in which a registry can take them: each after the files that it refers to."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePath
@@ -9,7 +10,8 @@ from typing import NamedTuple
 from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files.selection import Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
-from compatgate_rules.subjects import qualify
+from compatgate_rules.subjects import context_of, qualify
+from compatgate_rules.text.wording import listing
 
 
 class SubjectFile(NamedTuple):
@@ -32,13 +34,20 @@ def publishing_order(selection: Selection) -> PublishingOrder:
     errors |= _shared_subjects(list(files.values()))
     if errors:
         return PublishingOrder([], errors)
-    sorter = TopologicalSorter({path: file.referenced_paths.values() for path, file in files.items()})
+    paths_by_subject = {qualify(file.subject): path for path, file in files.items()}
+    followed = {path: _followed_files(file, paths_by_subject) for path, file in files.items()}
+    needs = {path: [*file.referenced_paths.values(), *followed[path].values()] for path, file in files.items()}
     try:
-        ordered = list(sorter.static_order())
+        ordered = list(TopologicalSorter(needs).static_order())
     except CycleError as error:
-        cycle = error.args[1][::-1]
-        reason = f"a registry cannot store references that form a cycle: {' -> '.join(map(str, cycle))}"
-        return PublishingOrder([], {cycle[0]: FileError(f"{cycle[0]}: {reason}")})
+        first = error.args[1][0]
+        others = [str(path) for path in needs[first] if path != first and first in needs[path]]
+        through = f" through {listing(others, ', ')}" if others else ""
+        message = f"{first}: it refers to itself{through}, and a registry cannot store a cycle of references"
+        return PublishingOrder([], {first: FileError(message)})
+    for path in ordered:
+        for name, target in followed[path].items():
+            files[path] = _with_sibling(files[path], name, files[target])
     # A text such as {"type": "string"} reads in several formats, and then has that of the schema that refers to it.
     types = {path: file.schema.schema_type for file in files.values() for path in file.referenced_paths.values()}
     return PublishingOrder([_with_default_type(files[path], types.get(path)) for path in ordered], {})
@@ -80,6 +89,28 @@ def _shared_subjects(files: list[SubjectFile]) -> dict[Path, FileError]:
                 "also one that is only referred to; tell them apart with {stem}, {dir} or {name} in --subject"
             )
     return errors
+
+
+def _followed_files(file: SubjectFile, paths_by_subject: Mapping[str, Path]) -> dict[str, Path]:
+    """Find the files that a wrapper refers to as the latest version of their subject, by reference name."""
+    context = context_of(file.subject)
+    return {
+        reference.name: paths_by_subject[subject]
+        for reference in file.schema.file.references
+        if reference.version == -1 and (subject := qualify(reference.subject, context)) in paths_by_subject
+    }
+
+
+def _with_sibling(file: SubjectFile, name: str, target: SubjectFile) -> SubjectFile:
+    """Put a file in the place of a wrapper's reference, so that the check sees what that reference is about to mean."""
+    resolved, paths = file.schema, {**file.referenced_paths, **target.referenced_paths, name: target.path}
+    references = {
+        reference.name: reference for reference in (*target.schema.file.references, *resolved.file.references)
+    }
+    remaining = tuple(reference for reference in references.values() if reference.name not in paths)
+    siblings = {**resolved.siblings, **target.schema.siblings, name: target.schema.file}
+    resolved = resolved._replace(file=resolved.file._replace(references=remaining), siblings=siblings)
+    return file._replace(schema=resolved, referenced_paths=paths)
 
 
 def _with_default_type(file: SubjectFile, schema_type: str | None) -> SubjectFile:

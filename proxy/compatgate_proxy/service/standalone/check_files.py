@@ -14,6 +14,7 @@ from compatgate_proxy.schema_files.text import why_not_judged
 from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder, RegistrySession
 from compatgate_proxy.service.standalone.remote_verdicts import (
+    ApprovalNotOpenedError,
     GateAnswer,
     ask_gate,
     confirm_with_registry,

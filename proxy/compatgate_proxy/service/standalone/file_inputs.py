@@ -74,7 +74,7 @@ class CheckInputBuilder:
         if new.file.references:
             resolver = ReferenceResolver(reader, subject, MAX_REFERENCES, strict=True)
             references = as_stored(await resolver.pinned(new.file.references), normalizes=normalizes)
-            schema = replace(schema, references=await resolver.texts(references))
+            schema = replace(schema, references={**await resolver.texts(references), **schema.references})
             other_readings = await resolver.other_readings(references, await reader.version(subject, "latest"))
             check_input = replace(check_input, other_readings=other_readings)
         stored_number = await _stored_number(reader, subject, new, schema.type, normalize=self.normalize)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
+from compatgate_proxy.registry.configuration import resolve_alias
 from compatgate_proxy.registry.direct import read_history
 from compatgate_proxy.registry.reader import Reference, RegistryReader
 from compatgate_proxy.schema_files.publishing_order import SubjectFile, publishing_order
@@ -22,6 +23,7 @@ from compatgate_proxy.service.standalone.file_inputs import RegistrySession
 from compatgate_proxy.service.standalone.remote_verdicts import request_body
 from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.schema import DEFAULT_TYPE
+from compatgate_rules.subjects import qualify
 
 
 class SubjectVersion(NamedTuple):
@@ -83,8 +85,10 @@ async def look_up(
     if match is None:
         return None
     version, _ = match
-    # A reference must name the target of an alias, and not the alias.
-    return SubjectVersion(subject if version.is_of(subject) else str(version.subject), version.number)
+    # A reference must name the target of an alias. A version of any other subject is no answer.
+    if not version.is_of(subject := qualify(subject)):
+        subject, _ = await resolve_alias(reader, subject)
+    return SubjectVersion(subject, version.number) if version.is_of(subject) else None
 
 
 def _judge(
@@ -124,9 +128,10 @@ def _may_be_stored(result: FileResult) -> bool:
 
 async def _find_by_fingerprint(reader: RegistryReader, file: SubjectFile) -> SubjectVersion | None:
     """Find the version that the check took the file for. If no fingerprint tells, it compared with the latest."""
-    history = await read_history(reader, file.subject)
+    subject, _ = await resolve_alias(reader, qualify(file.subject))
+    history = await read_history(reader, subject)
     if not history:
         return None
     wanted = fingerprint(replace(file.schema.schema, type=file.schema.schema_type or DEFAULT_TYPE))
     matches = (version for version in reversed(history) if fingerprint(version.schema) == wanted)
-    return SubjectVersion(file.subject, next(matches, history[-1]).number)
+    return SubjectVersion(subject, next(matches, history[-1]).number)

@@ -1,6 +1,7 @@
 """Asks a running gate for its verdict on a schema file, and a registry whether its own check agrees."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Annotated, NamedTuple
 from urllib.parse import quote
 
@@ -20,7 +21,12 @@ from compatgate_rules.verdict import Decision, action_of
 
 _NO_SUCH_ROUTE = (404, 405, 501)
 _INVALID_SCHEMA = 422
+_TOO_MANY_APPROVALS = 409
 _DECISIONS_BY_STATUS: dict[str, Decision] = {"approved": "allow", "denied": "reject"}
+
+
+class ApprovalNotOpenedError(Exception):
+    """The gate has judged the schema, but refuses to open its approval. The text says why."""
 
 
 class GateAnswer(NamedTuple):
@@ -45,11 +51,12 @@ async def request_approval(
     try:
         return _read_answer(reader, await reader.send("POST", route, orjson.dumps(body)))
     except Refusal as refusal:
-        if refusal.status not in (403, *_NO_SUCH_ROUTE):
-            raise
-        # The same credentials have just passed the check, so it is most likely the route that is refused.
-        message = f"{refusal.message} Requesting an approval needs a gate of release 0.2 or later."
-        raise Refusal(refusal.status, refusal.code, message) from None
+        if refusal.status == _TOO_MANY_APPROVALS:
+            raise ApprovalNotOpenedError(refusal.message) from None
+        if refusal.status in (403, *_NO_SUCH_ROUTE):
+            # The same credentials have just passed the check, so it is most likely the route that is refused.
+            raise ApprovalNotOpenedError(f"That needs a gate of release 0.2 or later: {refusal.message}") from None
+        raise
 
 
 def _gate_route(subject: str, action: str, normalize: bool) -> str:
@@ -59,7 +66,7 @@ def _gate_route(subject: str, action: str, normalize: bool) -> str:
 def _read_answer(reader: RegistryReader, reply: Reply) -> GateAnswer:
     _raise_for_error(reply)
     try:
-        verdict = TypeAdapter(_GateVerdict).validate_python(_with_original(reply.json()))
+        verdict = _verdict_adapter().validate_python(_with_original(reply.json()))
     except ValidationError:
         raise reader.upstream.unusable(reply) from None
     approval = verdict.approval
@@ -157,3 +164,9 @@ class _GateVerdict(Verdict):
 
     def to_dict(self) -> dict[str, Json]:
         return self.original | super().to_dict()  # The registry's answer may have changed the decision and findings.
+
+
+@cache
+def _verdict_adapter() -> TypeAdapter[_GateVerdict]:
+    """Building this is slow, so it is done once, and only by a command that asks a gate."""
+    return TypeAdapter(_GateVerdict)
