@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 from base64 import b64encode
+from contextlib import closing
 
 import pytest
 from aiohttp import web
@@ -154,6 +156,20 @@ def test_approval_covers_neither_other_files_nor_other_metadata(proxy):
     for keys in ({"properties": {"a": "b"}}, {"tags": {"Order.id": ["PII"]}}, {"sensitive": ["a"]}):
         assert status(money(fee(4)), metadata=keys)["status"] == "pending"
     assert status(money(fee(4)), ruleSet={"domainRules": [{"name": "r", "type": "CEL"}]})["status"] == "pending"
+
+
+def test_approval_without_a_content_digest_wins_over_a_later_one_for_another_spelling(held):
+    gate, subject = held.gate, held.subject()
+    old = gate.register(subject, RESCALED)
+    gate.approve(old)
+    with closing(sqlite3.connect(gate.folder / "data/ledger.db")) as ledger, ledger:
+        ledger.execute("UPDATE approvals SET content = NULL WHERE id = ?", [old.approval])  # As release 0.1.0 left it.
+
+    assert gate.register(subject, RESCALED | {"namespace": ""}).verdict[1] == "hold"
+
+    assert held.request() == old.approval
+    held.publish()
+    assert approval(gate, old.approval)["status"] == "spent"
 
 
 def test_denial_is_shown_and_holds_for_every_spelling(held):
@@ -409,6 +425,14 @@ def test_publish_leaves_a_version_that_a_producer_registered_with_its_types_inli
     checkout.publish(order_avsc=order(PRICE), money_avsc=money(fee()))
 
     assert checkout.versions("money", "order") == [[1], [1]]
+
+
+def test_publish_recognises_a_version_whose_text_the_registry_has_rewritten(checkout):
+    reference = {"name": "shop.Money", "subject": checkout.gate.load(checkout.subject("money"), money(fee()))}
+    with_short_name = order(PRICE | {"type": "Money"}, namespace="shop")
+    checkout.gate.load(checkout.subject(), with_short_name, references=[reference | {"version": 1}])
+
+    assert "2 already stored" in checkout.publish(order_avsc=order(PRICE, namespace="shop"), money_avsc=money(fee()))
 
 
 def test_wrapper_that_refers_to_the_latest_version_is_checked_against_the_file(checkout):
