@@ -1,6 +1,9 @@
 """What a gate tells a command about the approval of a held schema."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from compatgate_rules import Verdict
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -13,3 +16,9 @@ class ApprovalNotice:
     expires_at: str
     decided_by: str | None
     reason: str | None
+
+
+class GateAnswer(NamedTuple):
+    verdict: Verdict
+    """The verdict, with the decision that its approval leads to."""
+    approval: ApprovalNotice | None = None

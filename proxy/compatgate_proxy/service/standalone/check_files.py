@@ -11,11 +11,10 @@ from compatgate_proxy.schema_files.positions import FilePosition, SchemaPosition
 from compatgate_proxy.schema_files.selection import ReadOptions, Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
 from compatgate_proxy.schema_files.text import why_not_judged
-from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
+from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice, GateAnswer
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder, RegistrySession
 from compatgate_proxy.service.standalone.remote_verdicts import (
     ApprovalNotOpenedError,
-    GateAnswer,
     ask_gate,
     confirm_with_registry,
     request_approval,

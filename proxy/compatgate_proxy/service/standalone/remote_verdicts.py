@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Annotated, NamedTuple
+from typing import Annotated
 from urllib.parse import quote
 
 import orjson
@@ -12,7 +12,7 @@ from compatgate_proxy.errors import Refusal
 from compatgate_proxy.registry.client import Reply
 from compatgate_proxy.registry.reader import RegistryReader
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
-from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
+from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice, GateAnswer
 from compatgate_rules import Change, Finding, SchemaError, Verdict, catalog
 from compatgate_rules.levels import Action
 from compatgate_rules.text.jsontext import Json
@@ -27,12 +27,6 @@ _DECISIONS_BY_STATUS: dict[str, Decision] = {"approved": "allow", "denied": "rej
 
 class ApprovalNotOpenedError(Exception):
     """The gate has judged the schema, but refuses to open its approval. The text says why."""
-
-
-class GateAnswer(NamedTuple):
-    verdict: Verdict
-    """The verdict, with the decision that its approval leads to."""
-    approval: ApprovalNotice | None = None
 
 
 async def ask_gate(reader: RegistryReader, new: ResolvedSchema, subject: str, *, normalize: bool) -> GateAnswer | None:
