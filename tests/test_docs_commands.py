@@ -50,11 +50,18 @@ class Export(NamedTuple):
 
 
 EXPECTED: dict[str, list[Run | Serve | Export]] = {
+    "docs/guides/several-environments.md": [
+        Run("compatgate publish", 0, r"order-v1\.avsc: already stored \(1\.0\.0"),
+    ],
+    "docs/reference/publish.md": [
+        Run("compatgate publish", 0, r"0 would be registered, 1 already stored"),
+    ],
     "docs/guides/approve-a-break.md": [
         Run("compatgate approvals list", 0, r"pending +delete +orders-value"),
         Run("compatgate approvals show", 0, r"status: +pending[\s\S]*actions\.delete"),
         Run("compatgate approvals approve", 0, r"Approved \w+ for orders-value"),
         Run("compatgate approvals deny", 0, r"Denied \w+ for orders-value"),
+        Run("compatgate check", 1, r"reject\[decimal-rescaled\] fee"),
     ],
     "docs/guides/back-up-and-restore.md": [
         Run("compatgate backup", 0, r"Backed up the ledger data/ledger\.db to backups/monday"),

@@ -109,8 +109,8 @@ def test_verdict_has_the_contracts_keys():
     assert finding["example"] == {"written": {"id": "a", "fee": "12.34"}, "read": {"id": "a", "fee": "0.1234"}}
 
 
-def test_message_lists_only_the_five_worst_findings():
+def test_message_explains_five_findings_and_names_the_paths_of_the_others():
     verdict = check(order(*({"name": f"f{n}", "type": "int"} for n in range(8))), [order()], compatibility="FULL")
 
-    assert (verdict.message.count("[field-missing]"), len(verdict.findings)) == (5, 8)
-    assert "3 more" in verdict.message
+    assert (verdict.message.count("Fix: "), len(verdict.findings)) == (5, 8)
+    assert "The same rule applies at f5, f6 and f7. [field-missing]" in verdict.message

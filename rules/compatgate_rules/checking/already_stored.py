@@ -7,6 +7,7 @@ from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
 from compatgate_rules.checking.history import number_history
 from compatgate_rules.checking.judge import judge
 from compatgate_rules.data_contract import data_contract_after
+from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.formats import FORMATS
 from compatgate_rules.levels import Bump
 from compatgate_rules.schema import Schema
@@ -77,11 +78,16 @@ def _latest_if_same_as_files(check_input: CheckInput, schema_cache: SchemaCache)
     latest = check_input.history[-1] if check_input.history else None
     if latest is None or latest.schema.metadata != schema.metadata or not _has_same_data_contract(check_input, latest):
         return None
-    if latest.schema.references and _texts_without_names(latest.schema) != _texts_without_names(schema):
+    if latest.schema.references and not _has_same_texts(latest.schema, schema):
         return None
     old = schema_cache.root_of(latest.schema, check_input.settings.meanings)
     new = schema_cache.root_of(schema, check_input.settings.meanings)
     return latest if old and new and old.full_hash == new.full_hash else None
+
+
+def _has_same_texts(stored: Schema, schema: Schema) -> bool:
+    """Compare two schemas apart from the names of their references, and from a registry's own spelling."""
+    return _texts_without_names(stored) == _texts_without_names(schema) or fingerprint(stored) == fingerprint(schema)
 
 
 def _texts_without_names(schema: Schema) -> list[bytes]:
