@@ -75,6 +75,8 @@ class Finding:
     inherited: bool = False
     """Whether the latest version has the same fault."""
     example: Example | None = None
+    version_property: str | None = None
+    """The key under which the policy asks for the version. Only a finding about the declaration has it."""
 
     def to_dict(self) -> dict[str, Json]:
         document: dict[str, Json] = {
@@ -89,6 +91,8 @@ class Finding:
         }
         if self.example:
             document |= {"example": self.example.to_dict(), "example_summary": self.example.summary}
+        if self.version_property:
+            document["version_property"] = self.version_property
         return document
 
 

@@ -13,8 +13,9 @@ from compatgate_proxy.cli.inputs import failing_on_bad_input, validate_subject_p
 from compatgate_proxy.cli.options import FILE, encoding_option, type_option
 from compatgate_proxy.cli.output.results import ExitStatus, exit_status
 from compatgate_proxy.cli.output.text import result_as_text
-from compatgate_proxy.service.standalone.check_files import FileCheckRequest, FileResult, JudgedFile
+from compatgate_proxy.service.standalone.check_files import FileCheckRequest
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder, RegistrySession
+from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile
 from compatgate_proxy.service.standalone.publish_files import PublishStopped, publish_files
 from compatgate_proxy.service.standalone.publish_plan import PlannedFile, PublishPlan, SubjectVersion, plan_publishing
 from compatgate_rules import Policy

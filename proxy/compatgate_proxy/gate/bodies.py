@@ -19,6 +19,7 @@ from compatgate_proxy.service.registration.body import RegistrationBody
 from compatgate_proxy.service.writes.registry_settings import SettingChange
 from compatgate_rules import SchemaError
 from compatgate_rules.formats import FORMATS, SCHEMA_TYPES, is_supported
+from compatgate_rules.repair.renames import parse_renames
 from compatgate_rules.schema import DEFAULT_TYPE
 from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
@@ -61,6 +62,14 @@ def pull_request_link(body: RegistrationBody) -> str | None:
         return link
     # The value is not quoted, because it may hold credentials.
     raise Refusal(400, 400, f'"pull_request" must be {LINK_REQUIREMENT}.')
+
+
+def read_renames(request: ProxyRequest) -> dict[str, str]:
+    """Validate the `rename` parameters of a dry run."""
+    try:
+        return parse_renames(request.http.query.getall("rename", ()))
+    except ValueError as error:
+        raise Refusal(400, 400, f"{error}.") from None
 
 
 def read_setting_change(request: ProxyRequest, scope: str | None, known_keys: Collection[str]) -> SettingChange:

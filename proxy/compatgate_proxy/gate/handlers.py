@@ -17,6 +17,7 @@ from compatgate_proxy.service.registration import dry_run, lookup
 from compatgate_proxy.service.registration.body import RegistrationBody
 from compatgate_proxy.service.registration.lookup import KnownSchema
 from compatgate_proxy.service.registration.register import register
+from compatgate_proxy.service.registration.repairs import with_repair
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.service.writes import deletes, registry_settings
 from compatgate_proxy.service.writes.registry_settings import CONFIG_KEYS, UncheckedWrite
@@ -91,7 +92,11 @@ async def check_compatibility(services: Services, request: ProxyRequest, route: 
 async def check(services: Services, request: ProxyRequest, route: Route) -> web.Response:
     """Answer the gate's own dry-run route with the whole verdict."""
     body = bodies.read_registration(request)
+    renames = bodies.read_renames(request)
     prediction = await dry_run.check(services, request, route.subject, body, bodies.reference_files(body))
+    if request.flag("fix") and prediction.check_input:
+        verdict = await with_repair(services, prediction.verdict, prediction.check_input, renames)
+        prediction = prediction._replace(verdict=verdict)
     return _answer_with_prediction(services, request, prediction)
 
 

@@ -1,5 +1,6 @@
 """Finds the file, line and column at which a schema's field is written."""
 
+import re
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -12,12 +13,21 @@ from compatgate_rules.text import json_positions
 from compatgate_rules.text.jsontext import Pointer, nearest_position
 from compatgate_rules.text.yamltext import YamlPosition
 
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_NAME = re.compile(rf"{_STRING}(?:\s*:\s*{_STRING})?|[\w$.-]+|.")
+
 
 class FilePosition(NamedTuple):
     path: PurePath
     line: int = 1
     column: int = 1
     line_text: str = ""
+
+    @property
+    def end_column(self) -> int:
+        """The column after the name that starts here. A key counts together with a string that is its value."""
+        name = _NAME.match(self.line_text, self.column - 1)
+        return name.end() + 1 if name else self.column
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}"

@@ -76,7 +76,7 @@ def parse(path: PurePath, source: str, schema_type: str | None = None) -> Schema
         raise FileError(f"{path}: the file is empty")
     text = _yaml_to_json(path, source) if is_yaml(path) else source
     document = _load_json(path, text)
-    if _is_wrapper(document):
+    if is_wrapper(document):
         return _unwrap(path, source, document, schema_type)
     return SchemaFile(path, source, Schema(_without_final_comment(text), schema_type), document)
 
@@ -107,7 +107,7 @@ def _is_written_in_json(schema_type: str) -> bool:
     return schema_type not in UNSUPPORTED_SUFFIXES.values()
 
 
-def _is_wrapper(document: Json) -> bool:
+def is_wrapper(document: Json) -> bool:
     """Recognise what a registry returns and what is posted to it. Read as a schema, it might allow anything."""
     return isinstance(document, dict) and isinstance(document.get("schema"), str | dict) and "type" not in document
 

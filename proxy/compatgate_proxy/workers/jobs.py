@@ -1,6 +1,6 @@
 """The jobs that the gate runs in a worker. Each takes the schema cache of that worker as its first argument."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from compatgate_rules.evidence import Consumer, Deprecation
 from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.formats import FORMATS, guess_type
 from compatgate_rules.levels import Action
+from compatgate_rules.repair.repairer import with_repair
 from compatgate_rules.schema import DEFAULT_TYPE
 
 
@@ -71,6 +72,12 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         alert=alert_for(check_input, schema_cache, judgement),
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
     )
+
+
+def repair_schema(
+    schema_cache: SchemaCache, check_input: CheckInput, verdict: Verdict, renames: Mapping[str, str]
+) -> Verdict:
+    return with_repair(verdict, check_input, schema_cache, renames)
 
 
 def number_unjudged(schema_cache: SchemaCache, check_input: CheckInput) -> CheckResult:

@@ -94,7 +94,13 @@ def with_advice(context: CheckContext, findings: list[Finding], changes: Sequenc
     if schema_format is None or not findings:
         return findings
     adviser = _Adviser(context, schema_format, changes)
-    return [replace(finding, fix=adviser.fix_for(finding)) for finding in findings]
+    key = context.settings.version_property
+    return [
+        replace(
+            finding, fix=adviser.fix_for(finding), version_property=key if finding.rule in ABOUT_THE_VERSION else None
+        )
+        for finding in findings
+    ]
 
 
 def _is_about_an_edit(finding: Finding) -> bool:

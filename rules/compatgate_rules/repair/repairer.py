@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from compatgate_rules.check_input import CheckInput, SchemaCache
 from compatgate_rules.checking.advice import ABOUT_THE_VERSION, SuspectedRename, suspected_renames
+from compatgate_rules.checking.already_stored import stored_as
 from compatgate_rules.checking.changes import find_changes
 from compatgate_rules.checking.history import number_history
 from compatgate_rules.errors import CompatgateError, SchemaError
 from compatgate_rules.formats import FORMATS
 from compatgate_rules.formats.editing.plan import Edit, EditPlan, SchemaEditor
 from compatgate_rules.levels import Action
+from compatgate_rules.model.paths import fields_at
 from compatgate_rules.repair.search import Candidate, EditSearch
 from compatgate_rules.repair.terms import Terms
 from compatgate_rules.repair.trials import Trials, repairable_findings
@@ -29,7 +31,7 @@ def with_repair(
 
     `renames` maps the old path of each renamed field to its new name. An empty name says that it was only removed.
     """
-    if verdict.admitted and not renames:
+    if verdict.admitted and not _renames_a_field(check_input, schema_cache, renames):
         return verdict
     try:
         repair = _repair(Trials(number_history(check_input, schema_cache), schema_cache), renames)
@@ -38,6 +40,14 @@ def with_repair(
     except CompatgateError as error:
         repair = Repair(reason=f"The repaired schema cannot be written: {error}.")
     return replace(verdict, repair=repair)
+
+
+def _renames_a_field(check_input: CheckInput, schema_cache: SchemaCache, renames: Mapping[str, str]) -> bool:
+    """Tell whether a rename is meant for this schema. One command may give the same renames for many."""
+    if not renames or not check_input.history or stored_as(check_input):
+        return False
+    latest = schema_cache.root_of(check_input.history[-1].schema, check_input.settings.meanings)
+    return latest is not None and any(new and fields_at(latest, old) for old, new in renames.items())
 
 
 def _repair(trials: Trials, renames: Mapping[str, str]) -> Repair | None:

@@ -6,9 +6,10 @@
 import json
 from collections.abc import Callable
 
-from compatgate_proxy.cli.output.ci import as_github, as_junit, as_sarif
+from compatgate_proxy.cli.output.ci import as_github, as_junit
+from compatgate_proxy.cli.output.sarif import as_sarif
 from compatgate_proxy.cli.output.text import as_markdown, as_text
-from compatgate_proxy.service.standalone.check_files import FileCheckReport, FileResult, UnreadableFile
+from compatgate_proxy.service.standalone.file_results import FileCheckReport, FileResult, UnreadableFile
 from compatgate_rules.text.jsontext import Json
 
 
@@ -20,7 +21,10 @@ def as_json(report: FileCheckReport) -> str:
 
 
 def _outcome_as_json(result: FileResult) -> dict[str, Json]:
-    return {"error": result.message} if isinstance(result, UnreadableFile) else result.verdict.to_dict()
+    if isinstance(result, UnreadableFile):
+        return {"error": result.message}
+    written = {"repaired": [step.to_dict() for step in result.written.steps]} if result.written else {}
+    return result.verdict.to_dict() | written
 
 
 RENDERERS: dict[str, Callable[[FileCheckReport], str]] = {

@@ -5,12 +5,13 @@ from enum import IntEnum
 from compatgate_proxy.schema_files.positions import FilePosition
 from compatgate_proxy.service.approvals.links import is_safe_link
 from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
-from compatgate_proxy.service.standalone.check_files import FileResult, JudgedFile, UnreadableFile
+from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile, UnreadableFile
 from compatgate_rules import Finding, Verdict
 from compatgate_rules.text.wording import printable
 
 _PROPERTIES_BY_RULE_PREFIX = {"promise-": "x-contract", "owner-": "x-contract", "version-": "x-semver"}
-"""The top-level property at which to show a finding that is about no field."""
+"""The top-level property at which to show a finding that is about no field. A gate of release 0.1.0 does not name
+the version's property."""
 
 
 class ExitStatus(IntEnum):
@@ -74,6 +75,8 @@ def approval_lines(result: JudgedFile) -> list[str]:
 
 
 def position_of(finding: Finding, result: JudgedFile) -> FilePosition:
+    if finding.version_property:
+        return result.positions.of_property(finding.version_property)
     if not finding.path:
         for rule_prefix, property_name in _PROPERTIES_BY_RULE_PREFIX.items():
             if finding.rule.startswith(rule_prefix):

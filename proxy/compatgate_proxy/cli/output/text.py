@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from compatgate_proxy.cli.output.markdown import code_block, markdown_table, markdown_text
+from compatgate_proxy.cli.output.repairs import repair_lines, repair_paragraphs
 from compatgate_proxy.cli.output.results import (
     ExitStatus,
     approval_lines,
@@ -18,7 +19,7 @@ from compatgate_proxy.cli.output.results import (
     summarise,
 )
 from compatgate_proxy.schema_files.positions import FilePosition
-from compatgate_proxy.service.standalone.check_files import FileCheckReport, FileResult, UnreadableFile
+from compatgate_proxy.service.standalone.file_results import FileCheckReport, FileResult, JudgedFile, UnreadableFile
 from compatgate_rules import Change, Finding
 from compatgate_rules.text.wording import clip, counted, listing, printable
 
@@ -43,14 +44,32 @@ _MAX_RECORD_LENGTH = 2_000
 
 
 def as_text(report: FileCheckReport) -> str:
-    blocks = [result_as_text(result) for result in report.results]
+    blocks = [result_as_text(result, was_to_be_fixed=report.was_to_be_fixed) for result in report.results]
     if len(blocks) != 1:
         blocks.append(_tally(report.results))
     return "\n\n".join(blocks)
 
 
-def result_as_text(result: FileResult) -> str:
-    return "\n".join(_result_lines(result))
+def as_repair_summary(report: FileCheckReport) -> str:
+    """Say only what goes with a patch: what each edit is for, and which files it leaves refused."""
+    blocks = []
+    for result in report.results:
+        if isinstance(result, UnreadableFile):
+            blocks.append(result_as_text(result))
+        elif lines := list(repair_lines(result, explains_absence=True)):
+            blocks.append("\n".join([_headline(result), *lines]))
+    return "\n\n".join([*blocks, _tally(report.results)])
+
+
+def _headline(result: JudgedFile) -> str:
+    return f"{printable(str(result.path))}: {_coloured(result.verdict.decision)} ({summarise(result.verdict)})"
+
+
+def result_as_text(result: FileResult, *, was_to_be_fixed: bool = False) -> str:
+    lines = list(_result_lines(result))
+    if isinstance(result, JudgedFile):
+        lines += repair_lines(result, explains_absence=was_to_be_fixed)
+    return "\n".join(lines)
 
 
 def _result_lines(result: FileResult) -> Iterator[str]:
@@ -59,7 +78,7 @@ def _result_lines(result: FileResult) -> Iterator[str]:
         yield from _snippet(result.position)
         return
     verdict = result.verdict
-    yield f"{printable(str(result.path))}: {_coloured(verdict.decision)} ({summarise(verdict)})"
+    yield _headline(result)
     yield from (f"  {line}" for line in approval_lines(result))
     for finding in verdict.findings:
         yield ""
@@ -129,6 +148,7 @@ def _result_paragraphs(result: FileResult) -> Iterator[str]:
         yield from _finding_paragraphs(finding, position_of(finding, result))
     if left_out := verdict.findings[_MAX_MARKDOWN_ROWS:]:
         yield f"There are {len(left_out)} more findings."
+    yield from repair_paragraphs(result)
     if verdict.changes:
         rows = [_change_row(change) for change in verdict.changes[:_MAX_MARKDOWN_ROWS]]
         table = markdown_table([["Bump", "Field", "Rule", "Change"], *rows])
@@ -163,7 +183,9 @@ def _tally(results: Sequence[FileResult]) -> str:
         return "No schema changed."
     counts = sorted(Counter(map(decision_of, results)).items())
     by_decision = listing((f"{count} {_OUTCOMES.get(decision, decision)}" for decision, count in counts), ", ")
-    return f"{_count(len(results), 'schema')} checked: {by_decision}."
+    repaired = sum(isinstance(result, JudgedFile) and result.written is not None for result in results)
+    repairs = f" {repaired} {counted(repaired, 'was', 'were')} repaired." if repaired else ""
+    return f"{_count(len(results), 'schema')} checked: {by_decision}.{repairs}"
 
 
 def _count(number: int, noun: str) -> str:

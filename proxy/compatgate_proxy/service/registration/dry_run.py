@@ -24,6 +24,7 @@ from compatgate_proxy.service.registration.proposal import (
 )
 from compatgate_proxy.service.services import Services
 from compatgate_rules import Schema, Verdict
+from compatgate_rules.check_input import CheckInput
 from compatgate_rules.checking.already_stored import judge_unless_known, verdict_on_known
 from compatgate_rules.levels import Action
 from compatgate_rules.text.wording import show
@@ -33,6 +34,8 @@ from compatgate_rules.verdict import DECISIONS, action_of, is_conflict
 class Prediction(NamedTuple):
     verdict: Verdict
     """What the policy says. An approval does not change it."""
+    check_input: CheckInput | None = None
+    """What the verdict rests on, unless the registry has the schema already."""
     held: ApprovalRequest | None = None
     """The registration as an approval would cover it, if it needs one."""
     approval: Approval | None = None
@@ -63,7 +66,7 @@ async def _check_with_files(
     # A registry cannot look up a schema that refers to files, so the rules have to recognise a stored one.
     verdict = await services.workers.run(judge_unless_known, check_input, has_siblings=True)
     if not _needs_approval(verdict):
-        return Prediction(verdict)
+        return Prediction(verdict, check_input)
     return await _predict(services, await judge(services, caller, proposal, state))
 
 
@@ -84,7 +87,8 @@ async def objections_to_registering(
     proposal = await find_or_propose(services, caller, subject, body)
     if isinstance(proposal, KnownSchema):
         return []
-    verdict, _, approval = await _predict(services, await _judge_unlocked(services, caller, proposal))
+    prediction = await _predict(services, await _judge_unlocked(services, caller, proposal))
+    verdict, approval = prediction.verdict, prediction.approval
     if not verdict.admitted and not (approval and approval.status is Status.APPROVED):
         return [verdict.message]
     return await _registry_objections(services, caller, proposal, None) if proposal.snapshot.entries else []
@@ -116,9 +120,9 @@ async def _judge_unlocked(services: Services, caller: Caller, proposal: Proposal
 async def _predict(services: Services, judged: JudgedProposal) -> Prediction:
     verdict, request = judged.result.verdict, judged.approval_request
     if not _needs_approval(verdict):
-        return Prediction(verdict)
+        return Prediction(verdict, judged.check_input)
     async with services.ledger.read() as tx:
-        return Prediction(verdict, request, await approvals.find(tx, request))
+        return Prediction(verdict, judged.check_input, request, await approvals.find(tx, request))
 
 
 def _needs_approval(verdict: Verdict) -> bool:

@@ -79,6 +79,7 @@ class JudgedProposal(NamedTuple):
     result: CheckResult
     approval_request: ApprovalRequest
     """The registration as an approval would cover it, should it need one."""
+    check_input: CheckInput
 
 
 async def find_or_propose(
@@ -169,7 +170,7 @@ async def judge(services: Services, caller: Caller, proposal: Proposal, state: S
     _refuse_import_out_of_order(proposal.body, state.snapshot.latest)
     with services.metrics.check_duration.time():
         result = await services.workers.run(jobs.judge_schema, check_input)
-    return JudgedProposal(result, _approval_request(caller, proposal, state, check_input, result))
+    return JudgedProposal(result, _approval_request(caller, proposal, state, check_input, result), check_input)
 
 
 async def assign_version_to_invalid(
@@ -179,7 +180,7 @@ async def assign_version_to_invalid(
     check_input = state.check_input(services, proposal.schema, Evidence(first_sight=today()))
     result = await services.workers.run(jobs.number_unjudged, check_input)
     request = _approval_request(caller, proposal, state, check_input, result)
-    return JudgedProposal(result, replace(request, message=fault.message))
+    return JudgedProposal(result, replace(request, message=fault.message), check_input)
 
 
 def _inheritance_choices(body: RegistrationBody, latest: RegistryVersion) -> list[str]:

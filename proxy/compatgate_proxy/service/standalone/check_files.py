@@ -1,29 +1,38 @@
 """Judges schema files as the gate would, before anything is registered. This is the work of `compatgate check`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeAlias
 
 from compatgate_proxy.files import FileError
+from compatgate_proxy.schema_files.editing import source_with
 from compatgate_proxy.schema_files.git_history import GitHistory
-from compatgate_proxy.schema_files.positions import FilePosition, SchemaPositions
+from compatgate_proxy.schema_files.positions import SchemaPositions
 from compatgate_proxy.schema_files.selection import ReadOptions, Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
-from compatgate_proxy.schema_files.text import why_not_judged
-from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice, GateAnswer
+from compatgate_proxy.schema_files.text import parse, why_not_judged
+from compatgate_proxy.service.standalone.approval_notices import GateAnswer
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder, RegistrySession
+from compatgate_proxy.service.standalone.file_results import (
+    FileCheckReport,
+    FileEdit,
+    FileResult,
+    JudgedFile,
+    UnreadableFile,
+)
 from compatgate_proxy.service.standalone.remote_verdicts import (
     ApprovalNotOpenedError,
     ask_gate,
     confirm_with_registry,
     request_approval,
 )
-from compatgate_rules import SchemaError, Verdict
+from compatgate_rules import Repair, SchemaError, Verdict
 from compatgate_rules.check_input import SchemaCache
 from compatgate_rules.checking.already_stored import judge_unless_known
 from compatgate_rules.levels import Action
 from compatgate_rules.policy.load import subject_sections
+from compatgate_rules.repair.repairer import with_repair
+from compatgate_rules.text.rewrite import RewriteError
 from compatgate_rules.verdict import action_of
 
 
@@ -45,39 +54,12 @@ class FileCheckRequest:
     """Whether to have that gate open an approval for each schema that it would hold."""
     pull_request: str | None = None
     """The link that those approvals carry."""
-
-
-@dataclass(frozen=True, slots=True)
-class JudgedFile:
-    path: Path
-    verdict: Verdict
-    positions: SchemaPositions
-    approval: ApprovalNotice | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class UnreadableFile:
-    path: Path
-    message: str
-    """Why there is no verdict. It starts with the name of the file at fault, which may be another one."""
-    position: FilePosition
-
-    @classmethod
-    def of(cls, path: Path, error: FileError) -> Self:
-        line = error.at.line if error.at and error.at.path == path else 1
-        return cls(path, str(error), FilePosition(path, line))
-
-
-FileResult: TypeAlias = JudgedFile | UnreadableFile
-
-
-@dataclass(frozen=True, slots=True)
-class FileCheckReport:
-    results: Sequence[FileResult]
-    """One result for each file, except for those that git shows to be unchanged."""
-    notes: Sequence[str]
-    is_single_file: bool
-    """Whether the request named one file, rather than a folder or several files."""
+    renames: Mapping[str, str] | None = None
+    """The renames that the author confirms. With None, no repair is looked for."""
+    always_reported: Set[Path] = frozenset()
+    """The files to report even if git shows them to be unchanged, as a repair may leave them."""
+    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
+    """A function that yields the files one by one, and may show how far the run is."""
 
 
 def check_files(request: FileCheckRequest) -> FileCheckReport:
@@ -107,11 +89,12 @@ class FileCheck:
     def run(self) -> FileCheckReport:
         self._note_missing_subject()
         self.note_skipped_files()
-        results = [self._check(path) for path in self.selection.files if not self._is_skipped(path)]
+        paths = self._request.progress(self.selection.files)
+        results = [self._check(path) for path in paths if not self._is_skipped(path)]
         if self._git_history and not self.selection.is_single_file:
             for path in self._git_history.deleted_schemas():
                 self.notes.append(f"{path} is gone; its subject stays in the registry")
-        return FileCheckReport(results, self.notes, self.selection.is_single_file)
+        return FileCheckReport(results, list(dict.fromkeys(self.notes)), self.selection.is_single_file)
 
     def note_skipped_files(self) -> None:
         for path in self.selection.skipped_files:
@@ -124,7 +107,25 @@ class FileCheck:
         except SchemaError as error:
             position = positions.of_line(error.line) if error.line else positions.of_field(error.path)
             return UnreadableFile(path, f"{position if error.path else path}: {error}", position)
-        return JudgedFile(path, verdict, positions, approval)
+        result = JudgedFile(path, verdict, positions, approval, [file.path for file in new.siblings.values()])
+        return self._with_edit(result, new, subject)
+
+    def _with_edit(self, result: JudgedFile, new: ResolvedSchema, subject: str) -> JudgedFile:
+        """Turn the verdict's repair into an edit of the file, after judging the edited file as any other."""
+        repair = result.verdict.repair
+        if repair is None or repair.schema is None:
+            return result
+        try:
+            source = source_with(new.file, repair.schema)
+            edited = new._replace(file=parse(new.file.path, source, new.file.schema.type or None))
+            verdict = self._answer(result.path, edited, subject).verdict
+        except (FileError, RewriteError, SchemaError) as error:
+            reason = f"The repaired schema cannot be written into this file: {error}."
+        else:
+            if verdict.admitted:
+                return replace(result, edit=FileEdit(repair, new.file.source, source))
+            reason = f"The repaired schema would be refused too. {verdict.findings[0].message}"
+        return replace(result, verdict=replace(result.verdict, repair=Repair(steps=repair.steps, reason=reason)))
 
     def _note_missing_subject(self) -> None:
         if subject_sections(self._inputs.policy) and not self.selection.subject_pattern:
@@ -132,7 +133,7 @@ class FileCheck:
             self.notes.append(f"without --subject, the policy's sections for particular subjects {effect}")
 
     def _is_skipped(self, path: Path) -> bool:
-        if self._git_history is None or self.selection.is_single_file:
+        if self._git_history is None or self.selection.is_single_file or path in self._request.always_reported:
             return False
         return self._git_history.is_unchanged(path)
 
@@ -168,7 +169,8 @@ class FileCheck:
     ) -> GateAnswer | None:
         if self._is_plain_registry:
             return None
-        answer = registry(lambda reader: ask_gate(reader, new, subject, normalize=self._inputs.normalize))
+        normalize, renames = self._inputs.normalize, self._request.renames
+        answer = registry(lambda reader: ask_gate(reader, new, subject, renames, normalize=normalize))
         if answer is None:
             if self._request.requests_approval:
                 raise NoGateError
@@ -196,4 +198,6 @@ class FileCheck:
         history = self._git_history.versions_of(path) if self._git_history else None
         check_input = self._inputs.build(new, subject, history)
         has_siblings = bool(new.siblings) and self._inputs.registry is not None
-        return judge_unless_known(self._schema_cache, check_input, has_siblings=has_siblings)
+        verdict = judge_unless_known(self._schema_cache, check_input, has_siblings=has_siblings)
+        renames = self._request.renames
+        return verdict if renames is None else with_repair(verdict, check_input, self._schema_cache, renames)

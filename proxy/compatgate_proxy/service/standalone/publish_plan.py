@@ -12,14 +12,9 @@ from compatgate_proxy.registry.direct import read_history
 from compatgate_proxy.registry.reader import Reference, RegistryReader
 from compatgate_proxy.schema_files.publishing_order import SubjectFile, publishing_order
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
-from compatgate_proxy.service.standalone.check_files import (
-    FileCheck,
-    FileCheckRequest,
-    FileResult,
-    JudgedFile,
-    UnreadableFile,
-)
+from compatgate_proxy.service.standalone.check_files import FileCheck, FileCheckRequest
 from compatgate_proxy.service.standalone.file_inputs import RegistrySession
+from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile, UnreadableFile
 from compatgate_proxy.service.standalone.remote_verdicts import request_body
 from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.schema import DEFAULT_TYPE

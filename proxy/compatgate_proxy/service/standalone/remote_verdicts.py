@@ -1,9 +1,10 @@
 """Asks a running gate for its verdict on a schema file, and a registry whether its own check agrees."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import orjson
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
@@ -29,10 +30,15 @@ class ApprovalNotOpenedError(Exception):
     """The gate has judged the schema, but refuses to open its approval. The text says why."""
 
 
-async def ask_gate(reader: RegistryReader, new: ResolvedSchema, subject: str, *, normalize: bool) -> GateAnswer | None:
-    """Return the gate's verdict, or None if the server is a plain registry."""
+async def ask_gate(
+    reader: RegistryReader, new: ResolvedSchema, subject: str, renames: Mapping[str, str] | None, *, normalize: bool
+) -> GateAnswer | None:
+    """Return the gate's verdict, or None if the server is a plain registry. With `renames`, ask for a repair too."""
     body = await request_body(reader, new, subject)
-    reply = await reader.send("POST", _gate_route(subject, "check", normalize), orjson.dumps(body))
+    query = (
+        [] if renames is None else [("fix", "true"), *(("rename", f"{old}={name}") for old, name in renames.items())]
+    )
+    reply = await reader.send("POST", _gate_route(subject, "check", normalize, query), orjson.dumps(body))
     return None if reply.status in _NO_SUCH_ROUTE else _read_answer(reader, reply)
 
 
@@ -53,8 +59,9 @@ async def request_approval(
         raise
 
 
-def _gate_route(subject: str, action: str, normalize: bool) -> str:
-    return f"/compatgate/v1/subjects/{quote(subject, safe='')}/{action}" + ("?normalize=true" if normalize else "")
+def _gate_route(subject: str, action: str, normalize: bool, query: Sequence[tuple[str, str]] = ()) -> str:
+    query = [("normalize", "true"), *query] if normalize else query
+    return f"/compatgate/v1/subjects/{quote(subject, safe='')}/{action}" + (f"?{urlencode(query)}" if query else "")
 
 
 def _read_answer(reader: RegistryReader, reply: Reply) -> GateAnswer:
@@ -65,7 +72,7 @@ def _read_answer(reader: RegistryReader, reply: Reply) -> GateAnswer:
         raise reader.upstream.unusable(reply) from None
     approval = verdict.approval
     if approval and approval.status in _DECISIONS_BY_STATUS and action_of(verdict) is Action.APPROVE:
-        verdict = replace(verdict, decision=_DECISIONS_BY_STATUS[approval.status])
+        verdict = replace(verdict, decision=_DECISIONS_BY_STATUS[approval.status], repair=None)
     return GateAnswer(verdict, approval)
 
 
@@ -157,7 +164,8 @@ class _GateVerdict(Verdict):
     approval: ApprovalNotice | None = None
 
     def to_dict(self) -> dict[str, Json]:
-        return self.original | super().to_dict()  # The registry's answer may have changed the decision and findings.
+        # The registry's answer and the approval may have changed the decision, the findings and the repair.
+        return {key: value for key, value in self.original.items() if key != "repair"} | super().to_dict()
 
 
 @cache
