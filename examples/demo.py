@@ -1,4 +1,4 @@
-"""A producer tries four versions of a schema against a temporary gate, through confluent-kafka's serializer."""
+"""A producer changes a schema through confluent-kafka's serializer and a temporary gate, and repairs a rejection."""
 
 import json
 import subprocess
@@ -8,6 +8,7 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from confluent_kafka.schema_registry import SchemaRegistryClient
@@ -23,16 +24,9 @@ def fee(scale: int) -> dict[str, Any]:
     return {"name": "fee", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": scale}}
 
 
-def order(*fields: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "record", "name": "Order", "fields": list(fields)}
-
-
-STEPS = [
-    ("The first version.", order(ID, fee(2))),
-    ("An optional note is added.", order(ID, fee(2), NOTE)),
-    ("The fee gets four decimal places. A plain registry accepts this.", order(ID, fee(4), NOTE)),
-    ('The note is dropped, and the schema declares "x-semver": "2.0.0".', order(ID, fee(2)) | {"x-semver": "2.0.0"}),
-]
+def order(*fields: dict[str, Any]) -> str:
+    lines = ",\n".join(f"  {json.dumps(field)}" for field in fields)
+    return f'{{"type": "record", "name": "Order", "fields": [\n{lines}\n]}}\n'
 
 
 @contextmanager
@@ -66,19 +60,42 @@ def serialize_an_order(url: str, schema: str) -> None:
     serializer({"id": "A-1", "fee": Decimal("12.34")}, SerializationContext("orders", MessageField.VALUE))
 
 
+def register(url: str, description: str, schema: str) -> None:
+    print(description)
+    verdict = dry_run(url, schema)  # The serializer does not show the semantic version that the gate assigns.
+    try:
+        serialize_an_order(url, schema)
+    except SchemaRegistryError as error:
+        print(f"\n{error}\n")
+    else:
+        bump = f" ({verdict['bump']})" if verdict["previous"] else ""
+        print(f"   Registered as {verdict['version']}{bump}.\n")
+
+
+def repaired(url: str, schema: str, *options: str) -> str:
+    """Run `compatgate check --fix` on a file with this schema, show what it does, and return the file's new text."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "order.avsc")
+        file.write_text(schema)
+        arguments = ["check", file.name, "--registry", url, "--subject", "orders-value", "--fix", *options]
+        command = [sys.executable, "-m", "compatgate_proxy", *arguments]
+        report = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+        print(f"$ compatgate {' '.join(arguments)}\n{report}\n$ cat {file.name}\n{file.read_text()}")
+        return file.read_text()
+
+
 def main() -> None:
     with temporary_gate() as url:
-        for number, (description, schema) in enumerate(STEPS, 1):
-            print(f"{number}. {description}")
-            text = json.dumps(schema)
-            verdict = dry_run(url, text)  # The serializer does not show the semantic version that the gate assigns.
-            try:
-                serialize_an_order(url, text)
-            except SchemaRegistryError as error:
-                print(f"\n{error}\n")
-            else:
-                bump = f" ({verdict['bump']})" if verdict["previous"] else ""
-                print(f"   Registered as {verdict['version']}{bump}.\n")
+        register(url, "1. The first version.", order(ID, fee(2)))
+        register(url, "2. An optional note is added.", order(ID, fee(2), NOTE))
+
+        rescaled = order(ID, fee(4), NOTE)
+        register(url, "3. The fee gets four decimal places. A plain registry accepts this.", rescaled)
+        schema = repaired(url, rescaled)
+        register(url, "4. The producer uses the repaired schema.", schema)
+
+        schema = repaired(url, schema.replace('"note"', '"comment"'), "--rename", "note=comment")
+        register(url, "5. The note was renamed, and the repair added an alias and declared the version.", schema)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,16 @@ from compatgate_proxy.cli import main
 from compatgate_proxy.cli.serve import serve
 from compatgate_proxy.metrics import Metrics
 from compatgate_rules import Policy, check
-from tests.support.docs import INDEX, PAGES, code_blocks, heading_anchors, local_links, read_page, shell_commands
+from tests.support.docs import (
+    INDEX,
+    PAGES,
+    code_blocks,
+    heading_anchors,
+    local_links,
+    read_page,
+    shell_commands,
+    without_dates,
+)
 from tests.support.gate import environment, run
 from tests.support.schemas import BROKEN, FIRST, PATCHED, ROOT
 
@@ -47,8 +56,9 @@ def test_readme_shows_the_rejection_that_the_demo_prints():
         [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, env=environment()
     )
 
-    assert code_blocks("README.md", "text")[0] in demo.stdout
-    assert re.findall(r"Registered as (\S+\d)", demo.stdout) == ["1.0.0", "1.0.1", "2.0.0"]
+    assert without_dates(code_blocks("README.md", "text")[0]) in without_dates(demo.stdout)
+    assert 'Your change is now in the new optional field "fee_v2"' in demo.stdout
+    assert re.findall(r"Registered as (\S+\d)", demo.stdout) == ["1.0.0", "1.0.1", "1.0.2", "2.0.0"]
 
 
 def test_rules_page_is_current():

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from compatgate_proxy.cli.serve import config_from_options, serve
-from tests.support.docs import PAGES, code_blocks, shell_commands
+from tests.support.docs import PAGES, code_blocks, shell_commands, without_dates
 from tests.support.gate import Client, Gate
 from tests.support.git import commit
 from tests.support.kits import run_kit
@@ -80,6 +80,9 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
     "docs/guides/declare-a-major-version.md": [
         Run("compatgate check", 0, r"allow \(major change, 1\.0\.0 -> 2\.0\.0"),
     ],
+    "docs/guides/generated-schemas.md": [
+        Run("compatgate check", 1, r'\n\+ +\{"name": "fee_v2"'),
+    ],
     "docs/guides/migrate-consumers.md": [
         Run("compatgate consumers matrix", 0, r"finance\.daily-margin .* fee: required-field-removed +breaks +reject"),
         Run("compatgate migrate kit", 0, r'"missing": \[\s*"fee"', file="compatgate-kit/finance_daily_margin/kit.json"),
@@ -104,7 +107,7 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
     ],
     "docs/guides/schema-rejected.md": [
         Run("compatgate rules", 0, r"id: +decimal-rescaled[\s\S]*fix: +Keep the scale"),
-        Run("compatgate check", 1, r"examples/order-v2\.avsc:7:6: reject\[decimal-rescaled\] fee"),
+        Run("compatgate check", 0, r'allow \(patch change[\s\S]*Repaired:\n  fee: .*"fee_v2"'),
     ],
     "docs/guides/write-a-policy.md": [
         Run("compatgate policy check", 0, r"examples/policy\.yaml is valid"),
@@ -134,6 +137,10 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
         Run("compatgate history", 0, r"## 1\.0\.0 \(registry version 1"),
         Run("compatgate describe", 0, r"fee +number +decimal\(9, 2\) +yes"),
         Run("compatgate export", 0, r"apiVersion: v3\.0\.2[\s\S]*name: fee", file="orders.odcs.yaml"),
+    ],
+    "docs/reference/repairs.md": [
+        Run("compatgate check", 1, r"^--- a/examples/order-v2\.avsc\n"),
+        Run("compatgate check", 0, r'"replaced_by": "fee_v2"', file="examples/order-v2.avsc"),
     ],
     "docs/reference/settings.md": [
         Serve({"upstream": "https://registry.example:8081"}),
@@ -258,7 +265,7 @@ def test_quoted_messages_are_what_a_producer_gets(gate):
 
     for page, message in messages.items():
         [quote] = code_blocks(page, "text")
-        assert quote.strip() in message
+        assert without_dates(quote.strip()) in without_dates(message)
 
 
 def test_readme_from_scan_to_approval(tmp_path_factory, gate, registry):

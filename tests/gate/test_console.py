@@ -1,12 +1,14 @@
 """The console over plain HTTP: who gets in, which forms count, and that text stays text."""
 
+import html
+import json
 import re
 from urllib.parse import quote, urlencode
 
 import pytest
 
 from tests.support.gate import TOKEN, Client, Gate, fresh
-from tests.support.schemas import BROKEN, FIRST, PATCHED
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 SCRIPT = '"><script>alert(1)</script>\u202e'
@@ -167,3 +169,21 @@ def test_subjects_are_searched_and_paged(tmp_path, own_upstream):
 
     assert [page.count('href="/subjects/topic') for page in pages] == [50, 10, 10, 10]
     assert ('rel="next"' in pages[0], 'rel="next"' in pages[1], "1.0.1" in pages[1]) == (True, False, True)
+
+
+def test_console_offers_the_repaired_schema_in_the_form_that_was_pasted(gate, browser):
+    subject = gate.load(fresh(), FIRST)
+    pasted = "type: record\r\nname: Order  # <b>\r\nfields:\r\n  - {name: id, type: string}\r\n  - name: charge\r\n"
+    pasted += f"    type: {json.dumps(fee()['type'])}\r\n"
+
+    browser.sign_in()
+
+    def post(**values):
+        return browser.post("/check", csrf=browser.csrf, subject=subject, type="AVRO", **{"schema": pasted, **values})
+
+    assert "--rename fee=charge" in post().body.decode().partition("There is no automatic repair")[2]
+    assert post(renames="fee").status == 422
+    offered = re.search(r'id="repaired"[^>]*>([^<]*)<', post(renames="fee=charge").body.decode())[1]
+    repaired = html.unescape(offered)
+    assert ("# <b>" in repaired, "aliases: [fee]" in repaired) == (True, True)
+    assert re.search(r"Decision.*?allow.*?2\.0\.0", post(schema=repaired).body.decode(), re.DOTALL)

@@ -107,8 +107,10 @@ def library():
         compatgate_rules.Change,
         compatgate_rules.Finding,
         compatgate_rules.Example,
+        compatgate_rules.Repair,
+        compatgate_rules.RepairStep,
     ):
-        yield from (f"{public.__name__}.{field.name}" for field in fields(public))
+        yield from (f"{public.__name__}.{field.name}" for field in fields(public) if not field.name.startswith("_"))
 
 
 def surface(gate):

@@ -48,3 +48,8 @@ def heading_anchors(path: Path) -> list[str]:
 
 def _without_code_blocks(path: Path) -> str:
     return re.sub(r"^ *```.*?^ *```", "", path.read_text(), flags=re.S | re.M)
+
+
+def without_dates(text: str) -> str:
+    """Blank the dates in a message, which depend on the day on which the test runs."""
+    return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text)
