@@ -37,6 +37,7 @@ from compatgate_proxy.service.revocations import ReplicaWrites
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.webserver import MAX_LINE_BYTES, PortServer
 from compatgate_proxy.workers.pool import PoolSettings, WorkerPool
+from compatgate_rules.deferred import load_deferred
 
 _DRAIN_SECONDS = 25
 """How long requests in flight may take to finish. This is within Kubernetes' default grace period."""
@@ -54,6 +55,7 @@ async def serve(config: Config) -> None:
     stop = asyncio.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop_signal, stop.set)
+    load_deferred()
     _raise_descriptor_limit()
     metrics = Metrics()
     policy = LivePolicy(config.policy, config.encoding, metrics, observe=config.observe)

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.clients.admin import AdminClient, with_admin
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input
-from compatgate_proxy.cli.options import encoding_option, format_option, policy_option
+from compatgate_proxy.cli.options import encoding_option, format_option, policy_option, registry_option
 from compatgate_proxy.cli.output.report import Report
 from compatgate_proxy.cli.stored import read_numbered_history
 from compatgate_proxy.files import read_policy
@@ -22,7 +21,7 @@ from compatgate_rules.verdict import Change
 
 @click.command()
 @click.argument("subject")
-@remote.registry_option()
+@registry_option()
 @policy_option
 @encoding_option
 @format_option("text", "markdown", "json")

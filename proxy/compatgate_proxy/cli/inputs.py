@@ -6,14 +6,20 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property, partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from compatgate_proxy import clock
-from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.options import FILE, combine_options, encoding_option, policy_option, type_option
+from compatgate_proxy.cli.options import (
+    FILE,
+    combine_options,
+    encoding_option,
+    policy_option,
+    registry_option,
+    type_option,
+)
 from compatgate_proxy.files import FileError, read_policy
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
 from compatgate_proxy.schema_files.subject_patterns import unknown_placeholders
@@ -21,12 +27,18 @@ from compatgate_proxy.schema_files.trees import Disk
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder
 from compatgate_rules import Policy, Schema, SchemaError
 from compatgate_rules.check_input import CheckInput
+from compatgate_rules.deferred import deferred
 from compatgate_rules.formats import FORMATS, is_supported
 from compatgate_rules.levels import LEVELS
 
+if TYPE_CHECKING:
+    from compatgate_proxy.cli import remote
+else:  # It brings in the HTTP client, which a check against files does not need.
+    remote = deferred("compatgate_proxy.cli.remote")
+
 _OPTIONS = combine_options(
     click.option("--against", multiple=True, type=FILE, help="The file of a stored version. Repeat it, oldest first."),
-    remote.registry_option(),
+    registry_option(),
     click.option("--subject", default="", help="The subject, which also selects the policy's sections."),
     policy_option,
     click.option(

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import ssl
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,9 +7,8 @@ from typing import Any, TypeVar
 import click
 
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.config import client_tls
-from compatgate_proxy.errors import StartError
 from compatgate_proxy.files import DEFAULT_ENCODING, text_encoding
+from compatgate_proxy.registry.variables import CREDENTIALS_VARIABLE, HEADERS_VARIABLE
 from compatgate_rules.formats import FORMATS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -53,7 +51,7 @@ def format_option(*styles: str) -> Callable[[_Command], _Command]:
 
 
 def with_tls(command: _Command) -> _Command:
-    """Add `--ca` and `--cert`, which `tls` reads. A command that calls both a registry and a gate gets them once."""
+    """Add `--ca` and `--cert` for `tls_context`. A command that calls both a registry and a gate gets them once."""
     if any(parameter.name == "ca" for parameter in getattr(command, "__click_params__", ())):
         return command
     return combine_options(
@@ -71,13 +69,12 @@ def _tls_option(flag: str, variable: str, help_text: str) -> Callable[[Any], Any
     return click.option(flag, envvar=variable, help=help_text, type=FILE, expose_value=False, callback=store)
 
 
-def tls_context() -> ssl.SSLContext:
-    """Build the TLS context that the running command's `--ca` and `--cert` ask for."""
-    stored = click.get_current_context().meta
-    try:
-        return client_tls(stored.get("compatgate.cert"), None, stored.get("compatgate.ca"))
-    except StartError as error:
-        raise Failure(str(error)) from None
+def registry_option(*, required: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    help_text = (
+        f"A registry, or a gate. Credentials go in {CREDENTIALS_VARIABLE}: USER:PASSWORD, or a token. "
+        f'More headers go in {HEADERS_VARIABLE}: "Name: value, Name: value".'
+    )
+    return combine_options(click.option("--registry", metavar="URL", required=required, help=help_text), with_tls)
 
 
 def write_output(text: str, output: Path | None) -> None:

@@ -9,7 +9,14 @@ from compatgate_proxy import clock
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input
-from compatgate_proxy.cli.options import FILE, encoding_option, format_option, output_option, write_output
+from compatgate_proxy.cli.options import (
+    FILE,
+    encoding_option,
+    format_option,
+    output_option,
+    registry_option,
+    write_output,
+)
 from compatgate_proxy.cli.output.report import Report
 from compatgate_proxy.files import read_policy
 from compatgate_proxy.registry.configuration import SERVER_DEFAULT, global_level
@@ -31,7 +38,7 @@ def policy() -> None:
 
 
 @policy.command()
-@remote.registry_option()
+@registry_option()
 @output_option
 def init(registry: str | None, output: Path | None) -> None:
     """Print a first policy.
@@ -56,7 +63,7 @@ async def _starter_policy_for(reader: RegistryReader) -> str:
 
 @policy.command()
 @click.argument("file", type=FILE, envvar=_FILE_VARIABLE, default=_DEFAULT_FILE)
-@remote.registry_option()
+@registry_option()
 @encoding_option
 def check(file: Path, registry: str | None, encoding: str) -> None:
     """Load the policy in FILE, and warn about what is probably not meant.

@@ -10,7 +10,7 @@ from compatgate_proxy import clock
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input, validate_subject_pattern
-from compatgate_proxy.cli.options import FILE, encoding_option, type_option
+from compatgate_proxy.cli.options import FILE, encoding_option, registry_option, type_option
 from compatgate_proxy.cli.output.results import ExitStatus, exit_status
 from compatgate_proxy.cli.output.text import result_as_text
 from compatgate_proxy.service.standalone.check_files import FileCheckRequest
@@ -24,7 +24,7 @@ from compatgate_rules.text.wording import printable
 
 @click.command()
 @click.argument("paths", metavar="NEW...", nargs=-1, required=True, type=FILE)
-@remote.registry_option(required=True)
+@registry_option(required=True)
 @click.option("--subject", metavar="PATTERN", default="{stem}", show_default=True, help="The subject of each file.")
 @type_option
 @encoding_option

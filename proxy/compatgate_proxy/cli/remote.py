@@ -1,4 +1,4 @@
-"""The `--registry` option, and the connection to the registry or gate that it names."""
+"""The connection to the registry or gate that `--registry` names."""
 
 import asyncio
 import os
@@ -11,26 +11,18 @@ import click
 from yarl import URL
 
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.options import combine_options, tls_context, with_tls
+from compatgate_proxy.cli.tls import tls_context
 from compatgate_proxy.config import authorization, parse_headers
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import Upstream
-from compatgate_proxy.registry.direct import CREDENTIALS_VARIABLE, explain_refusal
+from compatgate_proxy.registry.direct import explain_refusal
 from compatgate_proxy.registry.reader import RegistryReader
+from compatgate_proxy.registry.variables import CREDENTIALS_VARIABLE, HEADERS_VARIABLE
 
 _T = TypeVar("_T")
 _TIMEOUT_SECONDS = 60
 _TLS_KEY = "compatgate.registry_tls"
-_HEADERS_VARIABLE = "COMPATGATE_REGISTRY_HEADERS"
-
-
-def registry_option(*, required: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    help_text = (
-        f"A registry, or a gate. Credentials go in {CREDENTIALS_VARIABLE}: USER:PASSWORD, or a token. "
-        f'More headers go in {_HEADERS_VARIABLE}: "Name: value, Name: value".'
-    )
-    return combine_options(click.option("--registry", metavar="URL", required=required, help=help_text), with_tls)
 
 
 def without_credentials(url: str) -> str:
@@ -66,9 +58,9 @@ def _shared_tls_context() -> ssl.SSLContext:
 
 def _extra_headers() -> dict[str, str]:
     try:
-        return parse_headers(os.environ.get(_HEADERS_VARIABLE, ""))
+        return parse_headers(os.environ.get(HEADERS_VARIABLE, ""))
     except ValueError as error:
-        raise Failure(f"{_HEADERS_VARIABLE}: {error}") from None
+        raise Failure(f"{HEADERS_VARIABLE}: {error}") from None
 
 
 def _credentials_for(url: URL) -> str | None:

@@ -15,7 +15,14 @@ from compatgate_proxy import clock, pages
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input
-from compatgate_proxy.cli.options import encoding_option, format_option, output_option, policy_option, write_output
+from compatgate_proxy.cli.options import (
+    encoding_option,
+    format_option,
+    output_option,
+    policy_option,
+    registry_option,
+    write_output,
+)
 from compatgate_proxy.cli.output.report import Report
 from compatgate_proxy.files import read_policy
 from compatgate_proxy.registry.reader import RegistryReader
@@ -42,7 +49,7 @@ class ScanReport:
 
 
 @click.command()
-@remote.registry_option(required=True)
+@registry_option(required=True)
 @policy_option
 @encoding_option
 @click.option("--subject", "patterns", metavar="PATTERN", multiple=True, help="Only these subjects. Repeatable.")

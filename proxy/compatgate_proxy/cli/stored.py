@@ -10,7 +10,7 @@ import click
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input, require_supported
-from compatgate_proxy.cli.options import FILE, encoding_option, policy_option, type_option
+from compatgate_proxy.cli.options import FILE, encoding_option, policy_option, registry_option, type_option
 from compatgate_proxy.files import read_policy
 from compatgate_proxy.registry.configuration import resolve_alias
 from compatgate_proxy.registry.direct import read_history
@@ -43,7 +43,7 @@ def with_schema(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that select a schema to a command, and pass it a `SelectedSchema` as its first argument."""
 
     @click.argument("file", type=FILE, required=False)
-    @remote.registry_option()
+    @registry_option()
     @click.option("--subject", default="", help="The subject. By default, the file's name.")
     @click.option(
         "--version", help="With --registry: a registry version or a semantic version. By default, the latest."

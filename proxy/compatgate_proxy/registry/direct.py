@@ -4,9 +4,9 @@ from compatgate_proxy.config import Config
 from compatgate_proxy.errors import Refusal, Unavailable
 from compatgate_proxy.registry.history import HistoryCache
 from compatgate_proxy.registry.reader import RegistryReader
+from compatgate_proxy.registry.variables import CREDENTIALS_VARIABLE
 from compatgate_rules.check_input import StoredVersion
 
-CREDENTIALS_VARIABLE = "COMPATGATE_REGISTRY_AUTH"
 MAX_REFERENCES: int = Config.model_fields["max_references"].default
 """The limit that a gate has by default."""
 

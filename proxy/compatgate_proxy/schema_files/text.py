@@ -1,21 +1,27 @@
 """Turns the text of one file into a schema. The file may be YAML, or a registry's wrapper around a schema."""
 
+from __future__ import annotations
+
 import json
 import re
 from pathlib import PurePath
-from typing import NamedTuple
-
-from pydantic import TypeAdapter, ValidationError
+from typing import TYPE_CHECKING, NamedTuple
 
 from compatgate_proxy.files import FileError, FileLine
-from compatgate_proxy.registry.reader import Reference, properties_of, tags_of
 from compatgate_rules import Schema, SchemaError
+from compatgate_rules.deferred import deferred
 from compatgate_rules.formats import FORMATS, UNSUPPORTED_SUFFIXES
 from compatgate_rules.formats.files import SourceFile
 from compatgate_rules.formats.yaml_schemas import load_yaml_schema
 from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.yamltext import YAML_SUFFIXES, YamlError
+
+if TYPE_CHECKING:
+    from compatgate_proxy.registry.reader import Reference
+    from compatgate_proxy.schema_files import wrappers
+else:  # It brings in pydantic and the registry's client, which a bare schema does not need.
+    wrappers = deferred("compatgate_proxy.schema_files.wrappers")
 
 TYPES_BY_SUFFIX = {
     suffix: schema_type for schema_type, schema_format in FORMATS.items() for suffix in schema_format.files.suffixes
@@ -35,7 +41,6 @@ _SOURCE_SUFFIXES = (".avdl", ".avpr")
 UNJUDGED_SUFFIXES = (*UNSUPPORTED_SUFFIXES, *_SOURCE_SUFFIXES)
 """The suffixes of the files that define schemas, but that no format reads."""
 
-_REFERENCES = TypeAdapter(tuple[Reference, ...])
 _YAML_KEY = re.compile(r"^[\w$]+:", re.MULTILINE)
 
 
@@ -113,17 +118,8 @@ def is_wrapper(document: Json) -> bool:
 
 
 def _unwrap(path: PurePath, source: str, wrapper: Json, default_type: str) -> SchemaFile:
-    text = wrapper["schema"] if isinstance(wrapper["schema"], str) else json.dumps(wrapper["schema"])
-    schema_type = str(wrapper.get("schemaType") or default_type).upper()
-    try:
-        references = _REFERENCES.validate_python(wrapper.get("references") or ())
-    except ValidationError:
-        raise FileError(f'{path}: each of "references" needs a name, a subject and a version') from None
-    metadata, rule_set = wrapper.get("metadata"), wrapper.get("ruleSet")
-    if not isinstance(metadata, dict | None) or not isinstance(rule_set, dict | None):
-        raise FileError(f'{path}: "metadata" and "ruleSet" must be objects')
-    schema = Schema(text, schema_type, metadata=properties_of(metadata), tags=tags_of(metadata), rule_set=rule_set)
-    document = _load_json(path, text, 'in "schema": ') if _is_written_in_json(schema_type) else None
+    schema, references = wrappers.read_wrapper(path, wrapper, default_type)
+    document = _load_json(path, schema.text, 'in "schema": ') if _is_written_in_json(schema.type) else None
     return SchemaFile(path, source, schema, document, references)
 
 

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.catalog import Rule
-from compatgate_rules.compare import named_formats, regex, widths
+from compatgate_rules.compare import named_formats, widths
+from compatgate_rules.deferred import deferred
 from compatgate_rules.model.describe import describe, describe_number
 from compatgate_rules.model.types import (
     Alternative,
@@ -24,6 +25,11 @@ from compatgate_rules.model.types import (
     physical,
 )
 from compatgate_rules.text.wording import counted, listing, show
+
+if TYPE_CHECKING:
+    from compatgate_rules.compare import regex
+else:  # Most schemas have no patterns.
+    regex = deferred("compatgate_rules.compare.regex")
 
 
 class Gap(NamedTuple):

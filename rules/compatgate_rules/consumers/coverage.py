@@ -1,19 +1,26 @@
 """Decides whether a view can keep serving a consumer once a new version is registered."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compatgate_rules.check_input import CheckInput, StoredVersion
 from compatgate_rules.consumers.reads import ReadResolver, ResolvedReads
+from compatgate_rules.deferred import deferred
 from compatgate_rules.evidence import Consumer, Origin
 from compatgate_rules.model.types import Type
-from compatgate_rules.policy.file import ViewSection
-from compatgate_rules.sql.across_versions import project_along
-from compatgate_rules.sql.layout import record_of
-from compatgate_rules.sql.projection import Projection
 from compatgate_rules.text.globs import path_prefixes
 from compatgate_rules.text.wording import listing, show, suggestion
 from compatgate_rules.versions import Pin, SemVer
+
+if TYPE_CHECKING:
+    from compatgate_rules.policy.file import ViewSection
+    from compatgate_rules.sql import across_versions, layout
+    from compatgate_rules.sql.projection import Projection
+else:  # Only a policy with views needs the SQL planner.
+    across_versions = deferred("compatgate_rules.sql.across_versions")
+    layout = deferred("compatgate_rules.sql.layout")
 
 _MAX_BLOCKED_PATHS_NAMED = 2
 
@@ -136,7 +143,7 @@ class ViewChecker:
             return None
         served_roots = self._roots(self._served(view)) if view.mappings else []
         later_roots = self._roots(version for version in self._history if version.number > base.number)
-        projection = project_along([base_root, *later_roots, self._new], served_roots, view.mappings)
+        projection = across_versions.project_along([base_root, *later_roots, self._new], served_roots, view.mappings)
         return _ViewPlan(projection, ReadResolver(base_root))
 
     def _reshaped(self, view: ViewSection, base: StoredVersion) -> dict[str, str]:
@@ -174,7 +181,7 @@ def _reshaped_paths(versions: Sequence[tuple[str, Type]]) -> Iterator[tuple[str,
         if not columns:
             continue
         unmatched_columns -= columns
-        projection = project_along(roots[: index + 1], (), ())
+        projection = across_versions.project_along(roots[: index + 1], (), ())
         moved = [path for path, sources in projection.sources.items() if sources != (path,)]
         for path in (*projection.blocked, *moved):
             if not columns.isdisjoint(path_prefixes(path)):
@@ -182,5 +189,5 @@ def _reshaped_paths(versions: Sequence[tuple[str, Type]]) -> Iterator[tuple[str,
 
 
 def _column_names(root: Type) -> Iterable[str]:
-    record = record_of(root)
+    record = layout.record_of(root)
     return record.by_name if record else ()

@@ -2,14 +2,20 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from compatgate_rules.deferred import deferred
 from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats.avro.format import Avro
 from compatgate_rules.formats.base import Format, ParsedSchema
 from compatgate_rules.formats.json_schema.format import JsonSchema
-from compatgate_rules.formats.json_schema.prover import matches as matches_pattern
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.schema import Schema
+
+if TYPE_CHECKING:
+    from compatgate_rules.formats.json_schema import prover
+else:  # It brings in jsonschema-rs, which a check of another format does not need.
+    prover = deferred("compatgate_rules.formats.json_schema.prover")
 
 __all__ = [
     "FORMATS",
@@ -57,3 +63,8 @@ def normalized(schema: Schema) -> Schema:
         with suppress(SchemaError, RecursionError):
             return replace(schema, text=FORMATS[schema.type].normalize(schema).text)
     return schema
+
+
+def matches_pattern(pattern: str, text: str) -> bool:
+    """Search for the pattern in the text as JSON Schema does."""
+    return prover.matches(pattern, text)

@@ -102,8 +102,10 @@ class Format(Protocol):
     fixes: Mapping[str, FormatFix]
     """Advice in the format's own keywords, by rule id. The catalogue's advice names no format."""
     files: FileSupport
-    editor: SchemaEditor | None
-    """Without an editor, no schema of this format is repaired."""
+
+    @property
+    def editor(self) -> SchemaEditor | None:
+        """Without an editor, no schema of this format is repaired."""
 
     def recognises(self, text: str) -> bool:
         """Tell whether a text could be a schema of this format, where nothing states its type."""

@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from compatgate_rules.catalog import RULES
 from compatgate_rules.model.paths import is_within
-from compatgate_rules.policy.file import BUILT_IN, Defaults, SubjectSection
+from compatgate_rules.policy.combining import BUILT_IN
+from compatgate_rules.policy.file import Defaults, SubjectSection
 from compatgate_rules.policy.load import Policy, line_of, sections_for, settings_for
 from compatgate_rules.policy.settings import Settings
 from compatgate_rules.text.globs import matches

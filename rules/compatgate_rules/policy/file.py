@@ -151,25 +151,3 @@ class PolicyFile(_PolicySection):
     version: Annotated[Literal["1"], WithJsonSchema({"enum": [1, "1"]})] = "1"
     defaults: Defaults = Defaults()
     subjects: tuple[SubjectSection, ...] = ()
-
-
-BUILT_IN = Defaults(
-    mode="enforce",
-    compatibility="NONE",
-    scale="consumer",
-    declare="major",
-    open_objects="declared",
-    annotate="headers",
-    version_property="x-semver",
-    notice_days=90,
-    actions=Actions(
-        patch="allow",
-        minor="allow",
-        major="allow",
-        incompatible="reject",
-        inherited="reject",
-        delete="approve",
-        weaken="approve",
-        unsupported="warn",
-    ),
-)

@@ -1,13 +1,19 @@
 """Finds where each value of a JSON or YAML text starts and ends, so that the text can be edited in place."""
 
+from __future__ import annotations
+
 import json
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
-
+from compatgate_rules.deferred import deferred
 from compatgate_rules.text import yamltext
 from compatgate_rules.text.json_positions import json_tokens
+
+if TYPE_CHECKING:
+    from ruamel.yaml import nodes
+else:  # Most schemas are saved as JSON.
+    nodes = deferred("ruamel.yaml.nodes")
 
 _ALIAS = re.compile(r"\*[^\s,\[\]{}]+")
 _DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+(?=-)")
@@ -18,7 +24,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*#.*|")
 class WrittenValue(NamedTuple):
     start: int
     end: int
-    members: "tuple[WrittenMember, ...]" = ()
+    members: tuple[WrittenMember, ...] = ()
     is_block: bool = False
     """Whether it is a YAML collection without brackets. Such a one includes the comment on its last line."""
 
@@ -51,22 +57,22 @@ def written_json(text: str) -> WrittenValue:
 def written_yaml(text: str) -> WrittenValue:
     """Outline a text that `yamltext.load` accepts. An alias counts as a single value without members."""
 
-    def read(node: Node, earliest: int) -> WrittenValue:
+    def read(node: nodes.Node, earliest: int) -> WrittenValue:
         start = node.start_mark.index
         if start < earliest and (alias := _ALIAS.search(text, earliest)):  # The parser gives the place of its anchor.
             return WrittenValue(alias.start(), alias.end())
-        if not isinstance(node, MappingNode | SequenceNode):
+        if not isinstance(node, nodes.MappingNode | nodes.SequenceNode):
             return WrittenValue(start, start + len(text[start : node.end_mark.index].rstrip()))
         members = tuple(read_members(node))
         if node.flow_style:
             return WrittenValue(start, node.end_mark.index, members)
         return WrittenValue(members[0].start, _end_of(_REST_OF_LINE, text, members[-1].value.end), members, True)
 
-    def read_members(node: MappingNode | SequenceNode) -> list[WrittenMember]:
+    def read_members(node: nodes.MappingNode | nodes.SequenceNode) -> list[WrittenMember]:
         members: list[WrittenMember] = []
         for entry in node.value:
             earliest = members[-1].value.end if members else node.start_mark.index
-            if isinstance(node, MappingNode):
+            if isinstance(node, nodes.MappingNode):
                 key, value = entry
                 members.append(WrittenMember(key.value, key.start_mark.index, read(value, key.end_mark.index)))
             else:

@@ -4,16 +4,20 @@ YAML's own typing would read `1.10` as 1.1 and a date as an object. So this modu
 and each kind of file supplies a `YamlDialect` that says what its scalars mean.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-
+from compatgate_rules.deferred import deferred
 from compatgate_rules.text.jsontext import Json, Pointer, dotted
+
+if TYPE_CHECKING:
+    from ruamel import yaml
+else:  # Most schemas are saved as JSON.
+    yaml = deferred("ruamel.yaml")
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -77,11 +81,11 @@ def load(text: str, dialect: YamlDialect, on_position: PositionListener | None =
         return _YamlWalker(dialect, on_position).read_item(compose(text), ())
 
 
-def compose(text: str) -> Node:
+def compose(text: str) -> yaml.Node:
     """Parse one document into the parser's nodes, which know where they are written."""
-    parser = YAML(typ="safe", pure=True)
+    parser = yaml.YAML(typ="safe", pure=True)
     parser.composer.warn_double_anchors = False  # YAML allows them, and a library must not print.
-    root: Node | None = parser.compose(text)
+    root: yaml.Node | None = parser.compose(text)
     if root is None:
         raise EmptyYamlError("the file is empty")
     return root
@@ -93,7 +97,7 @@ def load_all_as_text(text: str) -> list[Json]:
     This needs no walk and no limit, because the parser shares an alias's value instead of expanding it.
     """
     with _as_yaml_error(text):
-        return list(YAML(typ="base", pure=True).load_all(text))
+        return list(yaml.YAML(typ="base", pure=True).load_all(text))
 
 
 def without_merges(pointer: Pointer) -> Pointer:
@@ -105,17 +109,17 @@ def without_merges(pointer: Pointer) -> Pointer:
 def _as_yaml_error(text: str) -> Iterator[None]:
     try:
         yield
-    except MarkedYAMLError as error:
+    except yaml.error.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise YamlError(f"not YAML: {error.problem or error.context}{_hint_for(error, text)}", line) from None
-    except (YAMLError, ValueError, AssertionError, OverflowError) as error:
+    except (yaml.error.YAMLError, ValueError, AssertionError, OverflowError) as error:
         # The parser raises the built-in errors for a bad escape, an unknown `%YAML` version and the like.
         raise YamlError(f"not YAML: {' '.join(str(error).split())}") from None
     except RecursionError:
         raise YamlError("not YAML: it is nested too deeply, or contains itself") from None
 
 
-def _hint_for(error: MarkedYAMLError, text: str) -> str:
+def _hint_for(error: yaml.error.MarkedYAMLError, text: str) -> str:
     if "\\t" in str(error.problem):
         return "; indent with spaces, not tabs"
     if "alias" in str(error):
@@ -129,8 +133,8 @@ def _hint_for(error: MarkedYAMLError, text: str) -> str:
 class _YamlEntry(NamedTuple):
     """One key of a mapping, with its value."""
 
-    key: Node
-    value: Node
+    key: yaml.Node
+    value: yaml.Node
 
 
 class _YamlWalker:
@@ -139,22 +143,22 @@ class _YamlWalker:
         self._on_position = on_position
         self._value_count = 0
 
-    def read_item(self, node: Node, pointer: Pointer) -> Json:
+    def read_item(self, node: yaml.Node, pointer: Pointer) -> Json:
         """Read a value that has no key: the whole document, or an item of a list."""
         self._report_position(node, pointer)
         return self._read_value(node, pointer)
 
-    def _read_value(self, node: Node, pointer: Pointer) -> Json:
+    def _read_value(self, node: yaml.Node, pointer: Pointer) -> Json:
         self._value_count += 1
         if self._value_count > self._dialect.max_values:
             raise YamlError(f"its aliases expand to more than {self._dialect.max_values} values")
-        if isinstance(node, SequenceNode):
+        if isinstance(node, yaml.SequenceNode):
             return [self.read_item(item, (*pointer, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, MappingNode):
+        if isinstance(node, yaml.MappingNode):
             return self._read_mapping(node, pointer)
         return self._dialect.read_scalar(_scalar_of(node), pointer)
 
-    def _read_mapping(self, node: MappingNode, pointer: Pointer) -> dict[str, Json]:
+    def _read_mapping(self, node: yaml.MappingNode, pointer: Pointer) -> dict[str, Json]:
         merges, entries = self._split_entries(node, pointer)
         # Merged keys are read first, so that a key which overrides one of them has its position reported last.
         mapping = self._read_merges(merges, pointer)
@@ -164,12 +168,14 @@ class _YamlWalker:
         counts_as_absent = self._dialect.counts_as_absent
         return {key: value for key, value in mapping.items() if not counts_as_absent(value, (*pointer, key))}
 
-    def _split_entries(self, node: MappingNode, pointer: Pointer) -> tuple[list[_YamlEntry], dict[str, _YamlEntry]]:
+    def _split_entries(
+        self, node: yaml.MappingNode, pointer: Pointer
+    ) -> tuple[list[_YamlEntry], dict[str, _YamlEntry]]:
         """Separate a mapping's merges from its ordinary entries, which are returned by key."""
         merges: list[_YamlEntry] = []
         entries: dict[str, _YamlEntry] = {}
         for key_node, value_node in node.value:
-            if not isinstance(key_node, ScalarNode):
+            if not isinstance(key_node, yaml.ScalarNode):
                 raise YamlError("a key must be plain text", _line_of(key_node))
             key = self._dialect.read_key(key_node.value)
             if key in entries:
@@ -185,23 +191,23 @@ class _YamlWalker:
         """Combine the mappings that `<<` names. Where several have a key, the first one wins."""
         merged: dict[str, Json] = {}
         for merge in merges:
-            sources = merge.value.value if isinstance(merge.value, SequenceNode) else [merge.value]
+            sources = merge.value.value if isinstance(merge.value, yaml.SequenceNode) else [merge.value]
             for source in sources:
-                if not isinstance(source, MappingNode):
+                if not isinstance(source, yaml.MappingNode):
                     raise YamlError(f"{MERGE_KEY} takes keys and values", _line_of(merge.key))
                 merged = self._read_value(source, (*pointer, MERGE_KEY)) | merged
         return merged
 
-    def _report_position(self, node: Node, pointer: Pointer) -> None:
+    def _report_position(self, node: yaml.Node, pointer: Pointer) -> None:
         if self._on_position:
             self._on_position(pointer, YamlPosition(_line_of(node), node.start_mark.index))
 
 
-def _scalar_of(node: Node) -> YamlScalar:
+def _scalar_of(node: yaml.Node) -> YamlScalar:
     _, colon, last_word = str(node.tag).rpartition(":")
-    is_quoted = isinstance(node, ScalarNode) and bool(node.style)
+    is_quoted = isinstance(node, yaml.ScalarNode) and bool(node.style)
     return YamlScalar(node.value, last_word if colon else "", is_quoted)
 
 
-def _line_of(node: Node) -> int:
+def _line_of(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1

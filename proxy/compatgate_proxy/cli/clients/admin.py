@@ -11,7 +11,8 @@ import aiohttp
 import click
 
 from compatgate_proxy.cli.failure import Failure
-from compatgate_proxy.cli.options import FILE, combine_options, tls_context, with_tls
+from compatgate_proxy.cli.options import FILE, combine_options, with_tls
+from compatgate_proxy.cli.tls import tls_context
 from compatgate_proxy.files import DEFAULT_ENCODING, EncodingError, FileError, read_text
 from compatgate_rules.text.jsontext import Json
 

@@ -5,17 +5,23 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from compatgate_proxy.cli.output.annotations import CiAnnotation, annotations_of
 from compatgate_proxy.cli.output.repairs import repository_path
 from compatgate_proxy.service.standalone.file_results import FileCheckReport, FileEdit, FileResult, JudgedFile
 from compatgate_rules.catalog import RULES
+from compatgate_rules.deferred import deferred
 from compatgate_rules.text.diffs import Replacement, lines_of, replacements
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import printable
+
+if TYPE_CHECKING:
+    from importlib import metadata
+else:  # It is slow to import, and no other output needs it.
+    metadata = deferred("importlib.metadata")
 
 # In SARIF, brackets would make a link, and braces a placeholder.
 _SARIF_ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": "}}"})
@@ -26,7 +32,7 @@ _DESCRIPTIONS_OF_OTHER_IDS = {"unreadable": "The file cannot be read as a schema
 def as_sarif(report: FileCheckReport) -> str:
     annotations_by_file = [(result, annotations_of(result)) for result in report.results]
     rule_ids = sorted({annotation.rule for _, annotations in annotations_by_file for annotation in annotations})
-    driver = {"name": "Compatgate", "version": version("compatgate"), "rules": list(map(_rule, rule_ids))}
+    driver = {"name": "Compatgate", "version": metadata.version("compatgate"), "rules": list(map(_rule, rule_ids))}
     invocation = {
         "executionSuccessful": all(isinstance(result, JudgedFile) for result in report.results),
         "toolExecutionNotifications": [{"level": "note", "message": _message(note)} for note in report.notes],

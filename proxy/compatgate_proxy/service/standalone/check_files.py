@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files.editing import source_with
@@ -20,20 +21,20 @@ from compatgate_proxy.service.standalone.file_results import (
     JudgedFile,
     UnreadableFile,
 )
-from compatgate_proxy.service.standalone.remote_verdicts import (
-    ApprovalNotOpenedError,
-    ask_gate,
-    confirm_with_registry,
-    request_approval,
-)
 from compatgate_rules import Repair, SchemaError, Verdict
 from compatgate_rules.check_input import SchemaCache
 from compatgate_rules.checking.already_stored import judge_unless_known
+from compatgate_rules.deferred import deferred
 from compatgate_rules.levels import Action
 from compatgate_rules.policy.load import subject_sections
 from compatgate_rules.repair.repairer import with_repair
 from compatgate_rules.text.rewrite import RewriteError
 from compatgate_rules.verdict import action_of
+
+if TYPE_CHECKING:
+    from compatgate_proxy.service.standalone import remote_verdicts
+else:  # It brings in the HTTP client, which a check against files does not need.
+    remote_verdicts = deferred("compatgate_proxy.service.standalone.remote_verdicts")
 
 
 class NoGateError(Exception):
@@ -160,7 +161,9 @@ class FileCheck:
             return GateAnswer(self._local_verdict(path, new, subject))
         answer = self._gate_answer(registry, path, new, subject) or GateAnswer(self._local_verdict(path, new, subject))
         verdict = registry(
-            lambda reader: confirm_with_registry(reader, new, subject, answer.verdict, normalize=self._inputs.normalize)
+            lambda reader: remote_verdicts.confirm_with_registry(
+                reader, new, subject, answer.verdict, normalize=self._inputs.normalize
+            )
         )
         return answer._replace(verdict=verdict)
 
@@ -170,7 +173,7 @@ class FileCheck:
         if self._is_plain_registry:
             return None
         normalize, renames = self._inputs.normalize, self._request.renames
-        answer = registry(lambda reader: ask_gate(reader, new, subject, renames, normalize=normalize))
+        answer = registry(lambda reader: remote_verdicts.ask_gate(reader, new, subject, renames, normalize=normalize))
         if answer is None:
             if self._request.requests_approval:
                 raise NoGateError
@@ -190,8 +193,12 @@ class FileCheck:
     def _request_approval(self, registry: RegistrySession, path: Path, new: ResolvedSchema, subject: str) -> GateAnswer:
         link, normalize = self._request.pull_request, self._inputs.normalize
         try:
-            return registry(lambda reader: request_approval(reader, new, subject, link, normalize=normalize))
-        except ApprovalNotOpenedError as error:  # The other files keep their results, and the links in them.
+            return registry(
+                lambda reader: remote_verdicts.request_approval(reader, new, subject, link, normalize=normalize)
+            )
+        except (
+            remote_verdicts.ApprovalNotOpenedError
+        ) as error:  # The other files keep their results, and the links in them.
             raise FileError(f"{path}: it would be held, and no approval was opened. {error}") from None
 
     def _local_verdict(self, path: Path, new: ResolvedSchema, subject: str) -> Verdict:

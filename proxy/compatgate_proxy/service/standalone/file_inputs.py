@@ -1,26 +1,28 @@
 """Builds the input of a check from a schema file, with a history that comes from other files or from a registry."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Protocol, TypeVar
-
-import orjson
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from compatgate_proxy.files import FileError
-from compatgate_proxy.registry.configuration import resolve_alias
-from compatgate_proxy.registry.direct import MAX_REFERENCES, read_history
-from compatgate_proxy.registry.reader import RegistryReader
-from compatgate_proxy.registry.references import ReferenceResolver, as_stored
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_rules import Policy, Schema
 from compatgate_rules.api import check_input_for, with_types
 from compatgate_rules.check_input import CheckInput
+from compatgate_rules.deferred import deferred
 from compatgate_rules.evidence import Evidence
-from compatgate_rules.levels import Level
 from compatgate_rules.subjects import qualify
+
+if TYPE_CHECKING:
+    from compatgate_proxy.registry.reader import RegistryReader
+    from compatgate_proxy.service.standalone import registry_inputs
+else:  # It brings in the HTTP client, which a check against files does not need.
+    registry_inputs = deferred("compatgate_proxy.service.standalone.registry_inputs")
 
 _T = TypeVar("_T")
 
@@ -51,7 +53,8 @@ class CheckInputBuilder:
     def build(self, new: ResolvedSchema, subject: str, history: Sequence[ResolvedSchema] | None = None) -> CheckInput:
         """Build an input whose history has no semantic versions yet. `history` takes the place of `against`."""
         if self.registry:
-            return self.registry(lambda reader: self._build_from_registry(reader, new, qualify(subject)))
+            source = registry_inputs.RegistryInputs(self._build_from_schemas, self.compatibility, self.normalize)
+            return self.registry(lambda reader: source.read(reader, new, qualify(subject)))
         if history is None:
             history = [resolve(Disk(self.encoding), path, self.schema_type) for path in self.against]
         for version in (new, *history):
@@ -64,38 +67,3 @@ class CheckInputBuilder:
         *typed_history, typed_new = with_types([*history, new])
         check_input = check_input_for(typed_new, typed_history, self.policy, subject, self.compatibility)
         return replace(check_input, normalizes=self.normalize, evidence=Evidence(today=self.today))
-
-    async def _build_from_registry(self, reader: RegistryReader, new: ResolvedSchema, subject: str) -> CheckInput:
-        subject, configuration = await resolve_alias(reader, subject)
-        history = await read_history(reader, subject)
-        check_input = self._build_from_schemas(new.schema, [version.schema for version in history], subject)
-        schema = check_input.schema
-        normalizes = self.normalize or configuration.normalize
-        if new.file.references:
-            resolver = ReferenceResolver(reader, subject, MAX_REFERENCES, strict=True)
-            references = as_stored(await resolver.pinned(new.file.references), normalizes=normalizes)
-            schema = replace(schema, references={**await resolver.texts(references), **schema.references})
-            other_readings = await resolver.other_readings(references, await reader.version(subject, "latest"))
-            check_input = replace(check_input, other_readings=other_readings)
-        stored_number = await _stored_number(reader, subject, new, schema.type, normalize=self.normalize)
-        schema = next((version.schema for version in history if version.number == stored_number), schema)
-        level = Level.of(self.compatibility) if self.compatibility else configuration.level
-        check_input = replace(check_input, schema=schema, history=history, level=level, normalizes=False)
-        if stored_number is None:
-            return replace(check_input, normalizes=normalizes, registry_edits=configuration.registry_edits)
-        return check_input
-
-
-async def _stored_number(
-    reader: RegistryReader, subject: str, new: ResolvedSchema, schema_type: str, *, normalize: bool
-) -> int | None:
-    """Ask which version of the subject is this schema. A registry rewrites what it stores, so only it can tell."""
-    if new.siblings:  # A registry cannot see the other files.
-        return None
-    match = await reader.look_up(
-        subject, orjson.dumps(new.registration_body(schema_type)), "?normalize=true" if normalize else ""
-    )
-    if match is None:
-        return None
-    version, _ = match
-    return version.number

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
+from compatgate_rules.deferred import deferred
 from compatgate_rules.formats.avro.canonical import canonical_text, lookup_text
 from compatgate_rules.formats.avro.changes import AvroChangeFinder
 from compatgate_rules.formats.avro.compatibility import AvroChecker
-from compatgate_rules.formats.avro.editor import AvroEditor
-from compatgate_rules.formats.avro.examples import avro_example
 from compatgate_rules.formats.avro.files import AvroFiles
 from compatgate_rules.formats.avro.fixes import FIXES
 from compatgate_rules.formats.avro.normalization import normalize
 from compatgate_rules.formats.avro.parser import parse_avro
-from compatgate_rules.formats.avro.samples import sample_records
 from compatgate_rules.formats.avro.tags import taggable_parts
 from compatgate_rules.formats.base import CompareOptions, FormatFix, Normalized, ParsedSchema, RegistryText
 from compatgate_rules.formats.editing.plan import SchemaEditor
@@ -29,6 +28,13 @@ from compatgate_rules.schema import Schema
 from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.verdict import Example
+
+if TYPE_CHECKING:
+    from compatgate_rules.formats.avro import editor, examples, samples
+else:  # An admitted change needs no repair, and no record from fastavro.
+    editor = deferred("compatgate_rules.formats.avro.editor")
+    examples = deferred("compatgate_rules.formats.avro.examples")
+    samples = deferred("compatgate_rules.formats.avro.samples")
 
 _WRAPPED_NAME = re.compile(r'\{"type":("[^"]*")\}')
 
@@ -45,7 +51,7 @@ class AvroComparer:
 
     def find_example(self, reader: Type, writer: Type, conflict: LocatedDifference) -> Example | None:
         with suppress(NoExample, RecursionError):
-            return avro_example(reader, conflict.difference, conflict.value_steps())
+            return examples.avro_example(reader, conflict.difference, conflict.value_steps())
         return None
 
 
@@ -57,7 +63,10 @@ class Avro:
     aliases_carry_values = True
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = AvroFiles()
-    editor: SchemaEditor | None = AvroEditor()
+
+    @property
+    def editor(self) -> SchemaEditor:
+        return editor.AvroEditor()
 
     def recognises(self, text: str) -> bool:
         return Language.AVRO in possible_languages(text)
@@ -69,7 +78,7 @@ class Avro:
         return AvroComparer(options)
 
     def sample_records(self, root: Type) -> dict[str, Json]:
-        return sample_records(root)
+        return samples.sample_records(root)
 
     def canonical_text(self, schema: Schema) -> str:
         return canonical_text(schema)

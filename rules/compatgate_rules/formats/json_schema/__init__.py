@@ -6,7 +6,7 @@
 2. Parsing turns that graph into the logical model. `parser` builds the types. `branches` multiplies out `allOf`,
    `anyOf` and `oneOf`, helped by `overlap` and `unevaluated`. `alternatives`, `scalars` and `containers` give
    each branch its dimensions. What no dimension expresses, such as `not` or `if`, is kept as an extra constraint.
-3. Comparing goes dimension by dimension. `changes` finds what changed, and `compatibility` finds the conflicts.
+3. `comparer` goes dimension by dimension. `changes` finds what changed, and `compatibility` finds the conflicts.
    Before a conflict stands, `fallbacks` tries the reader's other branches, and `inclusion` tries to prove that all
    values fit. `open_objects` says what a writer is assumed not to send, `conditions` lets both comparisons look
    inside an `if`, and `describe` words the result.

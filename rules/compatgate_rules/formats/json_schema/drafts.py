@@ -10,9 +10,6 @@ from referencing import Resource, Specification
 
 from compatgate_rules.text.jsontext import Json
 
-BASE = "https://compatgate.invalid/"
-"""The base URI of a document that has no `$id`. Nothing is fetched from it."""
-
 JSON_TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
 
 COUNT_KEYWORDS = frozenset({"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"})

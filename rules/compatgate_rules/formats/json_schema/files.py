@@ -8,7 +8,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 
 from compatgate_rules.formats.document_locator import DocumentLocator, DocumentNode, WrittenField
 from compatgate_rules.formats.files import AmbiguousReferenceError, FieldLocator, Neighbours, SourceFile
-from compatgate_rules.formats.json_schema.drafts import BASE
+from compatgate_rules.formats.json_schema.base_uri import BASE
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 from compatgate_rules.text.yamltext import YAML_SUFFIXES

@@ -8,7 +8,8 @@ from referencing import Registry, Specification
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import lookup_recursive_ref
 
-from compatgate_rules.formats.json_schema.drafts import BASE, Draft, draft_of, objects_with_drafts
+from compatgate_rules.formats.json_schema.base_uri import BASE
+from compatgate_rules.formats.json_schema.drafts import Draft, draft_of, objects_with_drafts
 from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
