@@ -35,6 +35,7 @@ docs: .venv/.runtime ## Generate docs/rules.md from the rule catalogue
 
 bench: .venv/.test ## Measure the speed of the rules and of the gate
 	$(BIN)/python -m benchmarks.rules
+	$(BIN)/python -m benchmarks.command
 	$(BIN)/python -m benchmarks.proxy
 	$(BIN)/python -m benchmarks.console
 

@@ -1,5 +1,7 @@
 """The `compatgate` command."""
 
+import gc
+from functools import cache
 from importlib import import_module
 
 import click
@@ -34,10 +36,20 @@ class _LazyCommands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        return command
+        return _import_command(cmd_name) if cmd_name in _COMMANDS else None
+
+
+@cache
+def _import_command(name: str) -> click.Command:
+    # What an import makes lives as long as the process. Searching it for garbage, meanwhile and again at exit, would
+    # take a tenth of a short command's time.
+    gc.disable()
+    try:
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+    finally:
+        gc.freeze()
+        gc.enable()
+    return command
 
 
 @click.group(cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
