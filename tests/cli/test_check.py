@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.schemas import BROKEN, FIRST, PATCHED, order
+from tests.support.schemas import BROKEN, FIRST, PATCHED, apart_from_layout, order
 
 CLOSED = {"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": False}
 
@@ -69,7 +69,7 @@ def test_files_as_people_save_them(cli, saved_as):
         old=saved_as(json.dumps(FIRST)),
     )
 
-    assert (saved.exit_code, saved.stdout) == (1, clean.stdout)
+    assert (saved.exit_code, apart_from_layout(saved.stdout)) == (1, apart_from_layout(clean.stdout))
 
 
 @pytest.mark.parametrize(

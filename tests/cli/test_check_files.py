@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.gate import COMMAND
 from tests.support.git import commit, git
-from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+from tests.support.schemas import BROKEN, FIRST, PATCHED, apart_from_layout, fee, optional, order
 
 USES_MONEY = order({"name": "price", "type": "Money"}, namespace="shop")
 
@@ -214,7 +214,7 @@ def test_json_schema_in_yaml_gives_the_json_files_verdict(cli):
     as_yaml = cli("check a.yaml --against old --format json", **files)
     as_json = cli("check a.json --against old --format json", **files)
 
-    assert (as_yaml.exit_code, as_yaml.stdout) == (1, as_json.stdout)
+    assert (as_yaml.exit_code, apart_from_layout(as_yaml.stdout)) == (1, apart_from_layout(as_json.stdout))
     assert "a.yaml:4:3: reject[value-refused] on" in cli("check a.yaml --against old").stdout
 
 

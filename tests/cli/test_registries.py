@@ -74,6 +74,7 @@ def test_check_at_a_gate_is_the_verdict_of_the_registration(cli, gate, schema, r
     verdict = json.loads(cli(f"check new --registry {gate.url} --subject {subject} --format json", new=schema).stdout)
 
     gate.register(subject, schema)
+    assert verdict.pop("repair")
     assert verdict.items() <= gate.decisions(subject)[-1].items()
     assert verdict["decision"] == "reject"
 

@@ -1,9 +1,11 @@
 """A few versions of one record, for tests that are about the gate and not about the rules."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
 
+from compatgate_rules.text import jsontext
 from tests.support.require import missing
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,3 +38,10 @@ def shared(*parts: str) -> Path:
     if not path.exists():
         missing(f"{path} does not exist. Put the folder `shared` beside the checkout, or set COMPATGATE_TEST_SHARED.")
     return path
+
+
+def apart_from_layout(output: str) -> dict[str, Any]:
+    """Read the JSON verdict on a rejected file, and parse its repaired schema, which keeps the file's layout."""
+    verdict = json.loads(output)
+    verdict["repair"]["schema"] = jsontext.load(verdict["repair"]["schema"], comments=True)
+    return verdict
