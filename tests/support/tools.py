@@ -9,6 +9,7 @@ from tests.support.downloads import CACHE, cache_lock, cached, download
 from tests.support.require import missing
 
 _CONDA_PACKAGES = {
+    "actionlint": "actionlint=1.7.12",
     "docker-compose": "docker-compose=5.5.1",
     "helm": "kubernetes-helm=4.2.0",
     "prometheus": "prometheus=2.34.0",
