@@ -1,8 +1,9 @@
 - id: compatgate
   name: Schemas stay compatible
-  description: Judges each changed Avro or JSON Schema file against the last commit.
+  description: Judges each changed Avro or JSON Schema file against the commit before the change.
   language: python
   entry: compatgate check
+  # Where the change is already committed, as in CI, the command takes HEAD to mean the commit before the change.
   args: [., --against-git, HEAD]
   # The whole folder, since a change to one file can break another that names its type.
   pass_filenames: false

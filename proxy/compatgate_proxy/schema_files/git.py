@@ -22,6 +22,18 @@ def run_git(folder: Path, *arguments: str) -> bytes:
     return process.stdout
 
 
+def ask_git(folder: Path, *arguments: str) -> str | None:
+    """Return git's one-line answer, or None if it has none."""
+    try:
+        return os.fsdecode(run_git(folder, *arguments)).strip() or None
+    except FileError:
+        return None
+
+
+def is_shallow(folder: Path) -> bool:
+    return ask_git(folder, "rev-parse", "--is-shallow-repository") == "true"
+
+
 def list_with_git(folder: Path, command: str, *arguments: str) -> list[str]:
     """Run a git command that lists file names, and return its entries, whatever characters they hold."""
     output = run_git(folder, command, "-z", *arguments)

@@ -25,6 +25,9 @@ class GitHistory:
         self._disk = selection.disk
         self._notes = notes
         self._old_paths_in_use: set[Path] = set()
+        if selection.hook_base:
+            short_name = selection.hook_base[:_SHORT_COMMIT_LENGTH]
+            notes.append(f"the change is already committed, so the files are compared with {short_name}")
 
     def versions_of(self, path: Path) -> list[ResolvedSchema]:
         """List a file's version in each revision, oldest first, leaving out those that repeat the one before."""
@@ -80,6 +83,11 @@ class GitHistory:
                 short_name = commit.name[:_SHORT_COMMIT_LENGTH]
                 self._notes.append(f"{path} is not valid in {revision.name}, so it is compared with {short_name}")
                 return self._reader.read(commit, path)
+            if commit.has_hidden_parents():
+                raise FileError(
+                    f"{path}: it is not valid in {revision.name}, and this shallow clone hides its earlier versions; "
+                    "run `git fetch --unshallow` first"
+                )
         self._notes.append(f"{path} is not valid in {revision.name}, and no valid version is before that")
         return None
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from compatgate_proxy.files import FileError
-from compatgate_proxy.schema_files.git import list_with_git, repository_root, run_git
+from compatgate_proxy.schema_files.git import ask_git, list_with_git, repository_root, run_git
 from compatgate_proxy.schema_files.trees import Tree, may_be_schema
 
 _SYMLINK_MODE = "120000"
@@ -50,6 +50,13 @@ class GitRevision(Tree):
         log = run_git(self._root, "log", *options, self.name, "--", f":(literal){self._git_path(path)}")
         for commit in log.decode().split():
             yield GitRevision(commit, self._root, self.encoding)
+
+    def has_hidden_parents(self) -> bool:
+        """Tell whether a shallow clone's history is cut off at this commit."""
+        if ask_git(self._root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{self.name}^"):
+            return False
+        headers, _, _ = run_git(self._root, "cat-file", "commit", self.name).partition(b"\n\n")
+        return b"\nparent " in headers
 
     def _list_files(self, folder: Path) -> list[Path]:
         prefix = f"{os.path.relpath(folder.resolve(), self._root.resolve())}/".removeprefix("./")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files import folders
 from compatgate_proxy.schema_files.git import repository_root
+from compatgate_proxy.schema_files.hook_base import hook_base
 from compatgate_proxy.schema_files.reader import SchemaReader
 from compatgate_proxy.schema_files.revisions import GitRevision
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
@@ -42,7 +43,9 @@ class Selection:
         self.is_single_file = len(paths) == 1 and not paths[0].is_dir()
         self.subject_pattern = subject_pattern
         self.disk = Disk(options.encoding)
-        self.revisions = [GitRevision(name, paths[0], options.encoding) for name in revisions]
+        self.hook_base = hook_base(revisions, paths[0])
+        names = [self.hook_base if self.hook_base and name == "HEAD" else name for name in revisions]
+        self.revisions = [GitRevision(name, paths[0], options.encoding) for name in names]
         search_folders = [path if path.is_dir() else path.parent for path in paths]
         if search_repository:
             with suppress(FileError):  # The files need not be in a repository.

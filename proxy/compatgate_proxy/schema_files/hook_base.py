@@ -1,0 +1,84 @@
+"""Finds what `--against-git HEAD` stands for under pre-commit, which is the commit before the change.
+
+While someone makes a commit, that is HEAD itself. In CI or before a push, the change is already in HEAD, and a
+comparison with HEAD would pass whatever the change is.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from compatgate_proxy.files import FileError
+from compatgate_proxy.schema_files.git import ask_git, is_shallow, list_with_git, repository_root
+from compatgate_proxy.schema_files.trees import may_be_schema
+
+_TARGET_BRANCH_VARIABLES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master")
+
+
+def hook_base(revisions: Sequence[str], path_in_repository: Path) -> str | None:
+    """Return the commit that takes the place of HEAD among `revisions`, or None if HEAD stays.
+
+    Raise `FileError` if the change is already committed and nothing shows where it began.
+    """
+    if "HEAD" not in revisions or not os.environ.get("PRE_COMMIT"):
+        return None
+    root = repository_root(path_in_repository)
+    if from_ref := os.environ.get("PRE_COMMIT_FROM_REF"):
+        return _start_of_range(root, from_ref, os.environ.get("PRE_COMMIT_TO_REF") or "HEAD")
+    if "GIT_INDEX_FILE" in os.environ:  # Git sets this for the hooks of a commit.
+        return None
+    # In CI, a file that differs from HEAD was written by the build, and is not the change to judge.
+    is_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    if not is_ci and list_with_git(root, "diff", "--cached", "--name-only"):
+        return None
+    target = _target_branch(root)
+    start = ask_git(root, "merge-base", "--end-of-options", target, "HEAD")
+    if start and start != _commit_of(root, "HEAD"):
+        return start
+    if not is_ci and _has_edited_schemas(root):
+        return None
+    raise FileError(_nothing_to_compare_with(root, target, contains_head=bool(start)))
+
+
+def _start_of_range(root: Path, from_ref: str, to_ref: str) -> str:
+    start = _commit_of(root, from_ref)
+    if not start:
+        raise FileError(f"git has no revision {from_ref}; in a shallow clone, fetch it first")
+    if not _is_checked_out(root, to_ref):
+        raise FileError(f"the hook judges the files on disk, so check out {to_ref} first")
+    # Like pre-commit, this falls back on the revision itself when a shallow clone hides the common ancestor.
+    return ask_git(root, "merge-base", start, "HEAD") or start
+
+
+def _is_checked_out(root: Path, revision: str) -> bool:
+    """Tell whether HEAD is this revision, or the merge of it that CI makes for a pull request."""
+    return _commit_of(root, revision) in {_commit_of(root, "HEAD"), _commit_of(root, "HEAD^2")} - {None}
+
+
+def _target_branch(root: Path) -> str:
+    """Name the branch that the change will be merged into. The clone may not have it."""
+    for variable in _TARGET_BRANCH_VARIABLES:
+        if branch := os.environ.get(variable):
+            return f"origin/{branch}"
+    return next((branch for branch in _DEFAULT_BRANCHES if _commit_of(root, branch)), "origin/main")
+
+
+def _has_edited_schemas(root: Path) -> bool:
+    return any(may_be_schema(Path(name)) for name in list_with_git(root, "diff", "--name-only"))
+
+
+def _commit_of(root: Path, revision: str) -> str | None:
+    return ask_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def _nothing_to_compare_with(root: Path, target: str, *, contains_head: bool) -> str:
+    name_the_start = "name the commit before the change with `pre-commit run --from-ref REV --to-ref HEAD`"
+    if contains_head:
+        cause, remedy = f"HEAD is already in {target}", name_the_start
+    elif is_shallow(root):
+        cause = f"this shallow clone does not show where HEAD left {target}"
+        remedy = f"fetch the whole history (fetch-depth: 0 on GitHub), or {name_the_start}"
+    else:
+        cause, remedy = f"this clone has no {target} that shares a commit with HEAD", f"fetch it, or {name_the_start}"
+    return f"the hook has nothing to compare with, because {cause}; {remedy}; SKIP=compatgate leaves the hook out"
