@@ -22,14 +22,20 @@ SCHEMA = "my schemas/order.avsc"
 PRINT_ARGUMENTS = ["printf", "%s\\n"]
 """A command that stands in for `compatgate`, where only what the action asks of it matters."""
 HOOK = "check 'my schemas' --against-git HEAD"
-BASE_VARIABLES = ("CI", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "GIT_INDEX_FILE", "PRE_COMMIT")
 
 
 @pytest.fixture(autouse=True)
 def outside_ci(monkeypatch):
     """Hide the CI system or the hook that these tests themselves may run in."""
-    for name in (*BASE_VARIABLES, "PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("CI_", "GITHUB_", "PRE_COMMIT")) or name in ("CI", "GIT_INDEX_FILE"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="module")
+def actionlint():
+    """Install actionlint before `outside_ci` hides CI, where a missing tool must fail the test and not skip it."""
+    return tool("actionlint")
 
 
 @pytest.fixture(scope="module")
@@ -220,7 +226,7 @@ def test_action_refuses_a_switch_that_is_neither_true_nor_false(tmp_path):
 
 
 @pytest.mark.integration
-def test_workflows_in_the_manual_pass_actionlint(save, tmp_path):
+def test_workflows_in_the_manual_pass_actionlint(actionlint, save, tmp_path):
     examples = [block for page in PAGES for block in code_blocks(page, "yaml") if re.search(r"\buses: ", block)]
     # Actionlint knows the inputs only of an action that is in the same repository.
     local = [example.replace("OWNER/REPOSITORY@COMMIT", "./") for example in examples]
@@ -228,7 +234,7 @@ def test_workflows_in_the_manual_pass_actionlint(save, tmp_path):
     shutil.copy(ROOT / "action.yml", tmp_path)
     git("init", "-q")
 
-    result = subprocess.run([tool("actionlint")], capture_output=True, text=True)
+    result = subprocess.run([actionlint], capture_output=True, text=True)
 
     assert local != examples
     assert result.returncode == 0, result.stdout + result.stderr
@@ -275,6 +281,34 @@ def test_hook_judges_the_merge_that_ci_made_of_a_pull_request(hook, clone):
     assert hook(**refs("origin/fork", "origin/feature")).exit_code == 1
 
 
+@pytest.mark.parametrize(("branch", "status"), [("break", 1), ("harmless", 0), ("root", 0)])
+@pytest.mark.parametrize("variables", [{}, {"CI": "true", "CI_COMMIT_BEFORE_SHA": NO_COMMIT}])
+def test_hook_judges_the_last_commit_of_the_default_branch(hook, clone, variables, branch, status):
+    clone(branch)
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+
+    assert hook(**variables).exit_code == status
+
+
+@pytest.mark.parametrize("system", ["GitHub", "GitLab"])
+def test_hook_judges_every_commit_of_a_push_to_the_default_branch(origin, hook, clone, tmp_path, system):
+    clone("feature")
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+    before, event = commit_of("fork", origin), tmp_path / "event.json"
+    event.write_text(json.dumps({"before": before}))
+    variables = {"GITHUB_EVENT_PATH": str(event)} if system == "GitHub" else {"CI_COMMIT_BEFORE_SHA": before}
+
+    assert "reject[decimal-rescaled]" in hook(CI="true", **variables).stdout
+
+
+def test_hook_uses_the_local_default_branch_where_there_is_no_origin(hook, clone):
+    clone("feature")
+    git("branch", "--no-track", "main", "origin/main")
+    git("remote", "remove", "origin")
+
+    assert "reject[decimal-rescaled]" in hook().stdout
+
+
 def test_hook_takes_a_fetched_revision_in_a_shallow_clone(hook, clone):
     clone("feature", depth=1)
     git("fetch", "-q", "--depth=1", "origin", "fork")
@@ -288,7 +322,9 @@ def test_hook_takes_a_fetched_revision_in_a_shallow_clone(hook, clone):
         ("feature", 1, {}, "fetch-depth: 0"),
         ("feature", 1, refs("origin/main"), "fetch it first"),
         ("feature", None, {"GITHUB_BASE_REF": "none"}, "origin/none"),
-        ("main", None, {}, "--from-ref"),
+        ("main", 1, {}, "fetch-depth: 0"),
+        ("main", None, {"CI_COMMIT_BEFORE_SHA": LOST_COMMIT}, "the commit before the push"),
+        ("main", None, {"GITHUB_EVENT_PATH": "none.json"}, "cannot read GitHub's event"),
         ("harmless", None, refs("origin/main", "origin/feature"), "check out origin/feature"),
     ],
 )
@@ -366,6 +402,7 @@ def test_hook_under_pre_commit(save, tmp_path):
     assert try_to_commit(PATCHED).returncode == 0
 
     assert try_to_commit(BROKEN, "--no-verify").returncode == 0
+    git("branch", "-m", "feature", cwd=work)
     assert pre_commit("run", "--all-files").stdout.count("nothing to compare with") == 2
     between_refs = pre_commit("run", "--from-ref", first, "--to-ref", "HEAD")
     git("update-ref", "refs/remotes/origin/main", first, cwd=work)

@@ -4,6 +4,7 @@ While someone makes a commit, that is HEAD itself. In CI or before a push, the c
 comparison with HEAD would pass whatever the change is.
 """
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,8 @@ from compatgate_proxy.schema_files.git import ask_git, is_shallow, list_with_git
 from compatgate_proxy.schema_files.trees import may_be_schema
 
 _TARGET_BRANCH_VARIABLES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master")
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_FETCH_HISTORY = "fetch the whole history (fetch-depth: 0 on GitHub)"
 
 
 def hook_base(revisions: Sequence[str], path_in_repository: Path) -> str | None:
@@ -38,7 +40,34 @@ def hook_base(revisions: Sequence[str], path_in_repository: Path) -> str | None:
         return start
     if not is_ci and _has_edited_schemas(root):
         return None
-    raise FileError(_nothing_to_compare_with(root, target, contains_head=bool(start)))
+    if start:
+        return _start_of_merged_change(root)
+    if is_shallow(root):
+        raise _nothing_to_compare_with(f"this shallow clone does not show where HEAD left {target}", _FETCH_HISTORY)
+    raise _nothing_to_compare_with(f"this clone has no {target} that shares a commit with HEAD", "fetch it")
+
+
+def _start_of_merged_change(root: Path) -> str | None:
+    """Return the commit before the push that CI is building, or else HEAD's parent. A first commit has neither."""
+    before_push = _commit_before_push()
+    if start := _commit_of(root, before_push or "HEAD^"):
+        return start
+    if is_shallow(root):
+        raise _nothing_to_compare_with("this shallow clone lacks the commit before the change", _FETCH_HISTORY)
+    if before_push:
+        raise _nothing_to_compare_with(f"this clone lacks {before_push}, the commit before the push", "fetch it")
+    return None
+
+
+def _commit_before_push() -> str | None:
+    """Ask GitLab or GitHub where the branch was before this push. Both give zeros if it is new."""
+    commit = os.environ.get("CI_COMMIT_BEFORE_SHA", "")
+    if event_file := os.environ.get("GITHUB_EVENT_PATH"):
+        try:
+            commit = json.loads(Path(event_file).read_bytes()).get("before") or ""
+        except (OSError, ValueError):
+            raise _nothing_to_compare_with(f"it cannot read GitHub's event in {event_file}", "provide it") from None
+    return commit if commit.strip("0") else None
 
 
 def _start_of_range(root: Path, from_ref: str, to_ref: str) -> str:
@@ -72,13 +101,8 @@ def _commit_of(root: Path, revision: str) -> str | None:
     return ask_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
 
-def _nothing_to_compare_with(root: Path, target: str, *, contains_head: bool) -> str:
-    name_the_start = "name the commit before the change with `pre-commit run --from-ref REV --to-ref HEAD`"
-    if contains_head:
-        cause, remedy = f"HEAD is already in {target}", name_the_start
-    elif is_shallow(root):
-        cause = f"this shallow clone does not show where HEAD left {target}"
-        remedy = f"fetch the whole history (fetch-depth: 0 on GitHub), or {name_the_start}"
-    else:
-        cause, remedy = f"this clone has no {target} that shares a commit with HEAD", f"fetch it, or {name_the_start}"
-    return f"the hook has nothing to compare with, because {cause}; {remedy}; SKIP=compatgate leaves the hook out"
+def _nothing_to_compare_with(cause: str, remedy: str) -> FileError:
+    return FileError(
+        f"the hook has nothing to compare with, because {cause}; {remedy}, or name the commit before the change with "
+        "`pre-commit run --from-ref REV --to-ref HEAD`; SKIP=compatgate leaves the hook out"
+    )
