@@ -1,7 +1,20 @@
+import gc
+
 import pytest
 
+from tests.support import forks
 from tests.support.postgres import postgres_server
 from tests.support.upstream import recording_upstream
+
+
+def pytest_configure():
+    # By default Python looks for garbage after every 700 new objects, which takes much of the tests' time.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the collected tests stay to the end, so no collection need visit them.
+    forks.allow()
 
 
 @pytest.fixture(scope="session")

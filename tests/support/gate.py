@@ -21,6 +21,7 @@ from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from compatgate_proxy.cli import main
+from tests.support import forks
 
 COMMAND = [sys.executable, "-m", "compatgate_proxy"]
 TOKEN = "the-admin-token"
@@ -165,13 +166,21 @@ class Gate(Client):
     """A `compatgate serve` process on free ports, with its files in `folder`.
 
     `variables` are added to its environment. An empty value unsets a COMPATGATE_ setting, such as the admin token.
+    Under pytest, the default command is forked where that makes no difference. Pass `fork=False` for a new interpreter.
     """
 
     def __init__(
-        self, folder: Path, *arguments: Any, policy: str | None = None, command: Any = COMMAND, **variables: str
+        self,
+        folder: Path,
+        *arguments: Any,
+        policy: str | None = None,
+        command: Any = COMMAND,
+        fork: bool = True,
+        **variables: str,
     ) -> None:
         super().__init__("")
         self.folder = folder
+        self._may_fork = fork
         self.policy_file = folder / "policy.yaml"
         self.log_file = folder / "gate.log"
         folder.mkdir(parents=True, exist_ok=True)
@@ -192,8 +201,14 @@ class Gate(Client):
     def launch(self) -> "Gate":
         """Start the process without waiting for it to listen."""
         self._earlier_starts = len(self.log("listening")) if self.log_file.exists() else 0
+        program, arguments = self._command[: len(COMMAND)], self._command[len(COMMAND) :]
         with self.log_file.open("ab") as log:
-            self.process = subprocess.Popen(self._command, cwd=self.folder, env=self._variables, stdout=log, stderr=log)
+            if self._may_fork and program == COMMAND and forks.can_fork(self._variables):
+                self.process = forks.Fork(arguments, self.folder, self._variables, self.log_file)
+            else:
+                self.process = subprocess.Popen(
+                    self._command, cwd=self.folder, env=self._variables, stdout=log, stderr=log
+                )
         return self
 
     def start(self) -> "Gate":
@@ -216,7 +231,9 @@ class Gate(Client):
             self.process.kill()
 
     def restart(self) -> None:
+        """Go on in a new interpreter. Forks share a hash seed, which would hide stored data that depends on it."""
         self.stop()
+        self._may_fork = False
         self.start()
 
     def workers(self) -> list[int]:
