@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
-PYTEST := $(BIN)/pytest --quiet --dist loadfile
+PYTEST := $(BIN)/pytest --quiet --dist loadgroup --no-loadscope-reorder
 
 .PHONY: help run demo test test-rules integration lint docs bench
 

@@ -12,6 +12,17 @@ def pytest_configure():
     gc.set_threshold(50_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Plan the work for `--dist loadgroup`, which gives all the tests of one group to one worker."""
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        # Each worker that ran a part of the contract suite would have to start a real registry of its own.
+        item.add_marker(pytest.mark.xdist_group("contract" if file.startswith("tests/contract/") else file))
+    # The gate's many short files come last, so that no worker is still in a long file when the others have finished.
+    items.sort(key=lambda item: item.nodeid.startswith("tests/gate/"))
+
+
 def pytest_collection_finish():
     gc.freeze()  # The modules and the collected tests stay to the end, so no collection need visit them.
     forks.allow()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.support.downloads import maven_classpath
+from tests.support.java import JAVA
 from tests.support.require import missing
 
 # Avro 1.12.2 refuses {"type": "SomeName"}, which earlier releases accept and real subjects contain.
@@ -33,7 +34,7 @@ def ask_java(pairs: Sequence[SchemaPair]) -> list[JavaAnswer]:
     if not shutil.which("java") or not shutil.which("javac"):
         missing("The Avro oracle needs a JDK.")
     classpath = maven_classpath(f"avro-{AVRO_VERSION}", f"org.apache.avro:avro:{AVRO_VERSION}")
-    command = ["java", "-Xmx512m", "-cp", classpath, Path(__file__).with_name("Oracle.java")]
+    command = [*JAVA, "-Xmx512m", "-cp", classpath, Path(__file__).with_name("Oracle.java")]
     questions = b"".join(
         b"%s %s\n" % (b64encode(reader.encode()), b64encode(writer.encode())) for reader, writer in pairs
     )

@@ -13,6 +13,7 @@ import duckdb
 import psycopg
 
 from tests.support.downloads import maven_classpath
+from tests.support.java import JAVA
 from tests.support.require import import_or_missing, missing
 
 Row = dict[str, Any]
@@ -151,7 +152,7 @@ def flink_engine(folder: Path) -> Iterator[Flink]:
         missing("Flink needs a Java 17 JDK.")
     artifacts = [f"org.apache.flink:flink-{module}:{FLINK_VERSION}" for module in _FLINK_MODULES]
     classpath = maven_classpath(f"flink-{FLINK_VERSION}", *artifacts)
-    java = ["java", "-Xmx768m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", f"-Djava.io.tmpdir={folder}"]
+    java = [*JAVA, "-Xmx768m", f"-Djava.io.tmpdir={folder}"]
     command = [*java, "-cp", classpath, Path(__file__).with_name("FlinkSql.java")]
     with (
         (folder / "log").open("wb") as log,

@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives import serialization
 
 from tests.support.downloads import maven_classpath
 from tests.support.gate import eventually
+from tests.support.java import JAVA
 from tests.support.postgres import free_port
 from tests.support.require import missing
 
@@ -30,7 +31,7 @@ class Kafka:
             missing("A Kafka broker needs Java 17.")
         self._folder = folder
         classpath = maven_classpath(f"kafka-{VERSION}", *_ARTIFACTS)
-        self._java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", classpath]
+        self._java = [*JAVA, "-Xmx512m", "-cp", classpath]
         self.bootstrap = f"127.0.0.1:{free_port()}"
         self.settings = {
             "security.protocol": "SASL_SSL",

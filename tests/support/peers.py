@@ -20,6 +20,7 @@ from aiohttp import web
 
 from compatgate_proxy.registry.embedded import create_app
 from tests.support.downloads import cached, download
+from tests.support.java import JAVA
 from tests.support.postgres import free_port
 from tests.support.require import missing
 
@@ -162,7 +163,7 @@ def _apicurio() -> Iterator[Peer]:
         missing("A real registry needs COMPATGATE_TEST_REGISTRY, Docker, or Java and Maven.")
     jar = _apicurio_jar()
     port = free_port()
-    command = ["java", "-Xmx512m", "-Dquarkus.http.host=127.0.0.1", f"-Dquarkus.http.port={port}", "-jar", str(jar)]
+    command = [*JAVA, "-Xmx512m", "-Dquarkus.http.host=127.0.0.1", f"-Dquarkus.http.port={port}", "-jar", str(jar)]
     peer = Peer(f"Apicurio {APICURIO_VERSION}", f"http://127.0.0.1:{port}{_APICURIO_API}", _APICURIO_LACKS)
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "apicurio.log")
