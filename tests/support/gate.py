@@ -3,11 +3,11 @@
 import gzip
 import json
 import os
+import secrets
 import signal
 import subprocess
 import sys
 import time
-import uuid
 from collections.abc import Callable
 from contextlib import chdir
 from datetime import UTC, datetime, timedelta
@@ -78,7 +78,9 @@ def eventually(condition: Callable[[], Any], seconds: float = 30) -> Any:
 
 def fresh(prefix: str = "s") -> str:
     """Return a subject name that no other test uses."""
-    return f"{prefix}.{uuid.uuid4().hex[:12]}"
+    # Consonants spell no word or number that a test looks for in a message, whereas hex digits may spell "fee".
+    letters = "".join(secrets.choice("bcdfghjkmnpqrvwxz") for _ in range(12))
+    return f"{prefix}.{letters}"
 
 
 class Answer(NamedTuple):
