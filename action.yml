@@ -21,7 +21,9 @@ inputs:
   encoding:
     description: The encoding of the files that have no byte order mark, such as cp1252. The default is UTF-8.
   request-approval:
-    description: If true, a change that the gate would hold opens its approval now, with a link to the pull request.
+    description: >-
+      If true, a change that the gate would hold opens its approval now, with a link to the pull request.
+      It needs a gate as the registry, and no policy.
     default: "false"
 runs:
   using: composite
