@@ -1,5 +1,6 @@
 """How many calls the gate makes to the registry, and what it does with short lists, failed reads and 429."""
 
+import asyncio
 import json
 import time
 from types import SimpleNamespace
@@ -91,6 +92,7 @@ def test_versions_that_were_read_before_a_429_are_kept(rate_limited_proxy, upstr
         if request.path.rpartition("/versions/")[2].isdigit():
             reads_left -= 1
             if reads_left < 0:
+                await asyncio.sleep(0.3)  # The refusal must not overtake the reads that are still on their way.
                 return too_many_requests("60")
         return await proceed()
 
