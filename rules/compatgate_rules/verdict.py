@@ -1,6 +1,6 @@
 """The answer to a check: a decision, a version, and every change and finding behind them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from compatgate_rules.catalog import NORMALIZATION_ALTERS, RENAME_SUSPECTED, RULES
@@ -154,7 +154,8 @@ class Verdict:
     """The findings, the worst first."""
     repair: Repair | None = None
     """It is there only if it was asked for, and the schema needs one."""
-    _may_be_repaired: bool = field(default=False, repr=False, compare=False)
+    may_be_repaired: bool = False
+    """Whether a repair is worth asking for. No search has been made, so there may turn out to be none."""
 
     @property
     def admitted(self) -> bool:
@@ -201,7 +202,7 @@ def message_for(verdict: Verdict, outcome: Action) -> str:
         repeats_fix = index > 0 and finding.fix == told[index - 1].fix
         lines.append(f"  Fix: {'The same as above.' if repeats_fix else finding.fix}")
     lines += _lines_for_untold(untold)
-    if outcome is Action.REJECT and verdict._may_be_repaired:
+    if outcome is Action.REJECT and verdict.may_be_repaired:
         lines.append("`compatgate check --fix` can make these edits in the schema's file.")
     return "\n".join(map(printable, lines))
 

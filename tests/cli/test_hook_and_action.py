@@ -301,6 +301,34 @@ def test_hook_judges_every_commit_of_a_push_to_the_default_branch(origin, hook, 
     assert "reject[decimal-rescaled]" in hook(CI="true", **variables).stdout
 
 
+@pytest.mark.parametrize("system", ["GitHub", "GitLab"])
+def test_hook_judges_a_push_to_a_long_lived_branch_beside_any_default_branch(hook, clone, tmp_path, system):
+    file, event = clone("harmless") / SCHEMA.replace("order", "refund"), tmp_path / "event.json"
+    git("update-ref", "refs/remotes/origin/trunk", "origin/main")
+    git("update-ref", "-d", "refs/remotes/origin/main")
+    file.write_text(json.dumps(FIRST))
+    before = commit()
+    file.write_text(json.dumps(BROKEN))
+    commit()
+    event.write_text(json.dumps({"before": before, "repository": {"default_branch": "trunk"}}))
+    gitlab = {"CI_COMMIT_BEFORE_SHA": before, "CI_DEFAULT_BRANCH": "trunk"}
+
+    result = hook(CI="true", **({"GITHUB_EVENT_PATH": str(event)} if system == "GitHub" else gitlab))
+
+    assert "reject[decimal-rescaled]" in result.stdout
+
+
+def test_edit_to_a_file_that_is_no_schema_does_not_hide_the_last_commit(hook, clone):
+    settings = clone("fork") / "package.json"
+    settings.write_text('{"name": "shop"}')
+    commit()
+    (settings.parent / SCHEMA).write_text(json.dumps(BROKEN))
+    git("update-ref", "refs/remotes/origin/main", commit())
+    settings.write_text('{"name": "shop", "private": true}')
+
+    assert hook().exit_code == 1
+
+
 def test_hook_uses_the_local_default_branch_where_there_is_no_origin(hook, clone):
     clone("feature")
     git("branch", "--no-track", "main", "origin/main")

@@ -158,6 +158,20 @@ def test_approval_covers_neither_other_files_nor_other_metadata(proxy):
     assert status(money(fee(4)), ruleSet={"domainRules": [{"name": "r", "type": "CEL"}]})["status"] == "pending"
 
 
+def test_approval_does_not_cover_another_document_that_claims_a_references_id(proxy):
+    uri = "https://schemas.example/code.json"
+    subject = proxy.load(fresh("held"), {"properties": {"code": {"maxLength": 100}}}, schemaType="JSON")
+    new = {"properties": {"code": {"$ref": uri}}, "x-semver": "2.0.0"}
+
+    def approval_with(longest):
+        files = {uri: json.dumps({"maxLength": 50}), "other": json.dumps({"$id": uri, "maxLength": longest})}
+        return ask(proxy, subject, new, schemaType="JSON", files=files).json["approval"]
+
+    decide(proxy, approval_with(99)["id"])
+
+    assert (approval_with(99)["status"], approval_with(1)["status"]) == ("approved", "pending")
+
+
 def test_approval_without_a_content_digest_wins_over_a_later_one_for_another_spelling(held):
     gate, subject = held.gate, held.subject()
     old = gate.register(subject, RESCALED)
@@ -425,6 +439,15 @@ def test_publish_leaves_a_version_that_a_producer_registered_with_its_types_inli
     checkout.publish(order_avsc=order(PRICE), money_avsc=money(fee()))
 
     assert checkout.versions("money", "order") == [[1], [1]]
+
+
+def test_publish_registers_an_edit_that_changes_only_the_bytes_on_the_wire(checkout):
+    inlined = {"name": "price", "type": money(fee())}
+    checkout.gate.load(checkout.subject(), order(inlined, {"name": "n", "type": ["null", "int"]}))
+
+    checkout.publish(order_avsc=order(PRICE, {"name": "n", "type": ["int", "null"]}), money_avsc=money(fee()))
+
+    assert checkout.versions("money", "order") == [[1], [1, 2]]
 
 
 def test_publish_recognises_a_version_whose_text_the_registry_has_rewritten(checkout):

@@ -110,7 +110,7 @@ def library():
         compatgate_rules.Repair,
         compatgate_rules.RepairStep,
     ):
-        yield from (f"{public.__name__}.{field.name}" for field in fields(public) if not field.name.startswith("_"))
+        yield from (f"{public.__name__}.{field.name}" for field in fields(public))
 
 
 def surface(gate):

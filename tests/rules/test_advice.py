@@ -116,6 +116,7 @@ def test_connector_gets_advice_that_its_operator_can_follow():
 
     assert "`mode: alert`" in rejected.message
     assert "Tell the consumers" in alerted.message
+    assert "restart the connector" in judged(old, new, policy="defaults: {actions: {incompatible: approve}}").message
     assert not re.search("Keep the scale|--fix", rejected.message + alerted.message)
 
 

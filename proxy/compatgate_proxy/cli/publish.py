@@ -11,6 +11,7 @@ from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input, validate_subject_pattern
 from compatgate_proxy.cli.options import FILE, encoding_option, registry_option, type_option
+from compatgate_proxy.cli.output.progress import with_progress
 from compatgate_proxy.cli.output.results import ExitStatus, exit_status
 from compatgate_proxy.cli.output.text import result_as_text
 from compatgate_proxy.service.standalone.check_files import FileCheckRequest
@@ -60,7 +61,9 @@ def publish(
         today=clock.today(),
         normalize=normalize,
     )
-    request = FileCheckRequest(paths=paths, revisions=(), subject_pattern=subject, inputs=inputs, prefer_gate=True)
+    request = FileCheckRequest(
+        paths=paths, revisions=(), subject_pattern=subject, inputs=inputs, prefer_gate=True, progress=with_progress
+    )
     with failing_on_bad_input(paths[0]):
         plan = plan_publishing(request, session)
     for note in plan.notes:

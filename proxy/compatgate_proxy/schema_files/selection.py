@@ -43,7 +43,7 @@ class Selection:
         self.is_single_file = len(paths) == 1 and not paths[0].is_dir()
         self.subject_pattern = subject_pattern
         self.disk = Disk(options.encoding)
-        self.hook_base = hook_base(revisions, paths[0])
+        self.hook_base = hook_base(revisions, paths, self.disk)
         names = [self.hook_base if self.hook_base and name == "HEAD" else name for name in revisions]
         self.revisions = [GitRevision(name, paths[0], options.encoding) for name in names]
         search_folders = [path if path.is_dir() else path.parent for path in paths]

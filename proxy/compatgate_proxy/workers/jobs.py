@@ -41,6 +41,8 @@ class CheckResult(NamedTuple):
     """What the owner is told once the version is stored."""
     is_baseline: bool = False
     """Whether the version becomes the baseline without an approval."""
+    structure: str = ""
+    """A hash of the types that were judged. It may differ in another release, unlike the fingerprint."""
 
 
 class NumberedVersion(NamedTuple):
@@ -71,6 +73,7 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         consumer_findings,
         alert=alert_for(check_input, schema_cache, judgement),
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
+        structure=judgement.parsed.root.structure_hash.hex() if judgement.parsed else "",
     )
 
 

@@ -34,6 +34,10 @@ _FOR_A_CONNECTOR = (
     "subject, which admits the change and alerts its consumers. Or undo the change in the source, or hide it with a "
     "transform such as Cast or ReplaceField. Then restart the connector's failed task."
 )
+_FOR_A_HELD_CONNECTOR = (
+    "Kafka Connect generates this schema, so you cannot edit it. Get the approval, and then restart the connector's "
+    "failed task. With `mode: alert`, the platform team can let such changes through at once."
+)
 _FOR_AN_ALERT = (
     "The change has been made in the source already. Tell the consumers, and update the sinks that store it."
 )
@@ -127,7 +131,7 @@ class _Adviser:
             if Action.of(finding.action) is Action.REJECT and finding.rule not in ABOUT_THE_VERSION:
                 return _FOR_A_CONNECTOR if _is_about_an_edit(finding) else f"{finding.fix} {_FOR_A_CONNECTOR}"
             if _is_about_an_edit(finding):
-                return _FOR_AN_ALERT
+                return _FOR_A_HELD_CONNECTOR if Action.of(finding.action) is Action.APPROVE else _FOR_AN_ALERT
         fix = self._rename_fix(finding) or self._format_fix(finding)
         if today := context.input.evidence.today:
             fix = fix.replace(DATE_PLACEHOLDER, suggested_end(today, context.settings.notice_days).isoformat())

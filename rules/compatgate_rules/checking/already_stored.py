@@ -78,7 +78,7 @@ def _latest_if_same_as_files(check_input: CheckInput, schema_cache: SchemaCache)
     latest = check_input.history[-1] if check_input.history else None
     if latest is None or latest.schema.metadata != schema.metadata or not _has_same_data_contract(check_input, latest):
         return None
-    if latest.schema.references and not _has_same_texts(latest.schema, schema):
+    if not _has_same_texts(latest.schema, schema):
         return None
     old = schema_cache.root_of(latest.schema, check_input.settings.meanings)
     new = schema_cache.root_of(schema, check_input.settings.meanings)
@@ -86,7 +86,7 @@ def _latest_if_same_as_files(check_input: CheckInput, schema_cache: SchemaCache)
 
 
 def _has_same_texts(stored: Schema, schema: Schema) -> bool:
-    """Compare two schemas apart from the names of their references, and from a registry's own spelling."""
+    """Compare two schemas apart from the names of their references, inlining, and a registry's own spelling."""
     return _texts_without_names(stored) == _texts_without_names(schema) or fingerprint(stored) == fingerprint(schema)
 
 

@@ -134,7 +134,7 @@ def judge_parsed(context: CheckContext, *, is_stored: bool, examples: int = _FIN
         version=None if version is None else str(version),
         changes=tuple(sorted((describe_change(change, settings) for change in changes), key=_biggest_first)),
         findings=tuple(findings),
-        _may_be_repaired=may_be_repaired(context, findings),
+        may_be_repaired=may_be_repaired(context, findings),
     )
     return Judgement(verdict, context.new, reviewed, risky_changes, findings_by_violation)
 

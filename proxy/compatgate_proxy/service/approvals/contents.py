@@ -8,14 +8,18 @@ from compatgate_proxy.registry.reader import RegistryVersion
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.registration import metadata
 from compatgate_proxy.service.registration.body import RegistrationBody
+from compatgate_proxy.workers.jobs import CheckResult
 from compatgate_rules.data_contract import RULE_LISTS, DataContract
 from compatgate_rules.formats import is_supported
 
 
 def content_digest(
-    body: RegistrationBody, fingerprint: str, contract: DataContract, latest: RegistryVersion | None
+    body: RegistrationBody, result: CheckResult, contract: DataContract, latest: RegistryVersion | None
 ) -> str | None:
     """Hash the schema's fingerprint with all that is stored beside it. Ledgers store the result.
+
+    The judged types are hashed too, because two references may claim one `$id`, and the fingerprint may then follow
+    another of them than the check did. If a release reads the schema differently, only the held spelling still fits.
 
     Return None for a type that no format reads, because nobody can tell which of its spellings mean the same.
     """
@@ -25,6 +29,5 @@ def content_digest(
     properties, _, sensitive = metadata.plain(latest.metadata if inherits and latest else body.metadata)
     tags = {path: sorted(names) for path, names in contract.tags.items()}
     rules = [[(name, contract.rules[kind, name]) for name in contract.names_in(kind)] for kind in RULE_LISTS]
-    return digest_of(
-        fingerprint, properties, sorted(sensitive), tags, rules, contract.environment, body.id, body.version
-    )
+    schema = (result.fingerprint, result.structure)
+    return digest_of(schema, properties, sorted(sensitive), tags, rules, contract.environment, body.id, body.version)

@@ -212,7 +212,7 @@ def _approval_request(
         subject=check_input.subject,
         kind=DecisionKind.REGISTER,
         digest=proposal.digest,
-        content=content_digest(proposal.body, result.fingerprint, check_input.data_contract, latest),
+        content=content_digest(proposal.body, result, check_input.data_contract, latest),
         binding=bindings.for_registration(latest, result),
         principals=caller.principals,
         owner=check_input.settings.owner,

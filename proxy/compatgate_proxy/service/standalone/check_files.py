@@ -13,7 +13,7 @@ from compatgate_proxy.schema_files.selection import ReadOptions, Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
 from compatgate_proxy.schema_files.text import parse, why_not_judged
 from compatgate_proxy.service.standalone.approval_notices import GateAnswer
-from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder, RegistrySession
+from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder
 from compatgate_proxy.service.standalone.file_results import (
     FileCheckReport,
     FileEdit,
@@ -32,9 +32,9 @@ from compatgate_rules.text.rewrite import RewriteError
 from compatgate_rules.verdict import action_of
 
 if TYPE_CHECKING:
-    from compatgate_proxy.service.standalone import remote_verdicts
+    from compatgate_proxy.service.standalone import remote_server
 else:  # It brings in the HTTP client, which a check against files does not need.
-    remote_verdicts = deferred("compatgate_proxy.service.standalone.remote_verdicts")
+    remote_server = deferred("compatgate_proxy.service.standalone.remote_server")
 
 
 class NoGateError(Exception):
@@ -74,8 +74,11 @@ class FileCheck:
     def __init__(self, request: FileCheckRequest) -> None:
         self._inputs = request.inputs
         self._request = request
-        self._is_plain_registry = False
         self.notes: list[str] = []
+        registry = request.inputs.registry if request.prefer_gate else None
+        self._server = (
+            remote_server.RemoteServer(registry, self.notes, normalize=request.inputs.normalize) if registry else None
+        )
         self._schema_cache = SchemaCache()
         self.selection = Selection(
             request.paths,
@@ -104,7 +107,7 @@ class FileCheck:
     def judge(self, path: Path, new: ResolvedSchema, subject: str) -> FileResult:
         positions = SchemaPositions(new)
         try:
-            verdict, approval = self._answer(path, new, subject)
+            verdict, approval = self._with_approval(self._answer(path, new, subject), path, new, subject)
         except SchemaError as error:
             position = positions.of_line(error.line) if error.line else positions.of_field(error.path)
             return UnreadableFile(path, f"{position if error.path else path}: {error}", position)
@@ -153,53 +156,29 @@ class FileCheck:
         return subject
 
     def _answer(self, path: Path, new: ResolvedSchema, subject: str) -> GateAnswer:
-        registry = self._inputs.registry
-        if registry is None:
+        if self._inputs.registry is None:
             # Otherwise an invalid schema would pass as already stored, if the earlier file is the same.
             self.selection.reader.validate(new)
-        if registry is None or not self._request.prefer_gate:
+        if self._server is None:
             return GateAnswer(self._local_verdict(path, new, subject))
-        answer = self._gate_answer(registry, path, new, subject) or GateAnswer(self._local_verdict(path, new, subject))
-        verdict = registry(
-            lambda reader: remote_verdicts.confirm_with_registry(
-                reader, new, subject, answer.verdict, normalize=self._inputs.normalize
-            )
-        )
-        return answer._replace(verdict=verdict)
+        answer = self._server.gate_answer(new, subject, self._request.renames)
+        if answer is None and self._request.requests_approval:
+            raise NoGateError
+        return self._server.confirmed(answer or GateAnswer(self._local_verdict(path, new, subject)), new, subject)
 
-    def _gate_answer(
-        self, registry: RegistrySession, path: Path, new: ResolvedSchema, subject: str
-    ) -> GateAnswer | None:
-        if self._is_plain_registry:
-            return None
-        normalize, renames = self._inputs.normalize, self._request.renames
-        answer = registry(lambda reader: remote_verdicts.ask_gate(reader, new, subject, renames, normalize=normalize))
-        if answer is None:
-            if self._request.requests_approval:
-                raise NoGateError
-            self._is_plain_registry = True
-            self.notes.append("the server is a plain registry, so the built-in policy applies")
-            return None
+    def _with_approval(self, answer: GateAnswer, path: Path, new: ResolvedSchema, subject: str) -> GateAnswer:
+        """Request the approval that a file needs, or say how to."""
+        if self._server is None or self._server.is_plain_registry:
+            return answer
         is_held = answer.verdict.enforced and action_of(answer.verdict) is Action.APPROVE
         if is_held and self._request.requests_approval:
-            return self._request_approval(registry, path, new, subject)
-        if is_held and answer.approval is None:
+            return self._server.request_approval(path, new, subject, self._request.pull_request)
+        if is_held and answer.approval is None and answer.verdict.decision != "allow":
             self.notes.append(f"to ask for an approval of {path}, run `compatgate check` with --request-approval")
         elif self._request.requests_approval and not answer.verdict.admitted:
             reason = "an approval cannot lift a rejection" if answer.verdict.enforced else "observe mode needs none"
             self.notes.append(f"no approval was requested for {path}, because {reason}")
         return answer
-
-    def _request_approval(self, registry: RegistrySession, path: Path, new: ResolvedSchema, subject: str) -> GateAnswer:
-        link, normalize = self._request.pull_request, self._inputs.normalize
-        try:
-            return registry(
-                lambda reader: remote_verdicts.request_approval(reader, new, subject, link, normalize=normalize)
-            )
-        except (
-            remote_verdicts.ApprovalNotOpenedError
-        ) as error:  # The other files keep their results, and the links in them.
-            raise FileError(f"{path}: it would be held, and no approval was opened. {error}") from None
 
     def _local_verdict(self, path: Path, new: ResolvedSchema, subject: str) -> Verdict:
         history = self._git_history.versions_of(path) if self._git_history else None

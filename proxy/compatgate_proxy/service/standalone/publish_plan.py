@@ -50,7 +50,8 @@ def plan_publishing(request: FileCheckRequest, registry: RegistrySession) -> Pub
     unreadable = [UnreadableFile.of(path, error) for path, error in errors.items()]
     planned = []
     versions: dict[Path, SubjectVersion] = {}
-    for file in files:
+    files_by_path = {file.path: file for file in files}
+    for file in map(files_by_path.__getitem__, request.progress(list(files_by_path))):
         result, stored = _judge(check, registry, file, versions, normalize=request.inputs.normalize)
         if isinstance(result, UnreadableFile):
             unreadable.append(result)
@@ -122,11 +123,9 @@ def _may_be_stored(result: FileResult) -> bool:
 
 
 async def _find_by_fingerprint(reader: RegistryReader, file: SubjectFile) -> SubjectVersion | None:
-    """Find the version that the check took the file for. If no fingerprint tells, it compared with the latest."""
+    """Find the version that the check took the file for."""
     subject, _ = await resolve_alias(reader, qualify(file.subject))
     history = await read_history(reader, subject)
-    if not history:
-        return None
     wanted = fingerprint(replace(file.schema.schema, type=file.schema.schema_type or DEFAULT_TYPE))
     matches = (version for version in reversed(history) if fingerprint(version.schema) == wanted)
-    return SubjectVersion(subject, next(matches, history[-1]).number)
+    return next((SubjectVersion(subject, version.number) for version in matches), None)
