@@ -142,6 +142,27 @@ def test_shared_type_is_repaired_in_its_own_file_before_the_files_that_use_it(cl
     assert json.loads(Path("s/order.avsc").read_text()) == order(price, optional("qty", "int"))
 
 
+def test_diff_has_the_edits_that_a_repaired_shared_type_calls_for_in_other_files(cli, save):
+    money = {"type": "record", "name": "Money", "fields": [{"name": "cur", "type": "string"}]}
+    save({"s/order.avsc": order({"name": "total", "type": "Money"}), "s/money.avsc": money})
+    commit()
+    save({"s/money.avsc": money | {"fields": [{"name": "currency", "type": "string"}]}})
+
+    Path("fix.patch").write_text(cli("check s --against-git HEAD --diff --rename cur=currency").stdout)
+    git("apply", "fix.patch")
+
+    assert cli("check s --against-git HEAD").stdout.endswith("2 schemas checked: 2 allowed.\n")
+
+
+def test_held_change_is_told_which_edits_to_make_before_it_asks_for_the_approval(cli):
+    files = {"old_avsc": FIRST, "new_avsc": order(), "p_yaml": "defaults: {actions: {major: approve}}"}
+
+    result = cli(f"{CHECK} --fix --policy p.yaml", **files)
+
+    assert (result.exit_code, json.loads(Path("new.avsc").read_text())) == (1, order())
+    assert '"x-semver": "2.0.0"' in result.stdout.partition("make them yourself first:")[2]
+
+
 def test_file_that_a_repair_leaves_as_it_was_in_git_is_still_reported(cli, save):
     save({"s/a.avsc": order({"name": "n", "type": "long"})})
     commit()

@@ -164,6 +164,9 @@ class Columns:
     def canonical_text(self, schema: Schema) -> str:
         return "\n".join(significant_lines(schema.text))
 
+    def without_client_hints(self, text: str) -> str:
+        return text
+
     def normalize(self, schema: Schema) -> Normalized:
         return Normalized(schema.text)
 

@@ -141,6 +141,13 @@ def test_approval_of_files_is_spent_by_javas_spelling(checkout, upstream):
     assert approval(gate, approval_id)["status"] == "spent"
 
 
+def test_approval_is_spent_by_a_class_that_java_generated_with_string_fields(held):
+    decide(held.gate, held.request())
+    generated = RESCALED | {"fields": [ID | {"type": {"type": "string", "avro.java.string": "String"}}, fee(4)]}
+
+    assert held.gate.register(held.subject(), generated).verdict == (200, "allow", "major", "2.0.0")
+
+
 def test_approval_covers_neither_other_files_nor_other_metadata(proxy):
     subject = proxy.load(fresh("held"), order({"name": "price", "type": money(fee())}))
     new = order(PRICE, declares="2.0.0")

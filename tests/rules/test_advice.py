@@ -132,3 +132,43 @@ def test_fix_is_suggested_only_where_it_can_help(policy, is_suggested):
     verdict = judged(record(field("a", "int"), field("b", "string")), record(field("a", "int")), policy=policy)
 
     assert (verdict.decision, "check --fix" in verdict.message) == ("reject", is_suggested)
+
+
+@pytest.mark.parametrize(
+    "policy",
+    ["defaults: {require: {deprecation: true}}", "subjects: [{match: '*', consumers: [{id: billing, reads: [qty]}]}]"],
+)
+def test_no_alias_is_advised_while_the_old_name_must_stay(policy):
+    verdict = judged(record(field("qty", "int")), record(field("quantity", "int")), policy=policy)
+
+    assert ("aliases" in verdict.message, 'keep "qty" beside it' in verdict.message) == (False, True)
+
+
+def test_every_tightened_constraint_of_a_field_is_named():
+    verdict = judged(
+        obj({"a": STRING | {"maxLength": 200}}), obj({"a": STRING | {"maxLength": 100, "format": "email"}})
+    )
+
+    assert ("email" in verdict.message, "100" in verdict.message) == (True, True)
+
+
+@pytest.mark.parametrize("mode", ["enforce", "alert"])
+def test_connector_is_never_told_to_keep_or_deprecate_a_column(mode):
+    old, new = (record(*fields, **{"connect.name": "shop.orders.Value"}) for fields in ([field("fee", "int")], []))
+    section = f"mode: {mode}, require: {{deprecation: true}}, consumers: [{{id: billing, reads: [fee]}}]"
+
+    verdict = judged(old, new, policy=f"subjects: [{{match: '*', {section}}}]")
+
+    assert {"consumer-field-affected", "deprecation-required"} <= {finding.rule for finding in verdict.findings}
+    assert not re.search("Keep|x-deprecated|actions.major", verdict.message)
+
+
+def test_advised_date_is_still_accepted_without_a_warning_two_weeks_later():
+    old, today = record(field("fee", decimal(9, 2))), date(2026, 12, 31)  # Its notice ends on the last day of a month.
+    mark = re.search(
+        r'"x-deprecated": (\{.*?\})', check(record(field("fee", decimal(9, 4))), [old], today=today).message
+    )
+
+    marked = record(field("fee", decimal(9, 2), **{"x-deprecated": json.loads(mark[1])}))
+
+    assert check(marked, [old], today=date(2027, 1, 14)).decision == "allow"

@@ -16,9 +16,9 @@ from compatgate_proxy.cli.output.repairs import diff_of, printable_diff
 from compatgate_proxy.cli.output.results import ExitStatus, exit_status
 from compatgate_proxy.cli.output.text import as_repair_summary
 from compatgate_proxy.service.approvals.links import LINK_REQUIREMENT, is_safe_link
-from compatgate_proxy.service.standalone.check_files import FileCheckRequest, NoGateError, check_files
+from compatgate_proxy.service.standalone.check_files import FileCheckRequest, NoGateError
 from compatgate_proxy.service.standalone.file_results import FileCheckReport, JudgedFile, UnreadableFile
-from compatgate_proxy.service.standalone.fix_files import fix_files
+from compatgate_proxy.service.standalone.fix_files import check_with_repairs, fix_files
 from compatgate_rules.repair.renames import parse_renames
 from compatgate_rules.text.wording import printable
 
@@ -89,7 +89,7 @@ def check(
             progress=with_progress,
         )
         try:
-            report = fix_files(request) if fix and not diff else check_files(request)
+            report = fix_files(request) if fix and not diff else check_with_repairs(request)
         except NoGateError:
             raise Failure("--request-approval needs a gate, but --registry names a plain registry") from None
     notes = [*report.notes, *_notes_on_repairs(report, request.renames or {}, fix or diff)]

@@ -26,7 +26,7 @@ from compatgate_rules.text.wording import printable
 @click.command()
 @click.argument("paths", metavar="NEW...", nargs=-1, required=True, type=FILE)
 @registry_option(required=True)
-@click.option("--subject", metavar="PATTERN", default="{stem}", show_default=True, help="The subject of each file.")
+@click.option("--subject", metavar="PATTERN", required=True, help="The subject of each file, such as '{stem}-value'.")
 @type_option
 @encoding_option
 @click.option("--normalize", is_flag=True, help="Register as a producer does that has normalize.schemas on.")

@@ -1,6 +1,6 @@
 """Selects the files that one run of `check` is about, and gives each its subject."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,10 +20,12 @@ from compatgate_rules.formats import FORMATS
 
 
 class ReadOptions(NamedTuple):
-    """What the user says about the files, because their names and bytes do not show it."""
+    """What the names and bytes of the files do not show."""
 
     schema_type: str | None
     encoding: str
+    unsaved: Mapping[Path, str] | None = None
+    """Texts that take the place of files on the disk."""
 
 
 class Selection:
@@ -42,7 +44,7 @@ class Selection:
         self._paths = paths
         self.is_single_file = len(paths) == 1 and not paths[0].is_dir()
         self.subject_pattern = subject_pattern
-        self.disk = Disk(options.encoding)
+        self.disk = Disk(options.encoding, options.unsaved)
         self.hook_base = hook_base(revisions, paths, self.disk)
         names = [self.hook_base if self.hook_base and name == "HEAD" else name for name in revisions]
         self.revisions = [GitRevision(name, paths[0], options.encoding) for name in names]

@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 
 from compatgate_proxy.files import FileError, decode, read_bytes
@@ -46,6 +47,14 @@ class Tree(ABC):
 
 
 class Disk(Tree):
+    def __init__(self, encoding: str, unsaved: Mapping[Path, str] | None = None) -> None:
+        """The files in `unsaved` are read as if those texts had been written to them."""
+        super().__init__(encoding)
+        self._unsaved = {path.resolve(): text for path, text in (unsaved or {}).items()}
+
+    def text(self, path: Path) -> str:
+        return (self._unsaved and self._unsaved.get(path.resolve())) or super().text(path)
+
     def has(self, path: Path) -> bool:
         return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long.)
 

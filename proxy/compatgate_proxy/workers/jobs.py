@@ -13,6 +13,7 @@ from compatgate_rules.checking.judge import judge_in_full
 from compatgate_rules.evidence import Consumer, Deprecation
 from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.formats import FORMATS, guess_type
+from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Action
 from compatgate_rules.repair.repairer import with_repair
 from compatgate_rules.schema import DEFAULT_TYPE
@@ -41,8 +42,8 @@ class CheckResult(NamedTuple):
     """What the owner is told once the version is stored."""
     is_baseline: bool = False
     """Whether the version becomes the baseline without an approval."""
-    structure: str = ""
-    """A hash of the types that were judged. It may differ in another release, unlike the fingerprint."""
+    identity: tuple[str, str] | None = None
+    """What an approval covers of the schema, if a format reads it. See `_identity`."""
 
 
 class NumberedVersion(NamedTuple):
@@ -73,8 +74,21 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         consumer_findings,
         alert=alert_for(check_input, schema_cache, judgement),
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
-        structure=judgement.parsed.root.structure_hash.hex() if judgement.parsed else "",
+        identity=_identity(check_input.schema_to_store, judgement.parsed) if judgement.parsed else None,
     )
+
+
+def _identity(schema: Schema, parsed: ParsedSchema) -> tuple[str, str]:
+    """Hash a schema apart from its client's spelling and hints, and hash the types that were judged.
+
+    Two references may claim one `$id`, and the fingerprint may then follow another of them than the check did. The
+    second hash may change with a release. Only the spelling that was held then still fits its approval.
+    """
+    plain = FORMATS[schema.type].without_client_hints
+    references = {name: plain(text) for name, text in schema.references.items()}
+    return fingerprint(
+        replace(schema, text=plain(schema.text), references=references)
+    ), parsed.root.structure_hash.hex()
 
 
 def repair_schema(

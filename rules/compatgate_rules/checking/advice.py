@@ -27,6 +27,10 @@ _ABOUT_NOTICE = {
         catalog.REMOVED_EARLY,
     )
 }
+_KEEP_THE_OLD_NAME = {
+    rule.id for rule in (catalog.CONSUMER_FIELD_AFFECTED, catalog.DEPRECATION_REQUIRED, catalog.REMOVED_EARLY)
+}
+_ALSO_ASK_FOR_AN_EDIT = _KEEP_THE_OLD_NAME | {catalog.DOCUMENTATION_MISSING.id, catalog.UNIT_MISSING.id}
 _REMOVALS = (catalog.OPTIONAL_FIELD_REMOVED, catalog.REQUIRED_FIELD_REMOVED)
 
 _FOR_A_CONNECTOR = (
@@ -97,7 +101,7 @@ def with_advice(context: CheckContext, findings: list[Finding], changes: Sequenc
     schema_format = FORMATS.get(context.input.schema.type)
     if schema_format is None or not findings:
         return findings
-    adviser = _Adviser(context, schema_format, changes)
+    adviser = _Adviser(context, schema_format, findings, changes)
     key = context.settings.version_property
     return [
         replace(
@@ -112,12 +116,19 @@ def _is_about_an_edit(finding: Finding) -> bool:
 
 
 class _Adviser:
-    def __init__(self, context: CheckContext, schema_format: Format, changes: Sequence[DifferenceAction]) -> None:
+    def __init__(
+        self,
+        context: CheckContext,
+        schema_format: Format,
+        findings: Sequence[Finding],
+        changes: Sequence[DifferenceAction],
+    ) -> None:
         self._context = context
         self._format = schema_format
         # An older reader does not know the new schema's aliases.
         checks_older_readers = context.input.effective_level.forward is not Reach.NOTHING
         self._alias_is_enough = schema_format.aliases_carry_values and not checks_older_readers
+        self._must_stay = {finding.path for finding in findings if finding.rule in _KEEP_THE_OLD_NAME}
         self._renames = {
             path: rename for rename in suspected_renames(changes) for path in (rename.old_path, rename.new_path)
         }
@@ -128,14 +139,21 @@ class _Adviser:
         if finding.inherited or finding.rule == catalog.SCHEMA_TYPE_CHANGED.id:
             return finding.fix
         if context.new and context.new.generated_by_connect:
-            if Action.of(finding.action) is Action.REJECT and finding.rule not in ABOUT_THE_VERSION:
-                return _FOR_A_CONNECTOR if _is_about_an_edit(finding) else f"{finding.fix} {_FOR_A_CONNECTOR}"
-            if _is_about_an_edit(finding):
-                return _FOR_A_HELD_CONNECTOR if Action.of(finding.action) is Action.APPROVE else _FOR_AN_ALERT
-        fix = self._rename_fix(finding) or self._format_fix(finding)
+            fix = self._connector_fix(finding)
+        else:
+            fix = self._rename_fix(finding) or self._format_fix(finding)
         if today := context.input.evidence.today:
             fix = fix.replace(DATE_PLACEHOLDER, suggested_end(today, context.settings.notice_days).isoformat())
         return fix
+
+    def _connector_fix(self, finding: Finding) -> str:
+        """Replace the advice that would have someone edit a schema which Kafka Connect generates."""
+        if finding.rule == catalog.VERSION_ASSIGNED.id and self._context.settings.alerts:
+            return "Nothing needs to change."
+        if not _is_about_an_edit(finding) and finding.rule not in _ALSO_ASK_FOR_AN_EDIT:
+            return finding.fix
+        fixes = {Action.REJECT: _FOR_A_CONNECTOR, Action.APPROVE: _FOR_A_HELD_CONNECTOR}
+        return fixes.get(Action.of(finding.action), _FOR_AN_ALERT)
 
     def _format_fix(self, finding: Finding) -> str:
         rule, own = catalog.RULES[finding.rule], self._format.fixes.get(finding.rule)
@@ -156,7 +174,7 @@ class _Adviser:
         if rename is None or finding.rule not in (catalog.RENAME_SUSPECTED.id, catalog.FIELD_MISSING.id):
             return None
         old, new = show(rename.old_name), show(rename.new_name)
-        if self._alias_is_enough:
+        if self._alias_is_enough and self._must_stay.isdisjoint((rename.old_path, rename.new_path)):
             edit = f'write "aliases": [{old}] on {new}, because with only a default every stored value is lost'
         else:
             edit = f"make {new} optional, and keep {old} beside it with {DEPRECATION_MARK}"

@@ -1,6 +1,6 @@
 """Is it compatible? This checks that the new schema and the stored versions can read each other, as the level asks."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -12,11 +12,12 @@ from compatgate_rules.compare.locate import LocatedDifference, locate_difference
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Direction, Reach
 from compatgate_rules.policy.actions import DifferenceAction, decide_actions
-from compatgate_rules.text.wording import capitalised
+from compatgate_rules.text.wording import capitalised, listing
 from compatgate_rules.verdict import Finding
 
 _Side = TypeVar("_Side")
 
+_EXPECTATIONS_NAMED = 4
 _RULES_THAT_NO_RECORD_SHOWS = (catalog.MEANING_CHANGED, catalog.SCHEMA_TYPE_CHANGED)
 
 
@@ -43,7 +44,7 @@ def find_conflicts(context: CheckContext, *, states_new_meaning: bool) -> list[C
     latest, level = context.latest, context.input.effective_level
     if latest is None:
         return []
-    conflicts: dict[Hashable, Conflict] = {}
+    conflicts: dict[Hashable, list[Conflict]] = {}
     for direction in level.directions(Reach.LATEST):
         is_transitive = direction in level.directions(Reach.ALL)
         check = _DirectionCheck(context, latest, direction, identifies_meanings_by_value=not is_transitive)
@@ -54,8 +55,19 @@ def find_conflicts(context: CheckContext, *, states_new_meaning: bool) -> list[C
                 is_changed_meaning = finding.rule == catalog.MEANING_CHANGED.id and not finding.inherited
                 if is_transitive or version is latest or is_changed_meaning:
                     key = (finding.rule, finding.path, direction, finding.action, finding.inherited)
-                    conflicts.setdefault(key, conflict)
-    return list(conflicts.values())
+                    conflicts.setdefault(key, []).append(conflict)
+    return [_as_one(alike) for alike in conflicts.values()]
+
+
+def _as_one(alike: Sequence[Conflict]) -> Conflict:
+    """Report the first of the conflicts of one rule at one path, and name what else the reader expects there."""
+    first = alike[0]
+    expectations = (conflict.located.difference.expected for conflict in alike if conflict.version is first.version)
+    _, *others = dict.fromkeys(expectations)
+    if not others:
+        return first
+    message = f"{first.finding.message} The reader also expects {listing(others, '; ', _EXPECTATIONS_NAMED)}."
+    return first._replace(finding=replace(first.finding, message=message))
 
 
 def with_example(context: CheckContext, conflict: Conflict) -> Finding:

@@ -11,6 +11,8 @@ from compatgate_rules.model.paths import fields_at
 from compatgate_rules.model.promises import DeprecationNotice
 from compatgate_rules.model.types import Type
 
+_DAYS_TO_DEPLOY = 14
+
 
 class Window(NamedTuple):
     """The period for which a deprecated path must stay, from all announcements in schemas and receipts."""
@@ -96,8 +98,8 @@ def earliest_end(since: date, notice_days: int) -> date:
 
 
 def suggested_end(today: date, notice_days: int) -> date:
-    """Choose an end date to propose. Notice runs from the registration, so the month's last day leaves some time."""
-    earliest = earliest_end(today, notice_days)
+    """Choose an end date to propose. Notice runs from the registration, so this leaves time to merge and deploy."""
+    earliest = earliest_end(today, notice_days + _DAYS_TO_DEPLOY)
     return earliest.replace(day=monthrange(earliest.year, earliest.month)[1])
 
 

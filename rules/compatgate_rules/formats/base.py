@@ -124,6 +124,9 @@ class Format(Protocol):
         Its hash is the stored fingerprint, so the result must never change. Raise `SchemaError` if it cannot be read.
         """
 
+    def without_client_hints(self, text: str) -> str:
+        """Drop what a client adds to a schema for its own code generator. An approval holds with and without it."""
+
     def normalize(self, schema: Schema) -> Normalized:
         """Work out what Confluent's registry stores with `normalize`. Raise `SchemaError` if that would fail."""
 

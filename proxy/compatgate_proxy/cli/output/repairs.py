@@ -12,6 +12,7 @@ from compatgate_rules import RepairStep
 from compatgate_rules.text.diffs import patch
 from compatgate_rules.text.wording import clip, printable
 
+_BY_HAND = "These edits were NOT made. The change needs them in any case, so make them yourself first:"
 _MAX_DIFF_LENGTH = 12_000
 _MAX_MARKDOWN_STEPS = 30
 
@@ -42,7 +43,9 @@ def repair_lines(result: JudgedFile, *, explains_absence: bool) -> Iterator[str]
         yield from _step_lines(repair.steps)
     elif repair and explains_absence:
         yield f"\n{click.style('Not repaired:', fg='red', bold=True)} {printable(repair.reason or '')}"
-        yield from _step_lines(repair.steps)
+        if repair.steps:
+            yield _BY_HAND
+            yield from _step_lines(repair.steps)
 
 
 def _step_lines(steps: Iterable[RepairStep]) -> Iterator[str]:
@@ -65,8 +68,9 @@ def repair_paragraphs(result: JudgedFile) -> Iterator[str]:
             code_block(diff, "diff") if len(diff) <= _MAX_DIFF_LENGTH else "The diff is too long to show; use `--diff`."
         )
     elif repair and result.verdict.decision == "reject":
-        yield f"**There is no automatic repair.** {markdown_text(clip(repair.reason or '', 1000))}"
+        yield f"**This file is not repaired.** {markdown_text(clip(repair.reason or '', 1000))}"
         if repair.steps:
+            yield _BY_HAND
             yield _step_list(repair.steps)
 
 

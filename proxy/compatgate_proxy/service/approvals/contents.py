@@ -10,24 +10,21 @@ from compatgate_proxy.service.registration import metadata
 from compatgate_proxy.service.registration.body import RegistrationBody
 from compatgate_proxy.workers.jobs import CheckResult
 from compatgate_rules.data_contract import RULE_LISTS, DataContract
-from compatgate_rules.formats import is_supported
 
 
 def content_digest(
     body: RegistrationBody, result: CheckResult, contract: DataContract, latest: RegistryVersion | None
 ) -> str | None:
-    """Hash the schema's fingerprint with all that is stored beside it. Ledgers store the result.
-
-    The judged types are hashed too, because two references may claim one `$id`, and the fingerprint may then follow
-    another of them than the check did. If a release reads the schema differently, only the held spelling still fits.
+    """Hash the schema's identity with all that is stored beside it. Ledgers store the result.
 
     Return None for a type that no format reads, because nobody can tell which of its spellings mean the same.
     """
-    if not is_supported(body.type):
+    if result.identity is None:
         return None
     inherits = body.metadata is None and body.id is None
     properties, _, sensitive = metadata.plain(latest.metadata if inherits and latest else body.metadata)
     tags = {path: sorted(names) for path, names in contract.tags.items()}
     rules = [[(name, contract.rules[kind, name]) for name in contract.names_in(kind)] for kind in RULE_LISTS]
-    schema = (result.fingerprint, result.structure)
-    return digest_of(schema, properties, sorted(sensitive), tags, rules, contract.environment, body.id, body.version)
+    return digest_of(
+        result.identity, properties, sorted(sensitive), tags, rules, contract.environment, body.id, body.version
+    )

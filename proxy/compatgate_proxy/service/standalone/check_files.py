@@ -57,6 +57,8 @@ class FileCheckRequest:
     """The link that those approvals carry."""
     renames: Mapping[str, str] | None = None
     """The renames that the author confirms. With None, no repair is looked for."""
+    unsaved: Mapping[Path, str] | None = None
+    """The repaired texts that are judged in the place of their files."""
     always_reported: Set[Path] = frozenset()
     """The files to report even if git shows them to be unchanged, as a repair may leave them."""
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
@@ -84,7 +86,7 @@ class FileCheck:
             request.paths,
             request.revisions,
             request.subject_pattern,
-            ReadOptions(request.inputs.schema_type, request.inputs.encoding),
+            ReadOptions(request.inputs.schema_type, request.inputs.encoding, request.unsaved),
             # Files given by --against may be other versions in the same repository, which define the same names.
             search_repository=bool(request.revisions or request.inputs.registry),
         )

@@ -13,6 +13,7 @@ from compatgate_rules.formats.avro.changes import AvroChangeFinder
 from compatgate_rules.formats.avro.compatibility import AvroChecker
 from compatgate_rules.formats.avro.files import AvroFiles
 from compatgate_rules.formats.avro.fixes import FIXES
+from compatgate_rules.formats.avro.java_strings import without_java_strings
 from compatgate_rules.formats.avro.normalization import normalize
 from compatgate_rules.formats.avro.parser import parse_avro
 from compatgate_rules.formats.avro.tags import taggable_parts
@@ -82,6 +83,9 @@ class Avro:
 
     def canonical_text(self, schema: Schema) -> str:
         return canonical_text(schema)
+
+    def without_client_hints(self, text: str) -> str:
+        return without_java_strings(text)
 
     def normalize(self, schema: Schema) -> Normalized:
         return normalize(schema)

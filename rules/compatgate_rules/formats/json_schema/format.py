@@ -56,6 +56,9 @@ class JsonSchema:
     def canonical_text(self, schema: Schema) -> str:
         return canonical_text(schema)
 
+    def without_client_hints(self, text: str) -> str:
+        return text
+
     def normalize(self, schema: Schema) -> Normalized:
         return Normalized(schema.text)  # The registry only sorts the keys, and keeps every digit of a number.
 
