@@ -1,12 +1,13 @@
 """The answer to a check: a decision, a version, and every change and finding behind them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
 from compatgate_rules.catalog import NORMALIZATION_ALTERS, RENAME_SUSPECTED, RULES
 from compatgate_rules.levels import Action
 from compatgate_rules.text.jsontext import Json
-from compatgate_rules.text.wording import clip, listing, printable, show
+from compatgate_rules.text.wording import clip, counted, listing, printable, show
 
 Decision = Literal["allow", "warn", "hold", "reject", "unjudged"]
 
@@ -193,7 +194,7 @@ def message_for(verdict: Verdict, outcome: Action) -> str:
     subject = f" for {show(verdict.subject, 200)}" if verdict.subject else ""
     latest = f", latest version {verdict.previous}" if verdict.previous else ""
     lines = [f"Compatgate {HEADLINES[outcome]} this schema{subject} ({verdict.compatibility}{latest})."]
-    told, untold = _split_by_novelty(_findings_to_tell(verdict))
+    told, untold = _split(_findings_to_tell(verdict))
     for index, finding in enumerate(told):
         path = f"{clip(finding.path, 200)}: " if finding.path else ""
         lines.append(f"- {path}{finding.message} [{finding.rule}]")
@@ -201,30 +202,30 @@ def message_for(verdict: Verdict, outcome: Action) -> str:
             lines.append(f"  Example: {finding.example.summary}")
         repeats_fix = index > 0 and finding.fix == told[index - 1].fix
         lines.append(f"  Fix: {'The same as above.' if repeats_fix else finding.fix}")
-    lines += _lines_for_untold(untold)
+    if untold:
+        lines.append(_sentence_about(untold))
     if outcome is Action.REJECT and verdict.may_be_repaired:
         lines.append("`compatgate check --fix` can make these edits in the schema's file.")
     return "\n".join(map(printable, lines))
 
 
-def _split_by_novelty(findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """Choose the findings to tell in full: the first few, and after those the first of each other rule."""
-    told = findings[:_FINDINGS_IN_A_MESSAGE]
-    untold: list[Finding] = []
-    for finding in findings[_FINDINGS_IN_A_MESSAGE:]:
-        (untold if any(finding.rule == other.rule for other in told) else told).append(finding)
-    return told, untold
-
-
-def _lines_for_untold(findings: list[Finding]) -> list[str]:
-    paths_by_rule: dict[str, list[str]] = {}
-    for finding in findings:
-        paths_by_rule.setdefault(finding.rule, []).append(clip(finding.path, 60) or "the top level")
-    lines = [
-        f"- The same rule applies at {listing(dict.fromkeys(paths), ', ', _PATHS_IN_A_LINE)}. [{rule}]"
-        for rule, paths in paths_by_rule.items()
+def _split(findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Choose the findings to tell in full. Each rule gets one before any gets a second, so no fix is missed."""
+    seen: Counter[str] = Counter()
+    ranks = []
+    for index, finding in enumerate(findings):
+        ranks.append((seen[finding.rule], index))
+        seen[finding.rule] += 1
+    told = {index for _, index in sorted(ranks)[:_FINDINGS_IN_A_MESSAGE]}
+    return [findings[index] for index in sorted(told)], [
+        each for index, each in enumerate(findings) if index not in told
     ]
-    return [*lines, "`compatgate check` lists every finding in full."] if lines else []
+
+
+def _sentence_about(untold: list[Finding]) -> str:
+    more = counted(len(untold), "is 1 more finding", f"are {len(untold)} more findings")
+    paths = dict.fromkeys(clip(finding.path, 60) or "the top level" for finding in untold)
+    return f"There {more}, at {listing(paths, ', ', _PATHS_IN_A_LINE)}; `compatgate check` lists them all."
 
 
 def _findings_to_tell(verdict: Verdict) -> list[Finding]:

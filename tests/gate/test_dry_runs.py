@@ -78,7 +78,7 @@ def test_check_route_and_command_give_one_verdict(gate, tmp_path):
     for name, schema in {"1": FIRST, "2": PATCHED, "new": BROKEN}.items():
         (tmp_path / f"{name}.avsc").write_text(json.dumps(schema))
 
-    served = gate.send("POST", f"/compatgate/v1/subjects/{subject}/check?fix=true", {"schema": json.dumps(BROKEN)}).json
+    served = gate.send("POST", f"/compatgate/v1/subjects/{subject}/check", {"schema": json.dumps(BROKEN)}).json
     files = ("new.avsc", "--against", "1.avsc", "--against", "2.avsc")
     printed = run("check", *files, "--subject", subject, "--policy", gate.policy_file, "--format", "json", cwd=tmp_path)
 

@@ -118,21 +118,20 @@ def test_repair_that_the_registry_would_refuse_is_not_written(proxy, upstream, t
     assert re.search("Not repaired: The repaired schema would be refused too.*a rule of the registry", result.stdout)
 
 
-def test_check_route_repairs_only_on_request_and_the_ledger_keeps_no_repair(proxy):
+def test_check_route_has_the_repair_and_the_ledger_keeps_no_repair(proxy):
     subject = proxy.load(fresh(), FIRST)
 
-    repair = ask(proxy, subject, BROKEN, "?fix=true").json["repair"]
+    repair = ask(proxy, subject, BROKEN).json["repair"]
 
     assert (repair["version"], repair["reason"], [step["path"] for step in repair["steps"]]) == ("1.0.1", None, ["fee"])
-    assert "repair" not in ask(proxy, subject, BROKEN).json
-    assert "repair" not in ask(proxy, subject, PATCHED, "?fix=true").json
+    assert "repair" not in ask(proxy, subject, PATCHED).json
     assert "`compatgate check --fix`" in proxy.register(subject, BROKEN).message
     assert "repair" not in proxy.decisions(subject)[-1]
     assert proxy.register(subject, json.loads(repair["schema"])).verdict == (200, "allow", "patch", "1.0.1")
 
 
 def test_check_route_names_a_malformed_rename(proxy):
-    answer = ask(proxy, fresh(), FIRST, "?fix=true&rename=fee")
+    answer = ask(proxy, fresh(), FIRST, "?rename=fee")
 
     assert (answer.error, "write OLD=NEW" in answer.message) == ((400, 400), True)
 

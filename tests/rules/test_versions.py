@@ -112,5 +112,5 @@ def test_verdict_has_the_contracts_keys():
 def test_message_explains_five_findings_and_names_the_paths_of_the_others():
     verdict = check(order(*({"name": f"f{n}", "type": "int"} for n in range(8))), [order()], compatibility="FULL")
 
-    assert (verdict.message.count("Fix: "), len(verdict.findings)) == (5, 8)
-    assert "The same rule applies at f5, f6 and f7. [field-missing]" in verdict.message
+    assert (verdict.message.count("[field-missing]"), len(verdict.findings)) == (5, 8)
+    assert "There are 3 more findings, at f5, f6 and f7;" in verdict.message

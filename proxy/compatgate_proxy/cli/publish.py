@@ -26,7 +26,9 @@ from compatgate_rules.text.wording import printable
 @click.command()
 @click.argument("paths", metavar="NEW...", nargs=-1, required=True, type=FILE)
 @registry_option(required=True)
-@click.option("--subject", metavar="PATTERN", required=True, help="The subject of each file, such as '{stem}-value'.")
+@click.option(
+    "--subject", metavar="PATTERN", help="The subject of each file, such as '{stem}-value'.  [default: {stem}]"
+)
 @type_option
 @encoding_option
 @click.option("--normalize", is_flag=True, help="Register as a producer does that has normalize.schemas on.")
@@ -34,7 +36,7 @@ from compatgate_rules.text.wording import printable
 def publish(
     paths: tuple[Path, ...],
     registry: str,
-    subject: str,
+    subject: str | None,
     schema_type: str | None,
     encoding: str,
     normalize: bool,
@@ -47,6 +49,9 @@ def publish(
 
     Exit status: 0 all are stored, 1 held or rejected, 2 could not judge or register.
     """
+    if subject is None:
+        subject = "{stem}"
+        click.echo("note: each subject is its file's name; a topic's subject needs --subject '{stem}-value'", err=True)
     if not subject:
         raise Failure("--subject is empty; for a folder, write one like '{stem}-value'")
     validate_subject_pattern(subject)

@@ -94,7 +94,7 @@ async def check(services: Services, request: ProxyRequest, route: Route) -> web.
     body = bodies.read_registration(request)
     renames = bodies.read_renames(request)
     prediction = await dry_run.check(services, request, route.subject, body, bodies.reference_files(body))
-    if request.flag("fix") and prediction.check_input:
+    if prediction.check_input:
         verdict = await with_repair(services, prediction.verdict, prediction.check_input, renames)
         prediction = prediction._replace(verdict=verdict)
     return _answer_with_prediction(services, request, prediction)

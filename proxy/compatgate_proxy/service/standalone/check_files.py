@@ -56,7 +56,7 @@ class FileCheckRequest:
     pull_request: str | None = None
     """The link that those approvals carry."""
     renames: Mapping[str, str] | None = None
-    """The renames that the author confirms. With None, no repair is looked for."""
+    """The renames that the author confirms. With None, the results have no repairs."""
     unsaved: Mapping[Path, str] | None = None
     """The repaired texts that are judged in the place of their files."""
     always_reported: Set[Path] = frozenset()
@@ -114,6 +114,8 @@ class FileCheck:
             position = positions.of_line(error.line) if error.line else positions.of_field(error.path)
             return UnreadableFile(path, f"{position if error.path else path}: {error}", position)
         result = JudgedFile(path, verdict, positions, approval, [file.path for file in new.siblings.values()])
+        if self._request.renames is None:
+            return replace(result, verdict=replace(verdict, repair=None))
         return self._with_edit(result, new, subject)
 
     def _with_edit(self, result: JudgedFile, new: ResolvedSchema, subject: str) -> JudgedFile:

@@ -33,11 +33,9 @@ class ApprovalNotOpenedError(Exception):
 async def ask_gate(
     reader: RegistryReader, new: ResolvedSchema, subject: str, renames: Mapping[str, str] | None, *, normalize: bool
 ) -> GateAnswer | None:
-    """Return the gate's verdict, or None if the server is a plain registry. With `renames`, ask for a repair too."""
+    """Return the gate's verdict, or None if the server is a plain registry."""
     body = await request_body(reader, new, subject)
-    query = (
-        [] if renames is None else [("fix", "true"), *(("rename", f"{old}={name}") for old, name in renames.items())]
-    )
+    query = [("rename", f"{old}={name}") for old, name in (renames or {}).items()]
     reply = await reader.send("POST", _gate_route(subject, "check", normalize, query), orjson.dumps(body))
     return None if reply.status in _NO_SUCH_ROUTE else _read_answer(reader, reply)
 
