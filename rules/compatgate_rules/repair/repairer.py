@@ -15,7 +15,7 @@ from compatgate_rules.levels import Action
 from compatgate_rules.model.paths import fields_at
 from compatgate_rules.repair.search import Candidate, EditSearch
 from compatgate_rules.repair.terms import Terms
-from compatgate_rules.repair.trials import Trials, repairable_findings
+from compatgate_rules.repair.trials import Trials
 from compatgate_rules.text.wording import listing, show
 from compatgate_rules.verdict import Finding, Repair, RepairStep, Verdict, action_of
 
@@ -39,6 +39,8 @@ def with_repair(
         repair = Repair(reason=str(error))
     except CompatgateError as error:
         repair = Repair(reason=f"The repaired schema cannot be written: {error}.")
+    except RecursionError:
+        repair = Repair(reason="The schema is nested too deeply to be edited.")
     return replace(verdict, repair=repair)
 
 
@@ -75,7 +77,7 @@ class _Repairer:
         self._edit_beside(len(self._history))
         # At a transitive level, an older version may have conflicts that the latest does not have.
         for versions in reversed(range(1, len(self._history))):
-            if not (findings := repairable_findings(self._trials.quick_verdict(self._text))):
+            if not (findings := self._trials.rejections(self._text)):
                 break
             if any(finding.against == self._history[versions - 1].number for finding in findings):
                 self._edit_beside(versions)
@@ -98,27 +100,23 @@ class _Repairer:
         def try_edits(edits: Set[Edit]) -> Candidate:
             plan = EditPlan(terms, edits)
             edited = self._editor.edit(text, old.schema.text if old else text, plan)
-            return Candidate(
-                edited, [*plan.offered], [*plan.made], self._rejected_paths(edited, old.number if old else 0)
-            )
+            rejected_paths = self._rejected_paths(edited, old.number if old else 0)
+            return Candidate(edited, [*plan.offered], [*plan.made], rejected_paths)
 
         if versions == len(self._history):
             self._check_renames(terms, try_edits(set()).text)
         found = EditSearch(try_edits).run()
         if found is None:
-            findings = repairable_findings(trials.quick_verdict(text))
-            where = (
-                " A type that a referenced schema defines must be repaired there."
-                if trials.input.schema.references
-                else ""
-            )
-            raise NoRepairError(f"No edit to this schema resolves {_named(findings)}.{where}")
+            reason = f"No edit to this schema resolves {_named(trials.rejections(text))}."
+            if trials.input.schema.references:
+                reason += " A type that a referenced schema defines must be repaired there."
+            raise NoRepairError(reason)
         self._text = found.text
         self._steps += [_step(edit, terms) for edit in found.made]
 
     def _rejected_paths(self, text: str, oldest: int) -> list[str]:
         try:
-            findings = repairable_findings(self._trials.quick_verdict(text))
+            findings = self._trials.rejections(text)
         except SchemaError as error:  # An edit may need another one, as a restored default needs its type.
             return [error.path]
         return [finding.path for finding in findings if finding.against is None or finding.against >= oldest]

@@ -10,6 +10,7 @@ from compatgate_rules.model.paths import is_within
 
 MOST_TRIALS = 200
 """How many candidates one search may judge. Each costs about as much as a check."""
+_MOST_EDITS_TO_DOUBT_ALL = 6
 
 
 class Candidate(NamedTuple):
@@ -27,7 +28,7 @@ class EditSearch:
 
     def __init__(self, try_edits: Callable[[Set[Edit]], Candidate]) -> None:
         self._try_edits = try_edits
-        self._trials = 0
+        self._trials: dict[frozenset[Edit], Candidate] = {}
         self._edits_by_path: dict[str, dict[Edit, None]] = {}
         self._efforts: dict[str, Effort] = {}
         self._rejected_paths: set[str] = set()
@@ -41,28 +42,34 @@ class EditSearch:
             raised = {
                 path: effort for rejected in candidate.rejected_paths for path, effort in self._next_step(rejected)
             }
-            if not raised or self._trials >= MOST_TRIALS:
+            if not raised or len(self._trials) >= MOST_TRIALS:
                 return None
             self._efforts |= raised
             candidate = self._try(self._chosen())
-        return self._without_needless(candidate, self._doubtful(candidate.made))
+        # Dropping one edit can make another needless, as a default is once the type that it needs has gone.
+        while (smaller := self._without_needless(candidate, self._doubtful(candidate.made))) is not candidate:
+            candidate = smaller
+        return candidate
 
     def _doubtful(self, made: Sequence[Edit]) -> list[Edit]:
         """List the edits that may be needless, starting with those that take most away from the author.
 
-        The only edit at a rejected path has surely helped. Trusting it saves most trials where many fields are new.
+        The only edit at a rejected path has almost surely helped. Trusting it saves most trials where there are many.
         """
         edits_per_path = Counter(edit.path for edit in made)
-        doubtful = [
-            edit
-            for edit in made
-            if edits_per_path[edit.path] > 1 or edit.path not in self._rejected_paths or edit.kind.effort is Effort.UNDO
-        ]
+
+        def is_trusted(edit: Edit) -> bool:
+            is_only_cure = edits_per_path[edit.path] == 1 and edit.path in self._rejected_paths
+            return is_only_cure and edit.kind.effort is not Effort.UNDO
+
+        doubtful = made if len(made) <= _MOST_EDITS_TO_DOUBT_ALL else [edit for edit in made if not is_trusted(edit)]
         return sorted(doubtful, key=lambda edit: -edit.kind.effort)
 
     def _try(self, edits: Set[Edit]) -> Candidate:
-        self._trials += 1
-        return self._try_edits(edits)
+        key = frozenset(edits)
+        if key not in self._trials:
+            self._trials[key] = self._try_edits(edits)
+        return self._trials[key]
 
     def _chosen(self) -> set[Edit]:
         """At each path, take the edits of the effort that it has reached, and those that only keep something."""
@@ -87,10 +94,10 @@ class EditSearch:
     def _without_needless(self, candidate: Candidate, suspects: Sequence[Edit]) -> Candidate:
         """Drop the suspects all at once if possible, and otherwise half by half."""
         suspects = [edit for edit in suspects if edit in candidate.made]
-        if not suspects or self._trials >= MOST_TRIALS:
+        if not suspects or len(self._trials) >= MOST_TRIALS:
             return candidate
         smaller = self._try(set(candidate.made) - set(suspects))
-        if not smaller.rejected_paths:
+        if not smaller.rejected_paths and set(smaller.made) < set(candidate.made):
             return smaller
         if len(suspects) > 1:
             middle = len(suspects) // 2

@@ -23,13 +23,24 @@ class Trials:
         check_input = replace(self._input_with(text), history=self.input.history[:versions])
         return CheckContext(check_input, self._schema_cache, self._candidates.of_new(self._input_with(text)))
 
+    def rejections(self, text: str) -> list[Finding]:
+        """List the findings that an edit may remove.
+
+        The text is judged as a new version even if it is stored. Otherwise, undoing every change since some old version
+        would count as a repair.
+        """
+        return list(filter(is_repairable, self._verdict_as_new(text).findings))
+
     def quick_verdict(self, text: str) -> Verdict:
         """Judge a text without searching for example records."""
-        return self._verdict_if_stored(text) or judge_parsed(self.context(text), is_stored=False, examples=0).verdict
+        return self._verdict_if_stored(text) or self._verdict_as_new(text)
 
     def verdict(self, text: str) -> Verdict:
         """Judge a text exactly as its registration would be."""
         return self._verdict_if_stored(text) or judge(self._input_with(text), self._schema_cache)
+
+    def _verdict_as_new(self, text: str) -> Verdict:
+        return judge_parsed(self.context(text), is_stored=False, examples=0).verdict
 
     def _verdict_if_stored(self, text: str) -> Verdict | None:
         stored = stored_as(self._input_with(text))
@@ -37,7 +48,3 @@ class Trials:
 
     def _input_with(self, text: str) -> CheckInput:
         return replace(self.input, schema=replace(self.input.schema, text=text))
-
-
-def repairable_findings(verdict: Verdict) -> list[Finding]:
-    return list(filter(is_repairable, verdict.findings))

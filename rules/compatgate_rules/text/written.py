@@ -9,7 +9,8 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from compatgate_rules.text import yamltext
 from compatgate_rules.text.json_positions import json_tokens
 
-_ALIAS = re.compile(r"\*[^\s,\[\]{}]+")
+_ALIAS = re.compile(r"(?:#.*|[^*])*+(\*[^\s,\[\]{}]+)")
+_COLON = re.compile(r"[ \t]*:|")
 _DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+(?=-)")
 """What may stand before the dash of an item in a block: white space, comments, and the list's anchor or tag."""
 _REST_OF_LINE = re.compile(r"[ \t]*#.*|")
@@ -53,8 +54,11 @@ def written_yaml(text: str) -> WrittenValue:
 
     def read(node: Node, earliest: int) -> WrittenValue:
         start = node.start_mark.index
-        if start < earliest and (alias := _ALIAS.search(text, earliest)):  # The parser gives the place of its anchor.
-            return WrittenValue(alias.start(), alias.end())
+        if start < earliest and (alias := _ALIAS.match(text, earliest)):  # The parser gives the place of its anchor.
+            return WrittenValue(*alias.span(1))
+        if start == node.end_mark.index:  # The parser puts a value that is left out before the next token.
+            start = _end_of(_COLON, text, earliest)
+            return WrittenValue(start, start)
         if not isinstance(node, MappingNode | SequenceNode):
             return WrittenValue(start, start + len(text[start : node.end_mark.index].rstrip()))
         members = tuple(read_members(node))

@@ -23,6 +23,25 @@ class NamedType:
     definition: JsonObject | None = None
     """None if a referenced schema defines it."""
 
+    @property
+    def kind(self) -> str:
+        """`record`, `error`, `enum` or `fixed`. It is empty if a referenced schema defines the type."""
+        return str(self.definition["type"]) if self.definition else ""
+
+    @property
+    def is_record(self) -> bool:
+        return self.kind in ("record", "error")
+
+    @property
+    def member_names(self) -> set[str]:
+        """The names of its fields, or its symbols."""
+        match self.definition:
+            case {"type": "enum", "symbols": symbols}:
+                return set(symbols)
+            case {"type": "record" | "error", "fields": fields}:
+                return {field["name"] for field in fields}
+        return set()
+
 
 class NameUse(NamedTuple):
     named: NamedType

@@ -7,5 +7,6 @@ A format's editor walks the new schema beside a stored version. Wherever the two
 - `kinds` lists the edits, with what the producer is told about each.
 - `plan` holds the protocols between an editor and the search.
 - `fields` offers the edits to the fields of a record, in any format.
+- `alternatives` offers the edits to the branches of a union and the values of an enum.
 - `keywords` offers the edits to the keys of a JSON object, for the formats that are written in JSON.
 """

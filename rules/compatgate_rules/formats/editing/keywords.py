@@ -8,10 +8,9 @@ from compatgate_rules.formats.editing.plan import Edit, EditPlan
 from compatgate_rules.formats.json_based import DEEPEST_STORED
 from compatgate_rules.model.promises import DEPRECATION_KEYS, end_date_key
 from compatgate_rules.model.tags import TAGS
-from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json, canonical
 from compatgate_rules.text.likeness import is_same
-from compatgate_rules.text.rewrite import rewrite_json
+from compatgate_rules.text.rewrite import load_with_spellings, rewrite_json
 from compatgate_rules.text.wording import listing, show
 
 JsonObject: TypeAlias = dict[str, Json]
@@ -27,7 +26,17 @@ _BODY_KEYS = ("fields", "symbols", "items", "values", "properties", "required", 
 
 
 def load_document(text: str) -> Json:
-    return jsontext.load(text, comments=True, strict=False, max_depth=DEEPEST_STORED)
+    return load_with_spellings(text, DEEPEST_STORED)
+
+
+def list_at(source: Mapping[str, Json], key: str) -> list[Json]:
+    """Copy the list under a key. A stored version may have any value there, which then counts as an empty list."""
+    return list(source[key]) if isinstance(source.get(key), list) else []
+
+
+def object_at(source: Mapping[str, Json], key: str) -> JsonObject:
+    """Copy the object under a key. Any other value counts as an empty object."""
+    return dict(source[key]) if isinstance(source.get(key), dict) else {}
 
 
 def declare_version(text: str, version_property: str, version: str) -> str:
@@ -83,8 +92,8 @@ def edit_keywords(  # noqa: PLR0913 (the last three are options)
     """
     ignored = {*skip, *_DOCUMENTATION, plan.terms.version_property}
     names = [key for key in {**old, **new} if key not in ignored]
-    groups = dict.fromkeys(next((tuple(group) for group in together if key in group), (key,)) for key in names)
-    for keys in groups:
+    group_by_key = {key: tuple(group) for group in together for key in group}
+    for keys in dict.fromkeys(group_by_key.get(key, (key,)) for key in names):
         if not differ(new, old, keys):
             continue
         if keys[0] in _SETS and isinstance(old.get(keys[0]), list) and isinstance(new.get(keys[0]), list):
@@ -105,22 +114,10 @@ def _shown(source: Mapping[str, Json], keys: Sequence[str]) -> str:
 
 
 def _edit_set(new: JsonObject, old: Mapping[str, Json], key: str, path: str, plan: EditPlan) -> None:
-    if (removed := missing_from(new[key], old[key])) and plan.offer(
-        Edit(kinds.KEEP_KEYWORD, path, detail=f"{listing(map(show, removed), ', ')} in {show(key)}")
-    ):
+    removed = missing_from(new[key], old[key])
+    detail = f"{listing(map(show, removed), ', ')} in {show(key)}"
+    if removed and plan.offer(Edit(kinds.KEEP_KEYWORD, path, detail=detail)):
         new[key] = [*new[key], *removed]
-
-
-def edited_values(new: Sequence[Json], old: Sequence[Json], path: str, plan: EditPlan) -> list[Json]:
-    """Offer to keep the values that an enum lost, each in its old place, and to withdraw those that it gained."""
-    values, removed, added = list(new), missing_from(new, old), missing_from(old, new)
-    if removed and plan.offer(Edit(kinds.KEEP_VALUES, path, detail=listing(map(show, removed), ", "))):
-        old_spellings = [*map(canonical, old)]
-        for value in removed:
-            values.insert(position_for(canonical(value), old_spellings, [*map(canonical, values)]), value)
-    if added and plan.offer(Edit(kinds.WITHDRAW_VALUES, path, detail=listing(map(show, added), ", "))):
-        values = missing_from(added, values)
-    return values
 
 
 def missing_from(present: Sequence[Json], wanted: Sequence[Json]) -> list[Json]:
@@ -131,7 +128,7 @@ def missing_from(present: Sequence[Json], wanted: Sequence[Json]) -> list[Json]:
 def deprecate(field: JsonObject, successor: str | None, path: str, plan: EditPlan) -> None:
     """Mark a field as deprecated. A date that it has already stays, because consumers were promised it."""
     key = next((key for key in DEPRECATION_KEYS if isinstance(field.get(key), dict)), DEPRECATION_KEYS[0])
-    mark = dict(field[key]) if isinstance(field.get(key), dict) else {}
+    mark = object_at(field, key)
     if (end := plan.terms.remove_after(path)) and end_date_key(mark) is None:
         mark["remove_after"] = end.isoformat()
     if successor:
@@ -149,4 +146,4 @@ def edit_deprecation(field: JsonObject, path: str, plan: EditPlan) -> None:
 
 
 def has_same_id(field: Mapping[str, Json], old_field: Mapping[str, Json]) -> bool:
-    return any(key in field and field[key] == old_field.get(key) for key in ID_KEYS)
+    return any(field.get(key) is not None and field[key] == old_field.get(key) for key in ID_KEYS)

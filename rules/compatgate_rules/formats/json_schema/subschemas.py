@@ -5,10 +5,9 @@ It follows only the references that are JSON pointers into the same document, si
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from compatgate_rules.formats.editing.keywords import JsonObject
+from compatgate_rules.formats.editing.keywords import JsonObject, object_at
 from compatgate_rules.formats.json_schema.drafts import VALIDATION_KEYWORDS
 from compatgate_rules.text.jsontext import Json, canonical
 from compatgate_rules.text.likeness import is_same, likeness
@@ -17,9 +16,12 @@ from compatgate_rules.text.wording import show
 UNIONS = ("anyOf", "oneOf")
 
 
-class DocumentPair(NamedTuple):
-    new: Json
-    old: Json
+class DocumentPair:
+    def __init__(self, new: Json, old: Json) -> None:
+        self.new = new
+        self.old = old
+        self.pending: list[tuple[Json, Json, str]] = [(new, old, "")]
+        """The new form, the old form and the path of each subschema that the editor is to visit."""
 
     def targets(self, new: Json, old: Json) -> tuple[Json, Json]:
         """Follow one reference on each side. A subschema that is no reference stands for itself."""
@@ -39,7 +41,7 @@ class DocumentPair(NamedTuple):
         """Map the index of each new member of a union or an `allOf` to that of the old one which it was made from."""
         unchanged = {canonical(member): index for index, member in enumerate(old)}
         partners = {at: unchanged.pop(key) for at, key in enumerate(map(canonical, new)) if key in unchanged}
-        new_values, old_values = ([at for at, member in enumerate(side) if not _is_null(member)] for side in (new, old))
+        new_values, old_values = _indexes_of_values(new), _indexes_of_values(old)
         is_only_value = len(new_values) == len(old_values) == 1
         candidates = [
             (likeness(*self.targets(new[new_index], old[old_index])), new_index, old_index)
@@ -59,20 +61,19 @@ class DocumentPair(NamedTuple):
         are_other_events = any(name in old_tags and tag != old_tags[name] for name, tag in new_tags.items())
         return not are_other_events and not self.are_unrelated(new, old)
 
-    def adopt(self, old: Json) -> tuple[Json, list[tuple[Json, Json]]]:
+    def adopted(self, old: Json, path: str) -> Json:
         """Copy a part of the stored document, and give the new one the definitions that the part needs.
 
-        Return the copy, and the new and old form of each such definition that the new document has already.
+        Each such definition that the new document has already becomes pending, because the author may have changed it.
         """
-        shared = []
         references = list(dict.fromkeys(_references_in(old)))
         for reference in references:
             definition, existing = _resolve(self.old, reference), _resolve(self.new, reference)
             if existing is not None:
-                shared.append((existing, definition))
+                self.pending.append((existing, definition, path))
             elif definition is not None and _define(self.new, reference, deepcopy(definition)):
                 references += [inner for inner in dict.fromkeys(_references_in(definition)) if inner not in references]
-        return deepcopy(old), shared
+        return deepcopy(old)
 
     def apart_from_changed_definition(self, old: Json) -> Json:
         """Write out the definition that an old subschema refers to, if the author has changed that definition."""
@@ -113,7 +114,7 @@ def is_other_scalar(new: Json, old: Json) -> bool:
 
 def _without_null_branch(schema: Json) -> Json:
     keyword = union_keyword(schema)
-    branches = [branch for branch in schema[keyword] if not _is_null(branch)] if keyword else []
+    branches = [branch for branch in schema[keyword] if not is_null(branch)] if keyword else []
     return branches[0] if len(branches) == 1 else schema
 
 
@@ -133,13 +134,17 @@ def describe_subschema(schema: Json) -> str:
     return " or ".join(types_of(schema)) if list(assertions) == ["type"] else show(assertions)
 
 
-def _is_null(schema: Json) -> bool:
+def is_null(schema: Json) -> bool:
     return types_of(schema) == ["null"]
+
+
+def _indexes_of_values(members: Sequence[Json]) -> list[int]:
+    return [index for index, member in enumerate(members) if not is_null(member)]
 
 
 def _tags_of(schema: Json) -> dict[str, Json]:
     """Find the properties that allow one value only, which tell the members of a union apart."""
-    properties = schema.get("properties", {}) if isinstance(schema, dict) else {}
+    properties = object_at(schema, "properties") if isinstance(schema, dict) else {}
     return {name: values[0] for name, member in properties.items() if len(values := values_of(member)) == 1}
 
 
@@ -160,8 +165,9 @@ def _target(document: Json, schema: Json) -> Json:
 def _references_in(value: Json) -> Iterator[str]:
     if isinstance(value, dict) and isinstance(reference := value.get("$ref"), str) and _is_local(reference):
         yield reference
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _references_in(inner)
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _references_in(inner)
 
 
 def _is_local(reference: str) -> bool:
@@ -184,6 +190,6 @@ def _define(document: Json, reference: str, definition: Json) -> bool:
     """Add a definition to `$defs` or `definitions`, and tell whether the reference points to such a place."""
     match _steps(reference):
         case ["$defs" | "definitions" as keyword, name] if isinstance(document, dict):
-            document.setdefault(keyword, {})[name] = definition
+            document[keyword] = object_at(document, keyword) | {name: definition}
             return True
     return False
