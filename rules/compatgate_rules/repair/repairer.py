@@ -123,10 +123,10 @@ class _Repairer:
 
     def _check_renames(self, terms: Terms, text_with_renames: str) -> None:
         """Refuse to go on while a rename is possible but unconfirmed, because only the author knows."""
-        if faults := list(terms.rename_faults()):
+        if faults := list(terms.renames.faults()):
             raise NoRepairError(" ".join(faults))
         suspects = suspected_renames(find_changes(self._trials.context(text_with_renames)).changes)
-        if unconfirmed := [suspect for suspect in suspects if not terms.settles(suspect)]:
+        if unconfirmed := [suspect for suspect in suspects if not terms.renames.settle(suspect)]:
             raise NoRepairError(" ".join(map(_question_about, unconfirmed)))
 
     def _declare_version(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence, Set
+from itertools import chain
 from typing import NamedTuple
 
 from compatgate_rules.formats.editing.kinds import Effort
@@ -30,6 +31,8 @@ class EditSearch:
         self._try_edits = try_edits
         self._trials: dict[frozenset[Edit], Candidate] = {}
         self._edits_by_path: dict[str, dict[Edit, None]] = {}
+        self._edits_by_likely_path: dict[str, dict[Edit, None]] = {}
+        """The same edits, each under its own path and under that of its successor."""
         self._efforts: dict[str, Effort] = {}
         self._rejected_paths: set[str] = set()
 
@@ -39,6 +42,8 @@ class EditSearch:
             self._rejected_paths.update(candidate.rejected_paths)
             for edit in candidate.offered:
                 self._edits_by_path.setdefault(edit.path, {})[edit] = None
+                for path in (edit.path, _successor_path(edit)):
+                    self._edits_by_likely_path.setdefault(path, {})[edit] = None
             raised = {
                 path: effort for rejected in candidate.rejected_paths for path, effort in self._next_step(rejected)
             }
@@ -82,14 +87,15 @@ class EditSearch:
 
     def _next_step(self, rejected_path: str) -> Iterable[tuple[str, Effort]]:
         """Raise the effort at the paths that are most likely to cause a rejection, and that have more to offer."""
-        options = [
-            (_distance(edit, rejected_path), edit.kind.effort, path)
-            for path, edits in self._edits_by_path.items()
-            for edit in edits
-            if edit.kind.effort > self._efforts.get(path, 0)
-        ]
+        options = self._options(self._edits_by_likely_path.get(rejected_path, ()), rejected_path)
+        if not options:  # Ranking every edit for every rejection is slow, so the likeliest are looked at first.
+            options = self._options(chain.from_iterable(self._edits_by_path.values()), rejected_path)
         best = min(options)[:2] if options else None
         return [(path, effort) for distance, effort, path in options if (distance, effort) == best]
+
+    def _options(self, edits: Iterable[Edit], rejected_path: str) -> list[tuple[tuple[int, int], Effort, str]]:
+        untried = (edit for edit in edits if edit.kind.effort > self._efforts.get(edit.path, 0))
+        return [(_distance(edit, rejected_path), edit.kind.effort, edit.path) for edit in untried]
 
     def _without_needless(self, candidate: Candidate, suspects: Sequence[Edit]) -> Candidate:
         """Drop the suspects all at once if possible, and otherwise half by half."""
@@ -106,9 +112,13 @@ class EditSearch:
         return candidate
 
 
+def _successor_path(edit: Edit) -> str:
+    return edit.path.removesuffix(edit.name) + edit.successor if edit.successor else edit.path
+
+
 def _distance(edit: Edit, rejected_path: str) -> tuple[int, int]:
     """Rank how likely an edit is to bear on a rejection. The lowest comes first."""
-    successor_path = edit.path.removesuffix(edit.name) + edit.successor if edit.successor else edit.path
+    successor_path = _successor_path(edit)
     if rejected_path in (edit.path, successor_path):
         return 0, 0
     if edit.path.rpartition(".")[2] == rejected_path.rpartition(".")[2]:  # It may be another path to a shared type.

@@ -14,7 +14,7 @@ from compatgate_rules.errors import CompatgateError
 from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.likeness import is_same, likeness, origins_of_items
-from compatgate_rules.text.written import WrittenValue, written_json, written_yaml
+from compatgate_rules.text.written import WrittenMember, WrittenValue, written_json, written_yaml
 from compatgate_rules.text.yamltext import MERGE_KEY, YamlError
 
 _COMMENT = r"//[^\n]*|\#[^\n]*|/\*.*?\*/"
@@ -179,13 +179,13 @@ class _Rewriter:
             elif member.key is not None and member.key in new_keys:
                 key = new_keys[member.key]
                 entries.append((key, self._kept(written, index, key, own[member.key], new[key])))
-        position = 0
+        placed, position = [key for key, _ in entries], 0
         for key, value in new.items():
-            placed = [placed_key for placed_key, _ in entries]
             if key in placed:
                 position = placed.index(key) + 1
             elif key not in merged:
                 entries.insert(position, (key, self._added(written, key, value)))
+                placed.insert(position, key)
                 position += 1
         return [entry for _, entry in entries]
 
@@ -197,10 +197,12 @@ class _Rewriter:
         if value is None:
             is_tall = self._is_tall(member.value) or (old in ({}, []) and self._has_tall_members(parent))
             value = self._layout.flow(new, self._indent_at(member.value.start) if is_tall else None)
+        return _Entry(index, self._head(member, key) + value)
+
+    def _head(self, member: WrittenMember, key: str | None) -> str:
+        """Return what stands before a member's value, with `key` in the place of its own."""
         head = self._text[member.start : member.value.start]
-        if key != member.key:
-            head = _KEY.sub(lambda _: self._layout.scalar(key), head, count=1)
-        return _Entry(index, head + value)
+        return head if key == member.key else _KEY.sub(lambda _: self._layout.scalar(key), head, count=1)
 
     def _added(self, parent: WrittenValue, key: str | None, value: Json) -> _Entry:
         last = parent.members[-1]

@@ -62,6 +62,8 @@ def written_yaml(text: str) -> WrittenValue:
         if not isinstance(node, MappingNode | SequenceNode):
             return WrittenValue(start, start + len(text[start : node.end_mark.index].rstrip()))
         members = tuple(read_members(node))
+        if node.flow_style and members and members[0].start == start:  # In `[a: 1]`, an object has no braces.
+            return WrittenValue(start, members[0].value.end)
         if node.flow_style:
             return WrittenValue(start, node.end_mark.index, members)
         return WrittenValue(members[0].start, _end_of(_REST_OF_LINE, text, members[-1].value.end), members, True)

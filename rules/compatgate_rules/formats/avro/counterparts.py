@@ -4,18 +4,21 @@ from collections.abc import Sequence
 
 from compatgate_rules.formats.avro.branches import is_null, kind_of, named_type_of
 from compatgate_rules.formats.avro.type_graph import NamedType, NameUse, TypeGraph, TypeNode, with_inner_types
+from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.fields import successor_name
 from compatgate_rules.formats.editing.keywords import differ
+from compatgate_rules.formats.editing.plan import Edit, EditPlan
 
 
 class Counterparts:
     """Pairs each named type once, at its shortest path, which is the one that findings have."""
 
-    def __init__(self, new: TypeGraph, old: TypeGraph) -> None:
+    def __init__(self, new: TypeGraph, old: TypeGraph, plan: EditPlan) -> None:
         self.pairs: list[tuple[NamedType, NamedType, str]] = []
         """The new type, the old type and the path of each pair that has been found so far."""
         self._new = new
         self._old = old
+        self._plan = plan
         self._new_by_old: dict[NamedType, NamedType] = {}
 
     def pair(self, new: NamedType, old: NamedType, path: str) -> None:
@@ -68,12 +71,17 @@ class Counterparts:
             self.pair(counterpart, old.named, path)
             return NameUse(counterpart, old.written)
         if namesake:
-            taken = [named.name.short for named in self._new.named_types.values()]
-            self._new.rename(namesake, namesake.name._replace(short=successor_name(namesake.name.short, taken)))
+            self._free_name_of(namesake, path)
         copy = NamedType(old.named.name)
         self._new_by_old[old.named] = self._new.named_types[copy.name.full] = copy
         copy.definition = with_inner_types(old.named.definition, lambda inner: self.adopted(inner, path))
         return NameUse(copy, old.written)
+
+    def _free_name_of(self, named: NamedType, path: str) -> None:
+        taken = [other.name.short for other in self._new.named_types.values()]
+        successor = successor_name(named.name.short, taken)
+        self._plan.offer(Edit(kinds.USE_UNUSED_TYPE_NAME, path, named.name.short, successor), is_needed=True)
+        self._new.rename(named, named.name._replace(short=successor))
 
 
 def _indexes_of_values(branches: Sequence[TypeNode]) -> list[int]:

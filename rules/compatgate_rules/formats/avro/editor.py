@@ -31,7 +31,7 @@ class _AvroWalk:
         self._plan = plan
         self._new = new
         self._old = old
-        self._types = AvroTypeEdits(Counterparts(new, old), plan)
+        self._types = AvroTypeEdits(Counterparts(new, old, plan), plan)
 
     def run(self) -> None:
         self._new.root = self._types.edited(self._new.root, self._old.root, "")

@@ -60,12 +60,18 @@ def successor_name(name: str, taken: Sequence[str]) -> str:
     """Name the field that replaces `name`, in the style of the names around it: `fee_v2`, or `unitFeeV2`."""
     match = _VERSION_SUFFIX.fullmatch(name)
     stem, marker, number = match.groups() if match else (name, None, None)
-    if marker is None:
-        examples = [name] if "_" in name or _CAMEL_CASE.search(name) else taken
-        is_camel_case = any(map(_CAMEL_CASE.search, examples)) and not any("_" in other for other in examples)
-        marker = "V" if is_camel_case or name.istitle() else "_V" if name.isupper() else "_v"
+    marker = marker or _version_marker(name, taken)
     candidates = (f"{stem}{marker}{version}" for version in count(int(number or 1) + 1))
     return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def _version_marker(name: str, neighbours: Sequence[str]) -> str:
+    shows_its_style = "_" in name or _CAMEL_CASE.search(name)
+    examples = [name] if shows_its_style else neighbours
+    is_camel_case = any(map(_CAMEL_CASE.search, examples)) and not any("_" in other for other in examples)
+    if is_camel_case or (name.istitle() and "_" not in name):
+        return "V"
+    return "_V" if name.isupper() else "_v"
 
 
 class _FieldEditor:
@@ -143,13 +149,23 @@ class _FieldEditor:
         return False
 
     def _edit_removed(self, old_name: str, made_optional: Sequence[str]) -> None:
-        # If one of those fields was meant to take its place, making that optional would hide that the values are lost.
-        may_be_renamed = self._terms.renamed_to(join(self._path, old_name)) is None and any(
-            self._record.has_same_kind(name, old_name) or _are_similar(name, old_name) for name in made_optional
+        path = join(self._path, old_name)
+        # If a new field was meant to take its place, making that one optional would hide that the values are lost.
+        is_said_to_be_removed = self._terms.renamed_to(path) == ""
+        is_needed = (
+            not is_said_to_be_removed
+            and self._terms.is_in_latest(path)
+            and self._may_be_replaced(old_name, made_optional)
         )
-        is_needed = may_be_renamed and self._terms.is_in_latest(join(self._path, old_name))
         if self._plan.offer(self._edit(kinds.KEEP_FIELD, old_name), is_needed=is_needed):
             self._record.keep(old_name, None)
+
+    def _may_be_replaced(self, old_name: str, made_optional: Sequence[str]) -> bool:
+        """Tell whether a field that is made optional, here or in another record, may stand for a removed one."""
+        if any(self._record.has_same_kind(name, old_name) or _are_similar(name, old_name) for name in made_optional):
+            return True
+        path, optional_paths = join(self._path, old_name), self._plan.chosen_paths(kinds.MAKE_OPTIONAL)
+        return any(self._terms.may_have_moved(path, added) for added in optional_paths)
 
 
 def _are_similar(first: str, second: str) -> bool:

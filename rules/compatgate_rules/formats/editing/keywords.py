@@ -128,7 +128,7 @@ def missing_from(present: Sequence[Json], wanted: Sequence[Json]) -> list[Json]:
 def deprecate(field: JsonObject, successor: str | None, path: str, plan: EditPlan) -> None:
     """Mark a field as deprecated. A date that it has already stays, because consumers were promised it."""
     key = next((key for key in DEPRECATION_KEYS if isinstance(field.get(key), dict)), DEPRECATION_KEYS[0])
-    mark = object_at(field, key)
+    mark = {"reason": field[key]} if isinstance(field.get(key), str) else object_at(field, key)
     if (end := plan.terms.remove_after(path)) and end_date_key(mark) is None:
         mark["remove_after"] = end.isoformat()
     if successor:

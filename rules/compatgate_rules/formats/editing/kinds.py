@@ -65,6 +65,11 @@ USE_UNUSED_NAME = EditKind(
     "Named the field {successor}, because an older version used {name} for other values.",
     "Write {successor} in place of {name}.",
 )
+USE_UNUSED_TYPE_NAME = EditKind(
+    Effort.ADD_BESIDE,
+    "Named your changed type {successor}, because the field that was kept needs {name} as it was.",
+    "Use the type {successor} for the new form.",
+)
 WITHDRAW_FIELD = EditKind(Effort.UNDO, "Took out the new field.", "Do not write it.")
 WITHDRAW_VALUES = EditKind(Effort.UNDO, "Took {detail} out of the allowed values.", "Do not write {detail}.")
 WITHDRAW_TYPE = EditKind(Effort.UNDO, "Took {detail} out of the allowed types.", "Do not write such values.")

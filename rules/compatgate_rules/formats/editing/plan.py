@@ -40,6 +40,9 @@ class RepairTerms(Protocol):
     def is_in_latest(self, path: str) -> bool:
         """Tell whether the latest version has the field. The editor may have been given an older one."""
 
+    def may_have_moved(self, removed: str, added: str) -> bool:
+        """Tell whether a removed field and a new one, with the fields inside them, have a name in common."""
+
 
 class EditPlan:
     """The edits that one walk is to make. It records those that the editor offered and those that it made."""
@@ -49,6 +52,9 @@ class EditPlan:
         self.offered: dict[Edit, None] = {}
         self.made: dict[Edit, None] = {}
         self._chosen = chosen
+
+    def chosen_paths(self, kind: EditKind) -> list[str]:
+        return [edit.path for edit in self._chosen if edit.kind is kind]
 
     def offer(self, edit: Edit, *, is_needed: bool = False) -> bool:
         """Tell whether the editor must now make the edit. One that `is_needed` is made without being chosen."""

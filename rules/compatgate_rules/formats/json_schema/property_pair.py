@@ -66,8 +66,10 @@ class JsonPropertyPair:
         position, field = self.new_names.index(name), self._new[name]
         self.withdraw(name)
         if isinstance(field, dict):
-            for key in (*keywords.NOT_FOR_A_SUCCESSOR, "default"):
+            for key in keywords.NOT_FOR_A_SUCCESSOR:
                 field.pop(key, None)
+            if field.get("default") is not None:  # It would pass for the value of every stored record.
+                del field["default"]
         set_key(self._owner["properties"], successor, field, position)
 
     def keep(self, old_name: str, successor: str | None) -> None:
