@@ -1,7 +1,8 @@
 """Repairs a rejected schema: it chooses the edits, declares the version, and judges the result again."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import partial
 
 from compatgate_rules.check_input import CheckInput, SchemaCache
 from compatgate_rules.checking.advice import ABOUT_THE_VERSION, SuspectedRename, suspected_renames
@@ -10,6 +11,7 @@ from compatgate_rules.checking.changes import find_changes
 from compatgate_rules.checking.history import number_history
 from compatgate_rules.errors import CompatgateError, SchemaError
 from compatgate_rules.formats import FORMATS
+from compatgate_rules.formats.editing.kinds import Effort
 from compatgate_rules.formats.editing.plan import Edit, EditPlan, SchemaEditor
 from compatgate_rules.levels import Action
 from compatgate_rules.model.paths import fields_at
@@ -75,12 +77,7 @@ class _Repairer:
 
     def repair(self) -> Repair | None:
         self._edit_beside(len(self._history))
-        # At a transitive level, an older version may have conflicts that the latest does not have.
-        for versions in reversed(range(1, len(self._history))):
-            if not (findings := self._trials.rejections(self._text)):
-                break
-            if any(finding.against == self._history[versions - 1].number for finding in findings):
-                self._edit_beside(versions)
+        self._edit_for_older_versions()
         self._declare_version()
         verdict = self._trials.verdict(self._text)
         if not verdict.admitted:
@@ -89,30 +86,60 @@ class _Repairer:
             return None
         return Repair(schema=self._text, version=verdict.version, steps=tuple(self._steps))
 
+    def _edit_for_older_versions(self) -> None:
+        """At a transitive level, an older version may have conflicts that the latest does not have."""
+        for versions in reversed(range(1, len(self._history))):
+            findings, number = self._trials.rejections(self._text), self._history[versions - 1].number
+            # Editing beside an older version could undo a stored break, which is not this change's to undo.
+            if not findings or self._trials.inherits_a_rejection(self._text):
+                return
+            paths = {finding.path for finding in findings if finding.against == number}
+            if paths and not self._keep_from_latest(paths, number):
+                self._edit_beside(versions)
+
+    def _keep_from_latest(self, paths: Set[str], oldest: int) -> bool:
+        """Try to keep something of the latest version at these paths, such as a default that only `oldest` needs."""
+        terms = self._terms(len(self._history))
+
+        def try_keeping(edits: Set[Edit]) -> Candidate:
+            candidate = self._try(self._history[-1].schema.text, terms, oldest, edits)
+            offered = [edit for edit in candidate.offered if edit.kind.effort is Effort.KEEP and edit.path in paths]
+            return candidate._replace(offered=offered)
+
+        return self._search(try_keeping, terms)
+
     def _edit_beside(self, versions: int) -> None:
         """Remove the rejections against the last of the oldest `versions`, and against those that came after it."""
-        trials, text = self._trials, self._text
         old = self._history[versions - 1] if versions else None
-        if old and trials.context(text).readable(old) is None:
+        if old and self._trials.context(self._text).readable(old) is None:
             raise NoRepairError(f"Version {old.number} cannot be read, so nothing can be shown to be compatible.")
-        terms = Terms(trials.context(text), trials.context(text, versions=versions), self._renames)
-
-        def try_edits(edits: Set[Edit]) -> Candidate:
-            plan = EditPlan(terms, edits)
-            edited = self._editor.edit(text, old.schema.text if old else text, plan)
-            rejected_paths = self._rejected_paths(edited, old.number if old else 0)
-            return Candidate(edited, [*plan.offered], [*plan.made], rejected_paths)
-
+        terms = self._terms(versions)
+        old_text, oldest = (old.schema.text, old.number) if old else (self._text, 0)
+        try_edits = partial(self._try, old_text, terms, oldest)
         if versions == len(self._history):
             self._check_renames(terms, try_edits(set()).text)
-        found = EditSearch(try_edits).run()
-        if found is None:
-            reason = f"No edit to this schema resolves {_named(trials.rejections(text))}."
-            if trials.input.schema.references:
+        if not self._search(try_edits, terms):
+            reason = f"No edit to this schema resolves {_named(self._trials.rejections(self._text))}."
+            if self._trials.input.schema.references:
                 reason += " A type that a referenced schema defines must be repaired there."
             raise NoRepairError(reason)
-        self._text = found.text
-        self._steps += [_step(edit, terms) for edit in found.made]
+
+    def _terms(self, versions: int) -> Terms:
+        context = self._trials.context
+        return Terms(context(self._text), context(self._text, versions=versions), self._renames)
+
+    def _search(self, try_edits: Callable[[Set[Edit]], Candidate], terms: Terms) -> bool:
+        """Take over the edits that remove the rejections, and tell whether there are such edits."""
+        found = EditSearch(try_edits).run()
+        if found:
+            self._text = found.text
+            self._steps += [_step(edit, terms) for edit in found.made]
+        return found is not None
+
+    def _try(self, old_text: str, terms: Terms, oldest: int, edits: Set[Edit]) -> Candidate:
+        plan = EditPlan(terms, edits)
+        edited = self._editor.edit(self._text, old_text, plan)
+        return Candidate(edited, [*plan.offered], [*plan.made], self._rejected_paths(edited, oldest))
 
     def _rejected_paths(self, text: str, oldest: int) -> list[str]:
         try:
@@ -125,7 +152,11 @@ class _Repairer:
         """Refuse to go on while a rename is possible but unconfirmed, because only the author knows."""
         if faults := list(terms.renames.faults()):
             raise NoRepairError(" ".join(faults))
-        suspects = suspected_renames(find_changes(self._trials.context(text_with_renames)).changes)
+        try:
+            context = self._trials.context(text_with_renames)
+        except SchemaError:  # A default still lacks a field that was kept, which the search will put right.
+            context = self._trials.context(self._text)
+        suspects = suspected_renames(find_changes(context).changes)
         if unconfirmed := [suspect for suspect in suspects if not terms.renames.settle(suspect)]:
             raise NoRepairError(" ".join(map(_question_about, unconfirmed)))
 

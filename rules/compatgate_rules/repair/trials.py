@@ -7,6 +7,7 @@ from compatgate_rules.checking.advice import is_repairable
 from compatgate_rules.checking.already_stored import stored_as, verdict_on_known
 from compatgate_rules.checking.context import CheckContext
 from compatgate_rules.checking.judge import judge, judge_parsed
+from compatgate_rules.levels import Action
 from compatgate_rules.verdict import Finding, Verdict
 
 
@@ -30,6 +31,10 @@ class Trials:
         would count as a repair.
         """
         return list(filter(is_repairable, self._verdict_as_new(text).findings))
+
+    def inherits_a_rejection(self, text: str) -> bool:
+        findings = self._verdict_as_new(text).findings
+        return any(finding.inherited and Action.of(finding.action) is Action.REJECT for finding in findings)
 
     def quick_verdict(self, text: str) -> Verdict:
         """Judge a text without searching for example records."""

@@ -55,6 +55,8 @@ class Counterparts:
             return self._new_by_old[old] is new
         if old.name.full in self._new.named_types or new.name.full in self._old.named_types:
             return False
+        if (self._new.root, self._old.root) == (new_branch, old_branch):
+            return True  # Otherwise a repair could only replace the whole schema.
         old_members = old.member_names
         return new.name.short == old.name.short or not old_members or not old_members.isdisjoint(new.member_names)
 

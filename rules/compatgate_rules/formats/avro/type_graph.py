@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from compatgate_rules.formats.avro.names import name_of, qualified
 from compatgate_rules.formats.avro.shared_types import PRIMITIVES
-from compatgate_rules.formats.editing.keywords import JsonObject, set_key
+from compatgate_rules.formats.editing.keywords import JsonObject, list_at, set_key
 from compatgate_rules.model.types import TypeName
 from compatgate_rules.text.jsontext import Json
 
@@ -34,12 +34,12 @@ class NamedType:
 
     @property
     def member_names(self) -> set[str]:
-        """The names of its fields, or its symbols."""
+        """The names of its fields with their aliases, or its symbols."""
         match self.definition:
             case {"type": "enum", "symbols": symbols}:
                 return set(symbols)
             case {"type": "record" | "error", "fields": fields}:
-                return {field["name"] for field in fields}
+                return {str(name) for field in fields for name in (field["name"], *list_at(field, "aliases"))}
         return set()
 
 

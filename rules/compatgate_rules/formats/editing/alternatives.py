@@ -42,13 +42,14 @@ def edited_branches(  # noqa: PLR0913 (the two sides, how they pair up, and wher
     for index, branch in enumerate(new):
         if index in partners:
             branches.append(handling.edited(branch, old[partners[index]]))
-        elif not plan.offer(Edit(kinds.WITHDRAW_TYPE, path, detail=handling.describe(branch))):
+        elif not plan.offer(Edit(kinds.WITHDRAW_TYPE, path, detail=handling.describe(branch), branch=index)):
             branches.append(branch)
     is_emptied = len(branches) < len(new) and all(map(handling.is_null, branches))
     for index, branch in enumerate(old):
         if index not in partners.values():
             is_needed = is_emptied and not (handling.is_null(branch) and len(old) > 1)
-            if plan.offer(Edit(kinds.KEEP_TYPE, path, detail=handling.describe(branch)), is_needed=is_needed):
+            keep = Edit(kinds.KEEP_TYPE, path, detail=handling.describe(branch), branch=index)
+            if plan.offer(keep, is_needed=is_needed):
                 branches.insert(index, handling.adopted(branch))
     return branches
 

@@ -17,6 +17,8 @@ class Edit(NamedTuple):
     successor: str = ""
     """The name of the field that takes this one's place."""
     detail: str = ""
+    branch: int = 0
+    """The index of a union's branch. Two branches may have the same `detail`, because that is cut short."""
 
 
 class RepairTerms(Protocol):

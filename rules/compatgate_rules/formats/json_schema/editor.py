@@ -79,9 +79,13 @@ class _JsonWalk:
             if new_target is not new and old_target is not old:
                 edit_keywords(new, old, path, self._plan, skip=("$ref", "allOf", *STRUCTURAL_KEYWORDS))
             self._edit(new_target, old_target, path)
-        has_null_default = "default" in new and new["default"] is None
-        if has_null_default and Edit(kinds.WITHDRAW_TYPE, path, detail="null") in self._plan.made:
+        if "default" in new and new["default"] is None and self._withdrew_null(path):
             keywords.restore_keys(new, old, ["default"])
+
+    def _withdrew_null(self, path: str) -> bool:
+        return any(
+            (edit.kind, edit.path, edit.detail) == (kinds.WITHDRAW_TYPE, path, "null") for edit in self._plan.made
+        )
 
     def _edit_new_union(self, new: JsonObject, keyword: str, old: JsonObject, path: str) -> None:
         """Handle a schema that became a union, as `Optional[str]` does."""

@@ -130,6 +130,9 @@ def values_of(schema: Json) -> list[Json]:
 def describe_subschema(schema: Json) -> str:
     if not isinstance(schema, dict):
         return show(schema)
+    if tags := _tags_of(schema):
+        name, tag = next(iter(tags.items()))
+        return f"the object whose {show(name)} is {show(tag)}"
     assertions = assertions_of(schema)
     return " or ".join(types_of(schema)) if list(assertions) == ["type"] else show(assertions)
 
