@@ -30,7 +30,7 @@ from tests.rules.json_values import likely_value
 TODAY = date(2027, 1, 1)
 LEVELS = ("BACKWARD", "FORWARD", "FULL", "BACKWARD_TRANSITIVE", "FORWARD_TRANSITIVE", "FULL_TRANSITIVE")
 STRICT = Policy.from_yaml("defaults: {open_objects: strict}")
-_HARMLESS_FIELD = {"name": "harmless", "type": "int", "default": 7, "doc": "New."}
+_HARMLESS_FIELD = {"name": "harmless", "type": {"type": "array", "items": "null"}, "default": [], "doc": "New."}
 
 
 class Attempt(NamedTuple):
@@ -110,8 +110,14 @@ def _assert_reads(writer: Any, reader: Any, value: Any) -> None:
 
 
 def _is_within_reach_of_apache_avro(writer: Any, reader: Any) -> bool:
-    """Apache's Python reader knows no aliases, and compares the namespaces of types too."""
-    return "aliases" not in json.dumps(reader) and _names_in(writer) <= _names_in(reader)
+    """Apache's Python reader compares namespaces, and lacks aliases, enum defaults and some promotions."""
+    objects = [value for value in nested_values(reader) if isinstance(value, dict)]
+    uses_what_it_lacks = any(
+        "aliases" in value or {"symbols", "default"} <= value.keys() or isinstance(value.get("values"), list)
+        for value in objects
+    )
+    may_promote_text = {"string", "bytes"} <= set(re.findall(r"\w+", json.dumps([writer, reader])))
+    return not uses_what_it_lacks and not may_promote_text and _names_in(writer) <= _names_in(reader)
 
 
 def _names_in(schema: Any) -> set[tuple[str, str]]:

@@ -152,6 +152,14 @@ def defining(schema, **definitions):
             [made_optional("a.n")],
             id="pydantic-renamed-model",
         ),
+        pytest.param(
+            "BACKWARD",
+            defining(array(use("Sku")), Sku=STRING),
+            defining(array(use("Sku")), Sku=INTEGER | {"title": "Sku"}),
+            defining(array(use("Sku")), Sku=STRING | {"title": "Sku"}),
+            ["Went back to the type string."],
+            id="items-with-a-retyped-definition",
+        ),
     ],
 )
 def test_the_edit_is_exact(level, old, new, expected, steps):

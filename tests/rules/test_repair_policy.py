@@ -16,8 +16,8 @@ ID, FAX, NOTE = field("id", "long"), field("fax", "int"), field("note", "string"
         pytest.param(
             FAX,
             {"policy": "declare: never, notice_days: 10"},
-            {"remove_after": "2027-02-10"},
-            " until 2027-02-10",
+            {"remove_after": "2027-01-31"},
+            " until 2027-01-31",
             id="short-notice",
         ),
         pytest.param(

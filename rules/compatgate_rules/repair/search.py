@@ -44,12 +44,11 @@ class EditSearch:
                 self._edits_by_path.setdefault(edit.path, {})[edit] = None
                 for path in (edit.path, _successor_path(edit)):
                     self._edits_by_likely_path.setdefault(path, {})[edit] = None
-            raised = {
-                path: effort for rejected in candidate.rejected_paths for path, effort in self._next_step(rejected)
-            }
-            if not raised or len(self._trials) >= MOST_TRIALS:
+            # An edit can bring more edits to light at its own path, as a restored reference does with its definition.
+            if frozenset(self._chosen()) in self._trials and not self._raise_efforts(candidate.rejected_paths):
                 return None
-            self._efforts |= raised
+            if len(self._trials) >= MOST_TRIALS:
+                return None
             candidate = self._try(self._chosen())
         # Dropping one edit can make another needless, as a default is once the type that it needs has gone.
         while (smaller := self._without_needless(candidate, self._doubtful(candidate.made))) is not candidate:
@@ -84,6 +83,12 @@ class EditSearch:
             for edit in self._edits_by_path[path]
             if edit.kind.effort in (Effort.KEEP, effort)
         }
+
+    def _raise_efforts(self, rejected_paths: Sequence[str]) -> bool:
+        """Take the next step for each rejection, and tell whether there was any."""
+        raised = {path: effort for rejected in rejected_paths for path, effort in self._next_step(rejected)}
+        self._efforts |= raised
+        return bool(raised)
 
     def _next_step(self, rejected_path: str) -> Iterable[tuple[str, Effort]]:
         """Raise the effort at the paths that are most likely to cause a rejection, and that have more to offer."""

@@ -17,6 +17,7 @@ from compatgate_rules.formats.json_schema.subschemas import (
     DocumentPair,
     assertions_of,
     describe_subschema,
+    have_same_reference,
     is_null,
     types_of,
     union_keyword,
@@ -70,7 +71,7 @@ class _JsonWalk:
             self._edit_new_union(new, new_union, old, path)
         elif old_union and not new_union and not union_keyword(new_target):
             self._edit_old_union(new, old, old_union, path)
-        elif self._documents.are_unrelated(new, old):
+        elif self._documents.are_unrelated(new, old) and not have_same_reference(new, old):
             if self._plan.offer(Edit(kinds.RESTORE_TYPE, path, detail=describe_subschema(old))):
                 keywords.restore_keys(new, self._documents.adopted(old, path), assertions_of({**old, **new}))
         elif new_target is new and old_target is old:

@@ -87,6 +87,10 @@ def assertions_of(schema: JsonObject) -> JsonObject:
     return {key: value for key, value in schema.items() if key in VALIDATION_KEYWORDS}
 
 
+def have_same_reference(new: Json, old: Json) -> bool:
+    return _reference_in(new) is not None and _reference_in(new) == _reference_in(old)
+
+
 def union_keyword(schema: Json) -> str | None:
     """Return `anyOf` or `oneOf` if that is all that a subschema asserts."""
     keys = list(assertions_of(schema)) if isinstance(schema, dict) else []
