@@ -11,7 +11,8 @@ from compatgate_rules.model.paths import is_within
 
 MOST_TRIALS = 200
 """How many candidates one search may judge. Each costs about as much as a check."""
-_MOST_EDITS_TO_DOUBT_ALL = 6
+_FEW_EDITS = 6
+"""Up to this number of edits, it is cheap to try the repair without each one."""
 
 
 class Candidate(NamedTuple):
@@ -50,10 +51,13 @@ class EditSearch:
             if len(self._trials) >= MOST_TRIALS:
                 return None
             candidate = self._try(self._chosen())
+        return self._trimmed(candidate)
+
+    def _trimmed(self, candidate: Candidate) -> Candidate:
+        smaller = self._without_needless(candidate, self._doubtful(candidate.made))
         # Dropping one edit can make another needless, as a default is once the type that it needs has gone.
-        while (smaller := self._without_needless(candidate, self._doubtful(candidate.made))) is not candidate:
-            candidate = smaller
-        return candidate
+        is_worth_repeating = smaller is not candidate and len(smaller.made) <= _FEW_EDITS
+        return self._trimmed(smaller) if is_worth_repeating else smaller
 
     def _doubtful(self, made: Sequence[Edit]) -> list[Edit]:
         """List the edits that may be needless, starting with those that take most away from the author.
@@ -66,7 +70,7 @@ class EditSearch:
             is_only_cure = edits_per_path[edit.path] == 1 and edit.path in self._rejected_paths
             return is_only_cure and edit.kind.effort is not Effort.UNDO
 
-        doubtful = made if len(made) <= _MOST_EDITS_TO_DOUBT_ALL else [edit for edit in made if not is_trusted(edit)]
+        doubtful = made if len(made) <= _FEW_EDITS else [edit for edit in made if not is_trusted(edit)]
         return sorted(doubtful, key=lambda edit: -edit.kind.effort)
 
     def _try(self, edits: Set[Edit]) -> Candidate:
@@ -108,8 +112,8 @@ class EditSearch:
         if not suspects or len(self._trials) >= MOST_TRIALS:
             return candidate
         smaller = self._try(set(candidate.made) - set(suspects))
-        if not smaller.rejected_paths and set(smaller.made) < set(candidate.made):
-            return smaller
+        if not smaller.rejected_paths:  # The editor makes the edits that it finds necessary even if they are dropped.
+            return smaller if len(smaller.made) < len(candidate.made) else candidate
         if len(suspects) > 1:
             middle = len(suspects) // 2
             for half in (suspects[:middle], suspects[middle:]):
