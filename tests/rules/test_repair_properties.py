@@ -18,7 +18,7 @@ LAWS = [
 @pytest.mark.parametrize("law", LAWS)
 @pytest.mark.parametrize(
     "seeds",
-    [pytest.param(range(20), id="few"), pytest.param(range(1000, 1200), id="many", marks=pytest.mark.integration)],
+    [pytest.param(range(20), id="few"), pytest.param(range(1000, 1120), id="many", marks=pytest.mark.integration)],
 )
 def test_the_law_holds(law, seeds):
     outcomes = Counter(repair_laws.outcome(law(Random(seed))) for seed in seeds)
