@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 else:  # Most schemas are saved as JSON.
     nodes = deferred("ruamel.yaml.nodes")
 
-_ALIAS = re.compile(r"\*[^\s,\[\]{}]+")
+_ALIAS = re.compile(r"(?:#.*|[^*])*+(\*[^\s,\[\]{}]+)")
+_COLON = re.compile(r"[ \t]*:|")
 _DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*+(?=-)")
 """What may stand before the dash of an item in a block: white space, comments, and the list's anchor or tag."""
 _REST_OF_LINE = re.compile(r"[ \t]*#.*|")
@@ -59,11 +60,16 @@ def written_yaml(text: str) -> WrittenValue:
 
     def read(node: nodes.Node, earliest: int) -> WrittenValue:
         start = node.start_mark.index
-        if start < earliest and (alias := _ALIAS.search(text, earliest)):  # The parser gives the place of its anchor.
-            return WrittenValue(alias.start(), alias.end())
+        if start < earliest and (alias := _ALIAS.match(text, earliest)):  # The parser gives the place of its anchor.
+            return WrittenValue(*alias.span(1))
+        if start == node.end_mark.index:  # The parser puts a value that is left out before the next token.
+            start = _end_of(_COLON, text, earliest)
+            return WrittenValue(start, start)
         if not isinstance(node, nodes.MappingNode | nodes.SequenceNode):
             return WrittenValue(start, start + len(text[start : node.end_mark.index].rstrip()))
         members = tuple(read_members(node))
+        if node.flow_style and members and members[0].start == start:  # In `[a: 1]`, an object has no braces.
+            return WrittenValue(start, members[0].value.end)
         if node.flow_style:
             return WrittenValue(start, node.end_mark.index, members)
         return WrittenValue(members[0].start, _end_of(_REST_OF_LINE, text, members[-1].value.end), members, True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from compatgate_rules.formats.avro.names import name_of, qualified
 from compatgate_rules.formats.avro.shared_types import PRIMITIVES
-from compatgate_rules.formats.editing.keywords import JsonObject, set_key
+from compatgate_rules.formats.editing.keywords import JsonObject, list_at, set_key
 from compatgate_rules.model.types import TypeName
 from compatgate_rules.text.jsontext import Json
 
@@ -22,6 +22,25 @@ class NamedType:
     name: TypeName
     definition: JsonObject | None = None
     """None if a referenced schema defines it."""
+
+    @property
+    def kind(self) -> str:
+        """`record`, `error`, `enum` or `fixed`. It is empty if a referenced schema defines the type."""
+        return str(self.definition["type"]) if self.definition else ""
+
+    @property
+    def is_record(self) -> bool:
+        return self.kind in ("record", "error")
+
+    @property
+    def member_names(self) -> set[str]:
+        """The names of its fields with their aliases, or its symbols."""
+        match self.definition:
+            case {"type": "enum", "symbols": symbols}:
+                return set(symbols)
+            case {"type": "record" | "error", "fields": fields}:
+                return {str(name) for field in fields for name in (field["name"], *list_at(field, "aliases"))}
+        return set()
 
 
 class NameUse(NamedTuple):
