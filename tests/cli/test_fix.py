@@ -257,3 +257,23 @@ def test_terminal_shows_progress_and_a_pipe_does_not(save):
     error_output(its_other_end)
     os.close(its_other_end)
     assert os.read(terminal, 1000) == b"\r\x1b[KChecking file 2 of 2\r\x1b[K"
+
+
+@pytest.mark.parametrize(("scale", "names"), [(4, ["id", "fee", "fee_v2"]), (5, ["id", "fee", "fee_v2", "fee_v3"])])
+def test_regenerated_file_does_not_lose_the_field_that_an_earlier_repair_added(cli, scale, names):
+    cli("check stored.avsc --against first.avsc --fix", first_avsc=FIRST, stored_avsc=BROKEN)
+
+    result = cli("check new.avsc --against stored.avsc --fix", new_avsc=order(fee(scale)))
+
+    fields = json.loads(Path("new.avsc").read_text())["fields"]
+    assert (result.exit_code, sorted(field["name"] for field in fields)) == (0, sorted(names))
+
+
+def test_comment_above_a_field_stays_with_its_name(cli):
+    source = json.dumps(BROKEN, indent=2).replace(
+        '    {\n      "name": "fee"', '    // Money.\n    {\n      "name": "fee"'
+    )
+
+    cli(f"{CHECK} --fix", old_avsc=FIRST, new_avsc=source)
+
+    assert '// Money.\n    {\n      "name": "fee",' in Path("new.avsc").read_text()

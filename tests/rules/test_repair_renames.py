@@ -18,6 +18,10 @@ AMOUNT, TOTAL, ZIP = field("amount", "int"), field("total", "int"), field("zip",
 CONFIRMED = {"amount": "total"}
 
 
+def kept_in_doubt(path):
+    return kept(path).removesuffix(".") + ", because a new field may be meant to replace it."
+
+
 def address(*fields):
     return record(*fields, name="Address")
 
@@ -145,13 +149,17 @@ def test_removed_fields_stay_if_it_is_unclear_which_became_which():
     repair = repair_of(record(AMOUNT, fee), record(TOTAL, tax))
 
     expected = record(deprecated(AMOUNT), deprecated(fee), optional("total", "int"), optional("tax", "int"))
-    assert_repaired(repair, expected, made_optional("total"), made_optional("tax"), kept("amount"), kept("fee"))
+    assert_repaired(
+        repair, expected, made_optional("total"), made_optional("tax"), kept_in_doubt("amount"), kept_in_doubt("fee")
+    )
 
 
 def test_a_field_that_moved_into_a_record_stays_where_its_values_are():
     repair = repair_of(record(ZIP), record(field("home", address(ZIP))))
 
-    assert_repaired(repair, record(deprecated(ZIP), optional("home", address(ZIP))), made_optional("home"), kept("zip"))
+    assert_repaired(
+        repair, record(deprecated(ZIP), optional("home", address(ZIP))), made_optional("home"), kept_in_doubt("zip")
+    )
 
 
 def test_a_field_that_moved_out_of_a_record_stays_where_its_values_are():
@@ -159,4 +167,6 @@ def test_a_field_that_moved_out_of_a_record_stays_where_its_values_are():
 
     repair = repair_of(record(home), record(ZIP))
 
-    assert_repaired(repair, record(deprecated(home), optional("zip", "string")), made_optional("zip"), kept("home"))
+    assert_repaired(
+        repair, record(deprecated(home), optional("zip", "string")), made_optional("zip"), kept_in_doubt("home")
+    )

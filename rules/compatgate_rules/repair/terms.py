@@ -87,6 +87,16 @@ class Terms:
     def is_in_latest(self, path: str) -> bool:
         return self._is_against_latest or bool(fields_at(self._latest, path))
 
+    def has_type_of(self, path: str, old_path: str) -> bool:
+        new, old = (
+            {
+                (field.type.structure_hashes, field.annotations.meaning, field.type.annotations.meaning)
+                for field in fields
+            }
+            for fields in (fields_at(self._new, path), fields_at(self._latest, old_path))
+        )
+        return bool(new) and new == old
+
     def may_have_moved(self, removed: str, added: str) -> bool:
         old_names = _names_within(self._latest, self.renames.path_in_latest(removed))
         return not old_names.isdisjoint(_names_within(self._new, added))

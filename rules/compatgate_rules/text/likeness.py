@@ -32,8 +32,14 @@ def origins_of_items(old: Sequence[Json], new: Sequence[Json]) -> list[int | Non
             surplus = len(new_indexes) - len(old_indexes)
             skips = [(0, skip) if surplus > 0 else (skip, 0) for skip in range(abs(surplus) + 1)]
             if surplus:
-                skips.sort(key=lambda skip: -likeness(old[old_indexes[skip[0]]], new[new_indexes[skip[1]]]))
+                skips.sort(key=lambda skip: _distance(old[old_indexes[skip[0]]], new[new_indexes[skip[1]]]))
             old_skip, new_skip = skips[0]
             origins[new_indexes[new_skip]] = old_indexes[old_skip]
             del old_indexes[: old_skip + 1], new_indexes[: new_skip + 1]
     return origins
+
+
+def _distance(old: Json, new: Json) -> tuple[bool, float]:
+    """Rank a pair of items. Those with one `name` come first, so that a comment stays with its field."""
+    has_same_name = isinstance(old, dict) and isinstance(new, dict) and "name" in old and old["name"] == new.get("name")
+    return not has_same_name, -likeness(old, new)

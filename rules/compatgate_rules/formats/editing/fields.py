@@ -80,6 +80,8 @@ class _FieldEditor:
         self._path = path
         self._plan = plan
         self._terms = plan.terms
+        self._successors: dict[str, str] = {}
+        """The name that each retyped field has been given."""
 
     def edit(self) -> None:
         new_names, old_names = dict.fromkeys(self._record.new_names), dict.fromkeys(self._record.old_names)
@@ -95,7 +97,8 @@ class _FieldEditor:
                 removed.append(name)
         made_optional = [name for name in added if self._edit_added(name)]
         for name in removed:
-            self._edit_removed(name, made_optional)
+            if name not in self._successors.values():
+                self._edit_removed(name, made_optional)
 
     def _edit(self, kind: kinds.EditKind, name: str, successor: str = "") -> Edit:
         return Edit(kind, join(self._path, name), name, successor)
@@ -112,15 +115,23 @@ class _FieldEditor:
     def _edit_kept(self, name: str) -> None:
         record, path = self._record, join(self._path, name)
         if self._terms.is_retyped(path) or record.has_other_type(name):
-            successor = successor_name(name, [*record.new_names, *record.old_names])
+            successor = self._stored_successor(name) or successor_name(name, [*record.new_names, *record.old_names])
             is_in_latest = self._terms.is_in_latest(path)
             kind = kinds.ADD_SUCCESSOR if is_in_latest else kinds.USE_UNUSED_NAME
             if self._plan.offer(self._edit(kind, name, successor)):
                 record.make_successor(name, successor)
+                self._successors[name] = successor
                 if is_in_latest:
                     record.keep(name, successor)
                 return
         record.edit_field(name, name)
+
+    def _stored_successor(self, name: str) -> str | None:
+        """Find the field that an earlier repair added for this very change, which a generator has since dropped."""
+        dropped = (other for other in self._record.old_names if other not in self._record.new_names)
+        successors = (other for other in dropped if _is_version_of(other, name))
+        path = join(self._path, name)
+        return next((other for other in successors if self._terms.has_type_of(path, join(self._path, other))), None)
 
     def _edit_renamed(self, old_name: str, name: str) -> None:
         record, old_path = self._record, join(self._path, old_name)
@@ -157,15 +168,23 @@ class _FieldEditor:
             and self._terms.is_in_latest(path)
             and self._may_be_replaced(old_name, made_optional)
         )
-        if self._plan.offer(self._edit(kinds.KEEP_FIELD, old_name), is_needed=is_needed):
+        kind = kinds.KEEP_POSSIBLY_RENAMED if is_needed else kinds.KEEP_FIELD
+        if self._plan.offer(self._edit(kind, old_name), is_needed=is_needed):
             self._record.keep(old_name, None)
 
     def _may_be_replaced(self, old_name: str, made_optional: Sequence[str]) -> bool:
         """Tell whether a field that is made optional, here or in another record, may stand for a removed one."""
         if any(self._record.has_same_kind(name, old_name) or _are_similar(name, old_name) for name in made_optional):
             return True
+        if any(_is_version_of(old_name, name) for name in self._successors):
+            return True
         path, optional_paths = join(self._path, old_name), self._plan.chosen_paths(kinds.MAKE_OPTIONAL)
         return any(self._terms.may_have_moved(path, added) for added in optional_paths)
+
+
+def _is_version_of(other: str, name: str) -> bool:
+    stems = [match[1] for match in map(_VERSION_SUFFIX.fullmatch, (other, name)) if match]
+    return len(stems) == 2 and stems[0] == stems[1]
 
 
 def _are_similar(first: str, second: str) -> bool:

@@ -30,6 +30,11 @@ MAKE_OPTIONAL = EditKind(
 )
 KEEP_REQUIRED = EditKind(Effort.KEEP, "Kept the field required.", "Keep writing it in every record.")
 KEEP_FIELD = EditKind(Effort.KEEP, "Kept the removed field, and deprecated it{until}.", "Keep writing it{until}.")
+KEEP_POSSIBLY_RENAMED = EditKind(
+    Effort.KEEP,
+    "Kept the removed field, and deprecated it{until}, because a new field may be meant to replace it.",
+    "Keep writing it{until}. If nothing replaces it, take it out again and check once more.",
+)
 KEEP_VALUES = EditKind(
     Effort.KEEP,
     "Kept {detail} among the allowed values.",

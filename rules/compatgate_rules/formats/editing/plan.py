@@ -42,6 +42,9 @@ class RepairTerms(Protocol):
     def is_in_latest(self, path: str) -> bool:
         """Tell whether the latest version has the field. The editor may have been given an older one."""
 
+    def has_type_of(self, path: str, old_path: str) -> bool:
+        """Tell whether a field holds the same values as another field of the latest version, apart from null."""
+
     def may_have_moved(self, removed: str, added: str) -> bool:
         """Tell whether a removed field and a new one, with the fields inside them, have a name in common."""
 
