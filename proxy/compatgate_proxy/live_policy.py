@@ -1,7 +1,7 @@
 """The policy in force. It is reloaded when its file changes, and a bad file leaves the last good policy in place."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -26,10 +26,12 @@ _RETRY_SECONDS = 5
 class LoadedPolicy(NamedTuple):
     policy: Policy
     fingerprint: str
+    files: Mapping[str, str]
+    """The text of each file that it was read from, by name. The built-in policy has none."""
 
     @classmethod
-    def of(cls, policy: Policy) -> "LoadedPolicy":
-        return cls(policy, policy_fingerprint(policy))
+    def of(cls, policy: Policy, files: Mapping[str, str]) -> "LoadedPolicy":
+        return cls(policy, policy_fingerprint(policy), files)
 
 
 _Loader = Callable[[str, Path], Awaitable[LoadedPolicy | str]]
@@ -38,7 +40,7 @@ _Loader = Callable[[str, Path], Awaitable[LoadedPolicy | str]]
 def load_policy_job(_schema_cache: object, text: str, path: Path) -> LoadedPolicy | str:
     """Parse a policy, or return what is wrong with it. This can run in a check worker."""
     try:
-        return LoadedPolicy.of(parse_policy(text, path))
+        return LoadedPolicy.of(parse_policy(text, path), {path.name: text})
     except FileError as error:
         return str(error)
 
@@ -60,7 +62,9 @@ class LivePolicy:
         self._observe = observe
         try:
             text = read_text(path, encoding) if path else ""
-            self._put_in_force(LoadedPolicy.of(parse_policy(text, path) if path else Policy()))
+            self._put_in_force(
+                LoadedPolicy.of(parse_policy(text, path), {path.name: text}) if path else LoadedPolicy.of(Policy(), {})
+            )
         except FileError as error:
             raise StartError(str(error)) from None
         self._last_content = _PolicyFileContent(text)
@@ -118,6 +122,7 @@ class LivePolicy:
         log.warning("policy not reloaded", error=reason, in_force=self.fingerprint)
 
     def _put_in_force(self, loaded: LoadedPolicy) -> None:
+        self.loaded = loaded
         self.policy = loaded.policy
         self.fingerprint = loaded.fingerprint
         self.enforces_anything = not self._observe and enforces_anything(loaded.policy)

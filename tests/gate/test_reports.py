@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event, select, text
 
-from compatgate_proxy.ledger import Ledger, approvals, decision_counts, decisions, tables, versions
-from compatgate_proxy.ledger.decisions import DecisionFilter
+from compatgate_proxy.ledger import Ledger, approvals, decision_counts, decision_lists, decisions, tables, versions
+from compatgate_proxy.ledger.decision_lists import DecisionFilter
 from compatgate_proxy.ledger.failures import LedgerDown
 from compatgate_proxy.ledger.housekeeping import expire_old_rows
 from tests.support.gate import Gate, day, eventually, fresh
@@ -65,7 +65,7 @@ def test_lists_and_counts_agree_with_the_rows(database):
             for wanted, cursor in itertools.product(FILTERS, (None, 300)):
                 stated = {name: value for name, value in wanted._asdict().items() if value}
                 matching = [row.id for row in rows if stated.items() <= row._asdict().items()]
-                listed = await decisions.newest(tx, 20, cursor, wanted)
+                listed = await decision_lists.newest(tx, 20, cursor, wanted)
                 assert [row.id for row in listed] == [id for id in matching if not cursor or id < cursor][:20]
 
             start, step = time.time() - YEAR_SECONDS / 1.5, 7 * 86_400
@@ -89,7 +89,7 @@ def test_reports_are_answered_from_indexes(database, request):
     async def check_plans(ledger):
         for wanted in FILTERS[1:]:
             first_filter = next(name for name, value in wanted._asdict().items() if value)
-            plan = await plan_of(ledger, lambda tx, wanted=wanted: decisions.newest(tx, 50, None, wanted))
+            plan = await plan_of(ledger, lambda tx, wanted=wanted: decision_lists.newest(tx, 50, None, wanted))
             if is_shared:  # Its statistics may show that a later filter's index has fewer matches.
                 assert not re.search("Seq Scan|Backward using decisions_pkey", plan), (wanted, plan)
             else:

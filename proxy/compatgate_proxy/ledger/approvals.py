@@ -22,9 +22,10 @@ from sqlalchemy import (
 
 from compatgate_proxy import clock
 from compatgate_proxy.concurrent import in_report_thread
-from compatgate_proxy.ledger import outbox
+from compatgate_proxy.ledger import outbox, rulings
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.decisions import DecisionKind, storable
+from compatgate_proxy.ledger.rulings import Ruling
 from compatgate_proxy.ledger.tables import approvals
 from compatgate_rules import Verdict
 from compatgate_rules.text.jsontext import Json
@@ -204,10 +205,12 @@ async def count_waiting(tx: Transaction, subject: str | None = None) -> int:
 
 
 async def decide(tx: Transaction, approval_id: str, status: Status, approver: str, reason: str) -> Approval:
+    now = clock.now()
+    await rulings.append(tx, approval_id, Ruling(status=status, decided_by=approver, teams=(), reason=reason, at=now))
     statement = (
         update(approvals)
         .where(approvals.c.id == approval_id)
-        .values(status=status, decided_by=approver, decided_at=clock.now(), reason=storable(reason))
+        .values(status=status, decided_by=approver, decided_at=now, reason=storable(reason))
     )
     return (await _write_and_publish(tx, statement))[0]
 

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, RowMapping, Select, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, RowMapping, bindparam, delete, insert, select, update
 
 from compatgate_proxy import clock
-from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.ledger import outbox
 from compatgate_proxy.ledger.database import Transaction, sinks_of
 from compatgate_proxy.ledger.tables import decisions
@@ -23,7 +22,6 @@ from compatgate_rules.text.jsontext import Json
 _DEDUP_SECONDS = 3600
 """A repeat shares the row of an equal decision that was last seen within this time."""
 _FORGET_BATCH = 200
-_MAX_ID = 2**63 - 1
 
 _INSERT = insert(decisions).returning(decisions)
 _CONCLUDE_UNLESS_DONE = (
@@ -142,14 +140,6 @@ class DecisionRow:
         }
 
 
-class DecisionFilter(NamedTuple):
-    """The values that listed decisions must have. None matches any value."""
-
-    subject: str | None = None
-    kind: str | None = None
-    decision: str | None = None
-
-
 async def record(tx: Transaction, decision: Decision, times: int = 1) -> int:
     """Store a decision that was made `times` times, or count it on the row of an equal one. Return the row's id."""
     now = clock.now()
@@ -233,33 +223,12 @@ async def forget(tx: Transaction, before: float) -> int:
 
 async def find(tx: Transaction, decision_id: int) -> DecisionRow | None:
     columns = (await tx.execute(select(decisions).where(decisions.c.id == decision_id))).mappings().first()
-    return _from_columns(columns) if columns else None
-
-
-async def newest(tx: Transaction, limit: int, before_id: int | None, wanted: DecisionFilter) -> list[DecisionRow]:
-    """List the matching decisions, newest first."""
-    ids = _ids_newest_first(tx, wanted, before_id or _MAX_ID).limit(limit)
-    result = await tx.execute(select(decisions).where(decisions.c.id.in_(ids)).order_by(decisions.c.id.desc()))
-    return await in_report_thread(list, map(_from_columns, result.mappings().all()))
+    return row_from_columns(columns) if columns else None
 
 
 def storable(text: str) -> str:
     """Escape what PostgreSQL cannot store: NUL, and half a surrogate pair."""
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
-
-
-def _ids_newest_first(tx: Transaction, wanted: DecisionFilter, before_id: int) -> Select[tuple[int]]:
-    """Select matching ids from the index that starts with the first filter's column, and also holds the later ones."""
-    filters = [(decisions.c[name], value) for name, value in wanted._asdict().items() if value is not None]
-    query = select(decisions.c.id).where(decisions.c.id < before_id)
-    for column, value in filters[:1]:
-        # With `=`, the order would be that of the ids alone. The database might then walk the table itself from its
-        # end, which takes seconds if the matches are old. Only the index has the order that is asked for here.
-        query = query.where(column.between(value, value)).order_by(column.desc())
-    for column, value in filters[1:]:
-        # SQLite has no statistics. Adding an empty text keeps it from this column's index, which lacks the first one.
-        query = query.where((column.concat("") if tx.dialect.name == "sqlite" else column) == value)
-    return query.order_by(decisions.c.id.desc())
 
 
 async def _count_repeat(tx: Transaction, dedup_key: str, times: int = 1) -> int | None:
@@ -298,7 +267,7 @@ async def _conclude_pending(tx: Transaction, condition: ColumnElement[bool], **c
 async def _publish(tx: Transaction, columns: RowMapping) -> None:
     if not sinks_of(tx):
         return
-    row = _from_columns(columns)
+    row = row_from_columns(columns)
     was_stopped = row.enforced and row.outcome in (Outcome.STOPPED, Outcome.REGISTRY_REFUSED)
     await outbox.add(tx, "decision", row.to_dict(), alerts_owner=was_stopped or row.alert is not None)
 
@@ -309,7 +278,7 @@ def _verdict_column(decision: Decision) -> str | None:
     return json.dumps(decision.verdict.to_dict() | ({"alert": decision.alert.to_dict()} if decision.alert else {}))
 
 
-def _from_columns(columns: RowMapping) -> DecisionRow:
+def row_from_columns(columns: RowMapping) -> DecisionRow:
     verdict = json.loads(columns["verdict"] or "null")
     alert = verdict.pop("alert", None) if verdict else None
     return DecisionRow(

@@ -84,6 +84,7 @@ decisions = Table(
     Column("message", Text, nullable=False),
     Column("verdict", Text),
     Column("rule", Text),
+    Column("policy_revision", Text),
     # The rows are wide, so every list and count of decisions is answered from an index alone.
     Index("decisions_by_subject", "subject", "id", "kind", "decision"),
     Index("decisions_by_kind", "kind", "id", "decision"),
@@ -117,9 +118,34 @@ approvals = Table(
     Column("reason", Text),
     Column("content", Text),  # A digest of the registration that is equal for all its spellings.
     Column("pull_request", Text),
+    Column("sign_offs", Text),  # The teams that are asked, as JSON.
+    Column("consumers", Text),  # The subject's consumers when the request was held, as JSON.
     Index("approvals_by_subject", "subject", "status"),
     Index("approvals_by_status", "status", "created_at"),
     Index("approvals_by_time", "created_at", "id"),
+)
+
+# What each approver said about an approval. A row is never changed or deleted.
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("approval_id", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("decided_by", Text, nullable=False),
+    Column("teams", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("rulings_by_approval", "approval_id", "id"),
+    sqlite_autoincrement=True,
+)
+
+policy_revisions = Table(
+    "policy_revisions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("files", Text, nullable=False),  # The text of each of the policy's files by its name, as JSON.
+    Column("first_seen", Double, nullable=False),
 )
 
 tokens = Table(
@@ -130,6 +156,7 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("principals", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("teams", Text),
 )
 
 sessions = Table(
@@ -139,6 +166,25 @@ sessions = Table(
     Column("name", Text, nullable=False),
     Column("seal", Text, nullable=False),  # An HMAC that ties the session to the token that opened it.
     Column("expires_at", Double, nullable=False),
+    Column("person", Text),  # What the identity provider said of someone who signed in without a token, as JSON.
+)
+
+# The sign-ins that have been sent to the identity provider. Each can be completed once.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("request", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
+# The notifications that have been queued lately, so that a repeat is not sent again.
+notified = Table(
+    "notified",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+    Index("notified_by_time", "until"),
 )
 
 outbox = Table(

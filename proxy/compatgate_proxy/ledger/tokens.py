@@ -34,6 +34,14 @@ class TokenHolder:
     role: Role
     principals: Sequence[str] = ()
     """The holder's principals at the registry. The holder cannot approve the requests of these principals."""
+    teams: Sequence[str] = ()
+    """The owners for whom the holder acts. A token without teams acts for all."""
+
+    def teams_for(self, role: Role) -> frozenset[str] | None:
+        """Return the teams for which the holder has this role, or None if that is every team."""
+        if not self.role.includes(role):
+            return frozenset()
+        return frozenset(self.teams) or None
 
 
 def hash_of(token: str) -> str:
@@ -51,6 +59,7 @@ async def create(tx: Transaction, holder: TokenHolder) -> str | None:
             name=holder.name,
             role=holder.role,
             principals=json.dumps(sorted(holder.principals)),
+            teams=json.dumps(sorted(holder.teams)),
             created_at=clock.now(),
         )
     )
@@ -80,4 +89,5 @@ async def revoke(tx: Transaction, name: str) -> bool:
 
 
 def _holder_from(row: RowMapping) -> TokenHolder:
-    return TokenHolder(row["name"], Role(row["role"]), tuple(json.loads(row["principals"])))
+    principals, teams = json.loads(row["principals"]), json.loads(row["teams"] or "[]")
+    return TokenHolder(row["name"], Role(row["role"]), tuple(principals), tuple(teams))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from compatgate_proxy.clock import timestamp
 from compatgate_proxy.errors import Forbidden, RecordedRefusal, Refusal
 from compatgate_proxy.ledger import Transaction, approvals, decisions
-from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest, Status
+from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest
 from compatgate_proxy.ledger.decisions import Decision, DecisionKind, Outcome
 from compatgate_proxy.ledger.versions import VersionRow
+from compatgate_proxy.service.approvals.outcomes import apply_approval
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.services import Services
 from compatgate_rules import Verdict
@@ -67,7 +67,7 @@ async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> R
     decision = _decision_on(request, ruling.action, enforced=ruling.enforced)
     if ruling.enforced and ruling.action is Action.APPROVE:
         approval = await approvals.find_or_open(tx, request, services.config.approval_seconds)
-        decision = _apply_approval(decision, approval, ruling.message_if_denied)
+        decision = apply_approval(decision, approval, ruling.message_if_denied)
     elif ruling.enforced and ruling.action is Action.REJECT:
         decision = replace(decision, outcome=Outcome.STOPPED)
     if decision.outcome is Outcome.STOPPED:
@@ -81,7 +81,7 @@ async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> R
 async def record_hold(tx: Transaction, request: ApprovalRequest, pending: Approval) -> None:
     """Record the hold that a write would meet, so that its subject's owner hears of the approval as of any other."""
     decision = _decision_on(request, Action.APPROVE, enforced=True)
-    await decisions.record(tx, _apply_approval(decision, pending, request.message))
+    await decisions.record(tx, apply_approval(decision, pending, request.message))
 
 
 def _decision_on(request: ApprovalRequest, action: Action, *, enforced: bool) -> Decision:
@@ -205,28 +205,4 @@ def _receipt(services: Services, subject: str, kind: DecisionKind, principal: st
         message=printable(message),
         principal=principal,
         owner=services.policy.for_subject(subject).owner,
-    )
-
-
-def _apply_approval(decision: Decision, approval: Approval, message_if_denied: str) -> Decision:
-    """Let the write pass, reject it or keep holding it, as its approval says."""
-    if approval.status is Status.APPROVED:
-        word, outcome, message = "allow", Outcome.PENDING, decision.message
-        note = f"Approved by {approval.decided_by}: {approval.reason}"
-    elif approval.status is Status.DENIED:
-        word, outcome, message = "reject", Outcome.STOPPED, message_if_denied
-        note = f"Approval {approval.id} was denied by {approval.decided_by}: {approval.reason}"
-    else:
-        word, outcome, message = "hold", Outcome.STOPPED, decision.message
-        deadline_minute = timestamp(approval.expires_at)[: len("2000-01-01T00:00")]
-        note = (
-            f"To go ahead as it is, ask an approver to run `compatgate approvals approve {approval.id} "
-            f"--reason REASON` before {deadline_minute}Z, then send the same request again."
-        )
-    return replace(
-        decision,
-        decision="unjudged" if decision.decision == "unjudged" else word,
-        outcome=outcome,
-        approval_id=approval.id,
-        message=f"{message}\n{printable(note)}",
     )

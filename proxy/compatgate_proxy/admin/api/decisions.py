@@ -6,7 +6,8 @@ from pydantic import Field
 
 from compatgate_proxy.admin.api.operations import Context, operation
 from compatgate_proxy.admin.api.params import Params, SingleLine, SubjectFilter
-from compatgate_proxy.ledger.decisions import DecisionFilter, DecisionRow
+from compatgate_proxy.ledger.decision_lists import DecisionFilter
+from compatgate_proxy.ledger.decisions import DecisionRow
 from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.service.paging import Page
 from compatgate_proxy.service.reports import decision_log

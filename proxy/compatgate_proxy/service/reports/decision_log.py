@@ -1,8 +1,9 @@
 """Reading the decisions that the gate has recorded."""
 
 from compatgate_proxy.errors import NotFound
-from compatgate_proxy.ledger import decisions
-from compatgate_proxy.ledger.decisions import DecisionFilter, DecisionRow
+from compatgate_proxy.ledger import decision_lists, decisions
+from compatgate_proxy.ledger.decision_lists import DecisionFilter
+from compatgate_proxy.ledger.decisions import DecisionRow
 from compatgate_proxy.service.paging import Page, first_page
 from compatgate_proxy.service.services import Services
 
@@ -12,7 +13,7 @@ async def list_decisions(
 ) -> Page[DecisionRow]:
     """List decisions, newest first. The cursor is the id of the last decision on the page before."""
     async with services.ledger.read() as tx:
-        rows = await decisions.newest(tx, limit + 1, cursor, wanted)
+        rows = await decision_lists.newest(tx, limit + 1, cursor, wanted)
     return first_page(rows, limit, cursor_after=lambda row: str(row.id))
 
 

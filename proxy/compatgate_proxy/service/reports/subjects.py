@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.ledger import versions
-from compatgate_proxy.ledger.decisions import DecisionFilter, DecisionRow
+from compatgate_proxy.ledger.decision_lists import DecisionFilter
+from compatgate_proxy.ledger.decisions import DecisionRow
 from compatgate_proxy.service.history.check_inputs import subjects_as_gate
 from compatgate_proxy.service.reports.decision_log import list_decisions
 from compatgate_proxy.service.reports.version_history import recorded_changelog
