@@ -44,7 +44,14 @@ policy:
   # To take the text from a file, pass --set-file policy.text=policy.yaml
   text: |
     version: 1
-  existingConfigMap: "" # It must have the key policy.yaml, and overrides `text`.
+  # The teams' files that the text includes, by the name under `include`. To take one from a file, pass
+  #   --set-file 'policy.includes.teams/payments\.yaml=teams/payments.yaml'
+  # Adding or removing a file replaces the pods if any name has a folder.
+  includes: {}
+  # This overrides `text` and `includes`. It must have the key policy.yaml, and a key for each included file.
+  existingConfigMap: ""
+  # If those files are in folders, list every key here with its path, such as {key: payments, path: teams/payments.yaml}.
+  existingItems: []
 # Record every decision and refuse nothing.
 observe: false
 

@@ -1,12 +1,15 @@
 """Reads users' text files. Their encoding is never guessed, because a garbled name would match no field."""
 
 import codecs
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 import webencodings
 
 from compatgate_rules import Policy, PolicyError
+from compatgate_rules.policy.load import TeamFileError, included_files, parse_root, with_includes
 
 DEFAULT_ENCODING = "utf-8"
 
@@ -69,12 +72,43 @@ def _not_text(at: FileLine, cause: str) -> EncodingError:
 
 
 def read_policy(path: Path | None, encoding: str) -> Policy:
-    """Load a policy file, or return the built-in policy if there is no path."""
-    return parse_policy(read_text(path, encoding), path) if path else Policy()
+    """Load a policy with the teams' files that it includes, or return the built-in policy if there is no path."""
+    return read_policy_files(path, encoding)[0] if path else Policy()
 
 
-def parse_policy(text: str, path: Path) -> Policy:
+def read_policy_files(path: Path, encoding: str) -> tuple[Policy, dict[str, str]]:
+    """Load a policy, and return it with the text of each of its files by name, the root's first."""
+    text = read_text(path, encoding)
+    root = parse_root_policy(text, path)
+    texts = {name: read_team_file(path, name, line, encoding) for name, line in included_files(root).items()}
+    return add_team_files(root, texts, path), {path.name: text, **texts}
+
+
+def read_team_file(root_path: Path, name: str, line: int, encoding: str) -> str:
+    """Read the file that a line of the root policy includes."""
     try:
-        return Policy.from_yaml(text)
+        return read_text(root_path.parent / name, encoding)
+    except EncodingError:
+        raise
+    except FileError as error:
+        raise FileError(f"{root_path}: line {line}: cannot include {error}") from None
+
+
+def parse_root_policy(text: str, path: Path) -> Policy:
+    with _naming_the_file(path):
+        return parse_root(text)
+
+
+def add_team_files(root: Policy, texts: Mapping[str, str], root_path: Path) -> Policy:
+    with _naming_the_file(root_path):
+        return with_includes(root, texts)
+
+
+@contextmanager
+def _naming_the_file(root_path: Path) -> Iterator[None]:
+    try:
+        yield
     except PolicyError as error:
-        raise FileError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
+        folder = str(root_path).removesuffix(root_path.name)
+        prefix = folder if isinstance(error, TeamFileError) else f"{root_path}: "
+        raise FileError("\n".join(prefix + line for line in str(error).splitlines())) from None

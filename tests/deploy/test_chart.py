@@ -173,6 +173,16 @@ def test_only_the_gate_and_the_registry_itself_may_enter_the_registry():
     }
 
 
+def test_policy_volume_lists_its_files_only_if_some_are_in_folders():
+    def source(**policy):
+        spec, _ = pod(render({"policy": policy}))
+        return next(volume["configMap"] for volume in spec["volumes"] if volume["name"] == "policy")
+
+    items = [{"key": "root", "path": "policy.yaml"}, {"key": "a", "path": "teams/a.yaml"}]
+    assert source(includes={"a.yaml": "version: 1"}) == source() == {"name": "main-compatgate-policy"}
+    assert source(existingConfigMap="ours", existingItems=items) == {"name": "ours", "items": items}
+
+
 def test_network_policy_keeps_the_admin_port_in_the_namespace_unless_told():
     def sources(values):
         rules = find(render(values), "NetworkPolicy", "main-compatgate")["spec"]["ingress"]
@@ -222,6 +232,14 @@ REFUSED = [
     ({"kafka": {"config": {"existingSecret": "kafka"}}}, "needs kafka.bootstrap"),
     (ADMIN_BY_CERTIFICATE | {"serviceMonitor": {"enabled": True}}, "set serviceMonitor.tlsConfig"),
     (UPSTREAM | {"networkPolicy": {"enabled": True}}, "set networkPolicy.registry.podLabels"),
+    (
+        {"policy": {"text": "subjects: [{match: a, include: a.yaml}]"}},
+        "includes a.yaml, which is not in policy.includes",
+    ),
+    ({"policy": {"includes": {"a.yaml": "subjects: ["}}}, "a.yaml is not a YAML mapping"),
+    ({"policy": {"includes": {"../a.yaml": "version: 1"}}}, "must be a relative path"),
+    ({"policy": {"includes": {"policy.yaml": "version: 1"}}}, "policy.yaml and policy.text need the same key"),
+    ({"policy": {"includes": {"a/b": "version: 1", "a__b": "version: 1"}}}, "a__b and a/b need the same key"),
     ({"policy": {"text": "subjects: ["}}, "policy.text is not a YAML mapping"),
     # values.schema.json refuses the rest.
     ({"replicas": 2}, "replicas"),

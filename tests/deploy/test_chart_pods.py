@@ -21,11 +21,20 @@ def mount_files(folder, files):
     revision = folder / f"..{len(list(folder.iterdir()))}"
     revision.mkdir()
     for name, text in files.items():
+        (revision / name).parent.mkdir(exist_ok=True)
         (revision / name).write_text(text)
-        if not (folder / name).is_symlink():
-            (folder / name).symlink_to(f"..data/{name}")
+        top, _, _ = name.partition("/")
+        if not (folder / top).is_symlink():
+            (folder / top).symlink_to(f"..data/{top}")
     (folder / "..new").symlink_to(revision.name)
     (folder / "..new").replace(folder / "..data")
+
+
+def policy_files(manifests):
+    """Return the files of the policy's volume, by path."""
+    [source] = [volume["configMap"] for volume in pod(manifests)[0]["volumes"] if "configMap" in volume]
+    data = find(manifests, "ConfigMap", source["name"])["data"]
+    return {item["path"]: data[item["key"]] for item in source.get("items", ())} or data
 
 
 def gate_of(manifests, root, secrets=None):
@@ -41,7 +50,7 @@ def gate_of(manifests, root, secrets=None):
     for volume in spec["volumes"]:
         folder = gate.path(mounts[volume["name"]])
         if "configMap" in volume:
-            mount_files(folder, find(manifests, "ConfigMap", volume["configMap"]["name"])["data"])
+            mount_files(folder, policy_files(manifests))
         elif source := volume.get("secret"):
             data = secrets[source["secretName"]]
             mount_files(folder, {item["path"]: data[item["key"]] for item in source.get("items", ())} or data)
@@ -54,6 +63,22 @@ def probe_statuses(manifests, gate, tls=None):
     scheme, _, _ = gate.admin.url.partition(":")
     assert {(request["port"], request["scheme"].lower()) for request in requests} == {("admin", scheme)}
     return [Client(gate.admin.url, tls=tls).send("GET", request["path"]).status for request in requests]
+
+
+def test_pod_follows_a_teams_file(tmp_path):
+    def chart(action):
+        root = "subjects: [{match: orders, include: ./teams/orders.yaml}]"
+        team = f"defaults: {{actions: {{patch: {action}}}}}"
+        return render({"policy": {"text": root, "includes": {"teams/orders.yaml": team}}})
+
+    manifests, changed = chart("reject"), chart("warn")
+    assert find(changed, "Deployment") == find(manifests, "Deployment")
+    with gate_of(manifests, tmp_path) as gate:
+        assert gate.register(gate.load("orders", FIRST), PATCHED).verdict[:2] == (409, "reject")
+
+        mount_files(gate.path("/etc/compatgate/policy"), policy_files(changed))
+        eventually(lambda: gate.log("policy reloaded"))
+        assert gate.register("orders", PATCHED).verdict[:2] == (200, "warn")
 
 
 def test_default_pod_judges_follows_its_policy_and_keeps_its_data(tmp_path):

@@ -39,5 +39,27 @@
   {{- with (fromYaml $v.policy.text).Error -}}
     {{- fail (printf "policy.text is not a YAML mapping: %s" .) -}}
   {{- end -}}
+  {{- $includes := $v.policy.includes | default dict -}}
+  {{- $paths := dict "policy.yaml" "policy.text" -}}
+  {{- range $path, $text := $includes -}}
+    {{- $key := include "compatgate.policyKey" $path -}}
+    {{- if not (regexMatch `^\w[\w.-]*(/\w[\w.-]*)*$` $path) -}}
+      {{- fail (printf "policy.includes: %q must be a relative path of letters, digits, dots, dashes and underscores" $path) -}}
+    {{- end -}}
+    {{- if hasKey $paths $key -}}
+      {{- fail (printf "policy.includes: %s and %s need the same key in the ConfigMap; rename the file" $path (get $paths $key)) -}}
+    {{- end -}}
+    {{- $_ := set $paths $key $path -}}
+    {{- with (fromYaml $text).Error -}}
+      {{- fail (printf "policy.includes: %s is not a YAML mapping: %s" $path .) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- range (fromYaml $v.policy.text).subjects -}}
+    {{- if and (kindIs "map" .) .include -}}
+      {{- if not (hasKey $includes (clean (toString .include))) -}}
+        {{- fail (printf "policy.text includes %v, which is not in policy.includes" .include) -}}
+      {{- end -}}
+    {{- end -}}
+  {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -79,3 +79,25 @@ httpGet: {path: {{ index . 1 }}, port: admin, scheme: {{ empty $tls.existingSecr
 {{- end }}
 timeoutSeconds: 3
 {{- end -}}
+
+{{/* The ConfigMap's key for an included file. A key cannot hold a slash. */}}
+{{- define "compatgate.policyKey" -}}
+{{- replace "/" "__" . -}}
+{{- end -}}
+
+{{/* The source of the policy's volume. It lists the files only if it must, because a change to that list replaces the pods. */}}
+{{- define "compatgate.policySource" -}}
+{{- $policy := .policy -}}
+name: {{ $policy.existingConfigMap | default (print .name "-policy") | quote }}
+{{- if $policy.existingConfigMap }}
+{{- with $policy.existingItems }}
+items: {{ toJson . }}
+{{- end }}
+{{- else if keys ($policy.includes | default dict) | join "" | contains "/" }}
+items:
+  - {key: policy.yaml, path: policy.yaml}
+  {{- range $path, $_ := $policy.includes }}
+  - {key: {{ include "compatgate.policyKey" $path | quote }}, path: {{ quote $path }}}
+  {{- end }}
+{{- end }}
+{{- end -}}

@@ -160,7 +160,8 @@ spec:
         - name: tmp
           emptyDir: {}
         - name: policy
-          configMap: {name: {{ .Values.policy.existingConfigMap | default (print $name "-policy") | quote }}}
+          configMap:
+            {{- include "compatgate.policySource" (dict "name" $name "policy" .Values.policy) | nindent 12 }}
         {{- range $folder, $file := $files }}
         - name: {{ $folder }}
           secret:

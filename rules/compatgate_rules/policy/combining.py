@@ -1,6 +1,7 @@
 """Combines the sections that match a subject. Every one applies, and a later one overrides an earlier one."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from compatgate_rules.evidence import Confidence, Consumer
@@ -13,7 +14,14 @@ from compatgate_rules.policy.file import (
     Require,
     SubjectSection,
 )
-from compatgate_rules.policy.settings import BUILT_IN_SETTINGS, FieldOverrides, Requirements, Settings
+from compatgate_rules.policy.settings import (
+    BUILT_IN_SETTINGS,
+    TEAM_POLICY_SOURCE,
+    FieldOverrides,
+    Lock,
+    Requirements,
+    Settings,
+)
 from compatgate_rules.versions import Pin
 
 _T = TypeVar("_T")
@@ -64,6 +72,19 @@ def combine_sections(matching_sections: Sequence[Defaults]) -> Settings:
         views={view.name: view for section in subject_sections for view in section.views},
         columns=_combine_columns(subject_sections),
     )
+
+
+def under_lock(settings: Settings, lock: Lock) -> Settings:
+    """Bind the settings that a team's file gave to the root's, for what only shows when a schema is judged."""
+    root = lock.root
+    bumps = {rule_id: bump for rule_id, bump in settings.bumps.items() if lock.permits(f"bumps.{rule_id}")}
+    api_scale = settings.api_scale if lock.permits("scale") else root.api_scale
+    consumers = tuple(
+        entry if lock.permits("consumers") or entry in root.consumers else entry._replace(source=TEAM_POLICY_SOURCE)
+        for entry in settings.consumers
+    )
+    root = replace(root, bumps={**root.bumps, **bumps}, api_scale=api_scale)
+    return replace(settings, consumers=consumers, lock=replace(lock, root=root))
 
 
 def _last_stated(values: Iterable[_T | None]) -> _T:

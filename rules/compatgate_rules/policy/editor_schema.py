@@ -1,14 +1,20 @@
 """The JSON Schema of the policy file, with which editors complete and check it."""
 
-from compatgate_rules.policy.file import PolicyFile
+from compatgate_rules.policy.file import ROOT_ONLY_KEYS, PolicyFile
 from compatgate_rules.text.jsontext import Json
 
 _GENERATED_KEYWORDS = ("title", "default")
 """The keywords that pydantic makes up from the models, and that would mislead an editor's user."""
 
 
-def editor_schema() -> Json:
-    return _for_editors({"$schema": "https://json-schema.org/draft/2020-12/schema", **PolicyFile.model_json_schema()})
+def editor_schema(*, is_team_file: bool = False) -> Json:
+    schema = _for_editors({"$schema": "https://json-schema.org/draft/2020-12/schema", **PolicyFile.model_json_schema()})
+    if is_team_file:
+        schema["description"] = "A team's file, which a Compatgate policy includes."
+        for section in ("Defaults", "SubjectSection"):
+            for key in ROOT_ONLY_KEYS:
+                schema["$defs"][section]["properties"].pop(key, None)
+    return schema
 
 
 def _for_editors(node: Json) -> Json:

@@ -2,10 +2,19 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator, model_validator
 
+from compatgate_rules.catalog import RULES
 from compatgate_rules.policy import values
 from compatgate_rules.policy.values import Action, Days, Glob, Range, Scalar, Sql, Text, Texts
+from compatgate_rules.text.wording import suggestion
+
+ROOT_ONLY_KEYS = {
+    "owner": "only the root policy names an owner, because the owner decides who may approve",
+    "include": "a team's file cannot include another file",
+    "may_loosen": "only the root policy says what a team may loosen",
+}
+"""The keys that a team's file cannot have, each with the reason."""
 
 
 class _PolicySection(BaseModel):
@@ -143,6 +152,37 @@ class SubjectSection(Defaults):
     consumers: tuple[ConsumerSection, ...] = ()
     views: tuple[ViewSection, ...] = ()
     columns: tuple[ColumnSection, ...] = ()
+    include: values.IncludedPath | None = Field(
+        default=None, description="A team's file for these subjects, relative to this file. It can only tighten."
+    )
+    may_loosen: Texts | None = Field(
+        default=None, description="The keys that the team's file may loosen, such as `mode` or `actions.major`."
+    )
+
+    @field_validator("may_loosen")
+    @classmethod
+    def _check_loosened_keys(cls, keys: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        known = [
+            "*",
+            *(key for key in cls.model_fields if key not in (*ROOT_ONLY_KEYS, "match", "fields")),
+            *(f"actions.{key}" for key in Actions.model_fields),
+            *(f"require.{key}" for key in Require.model_fields),
+            *(f"rules.{rule_id}" for rule_id in RULES),
+            *(f"bumps.{rule.id}" for rule in RULES.values() if rule.bump),
+        ]
+        for key in keys or ():
+            if key in ROOT_ONLY_KEYS:
+                raise ValueError(ROOT_ONLY_KEYS[key])
+            if key not in known:
+                hint = suggestion(key, known) or "; name one such as mode, actions.major or rules.lossy-promotion"
+                raise ValueError(f'"{key}" is not a key that can be loosened{hint}')
+        return keys
+
+    @model_validator(mode="after")
+    def _check_include(self) -> Self:
+        if self.may_loosen and not self.include:
+            raise ValueError("may_loosen needs an include in the same section")
+        return self
 
 
 class PolicyFile(_PolicySection):

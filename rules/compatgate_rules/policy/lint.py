@@ -7,31 +7,70 @@ from compatgate_rules.policy.file import SubjectSection
 from compatgate_rules.policy.load import (
     Policy,
     alert_sections,
-    line_of,
+    included_files,
+    locked_out,
     matched_sections,
     owner_for,
+    problem_at,
     settings_for,
     subject_sections,
+    team_file_sections,
 )
+from compatgate_rules.policy.overlap import as_written, common_subjects
 from compatgate_rules.policy.parsing import PolicyProblem
+from compatgate_rules.policy.teams import TeamSection, describe_loosening, team_sections
 from compatgate_rules.text.jsontext import Pointer
 from compatgate_rules.text.wording import listing, show, suggestion
 
 
 def lint_policy(policy: Policy, today: date, registry_subjects: Collection[str] | None = None) -> list[PolicyProblem]:
-    """List the warnings in the order of their lines. Patterns are checked only if `registry_subjects` is given."""
-    sections = subject_sections(policy)
-    view_names = [view.name for _, section in sections for view in section.views]
+    """List the warnings by file and line. Patterns are checked only if `registry_subjects` is given."""
+    teams = list(team_sections(policy))
+    sections = [(pointer, section, section.match) for pointer, section in subject_sections(policy)]
+    sections += [
+        (each.pointer, each.section, each.subjects) for each in teams if isinstance(each.section, SubjectSection)
+    ]
+    view_names = [view.name for _, section, _ in sections for view in section.views]
     matched = matched_sections(policy, registry_subjects or ())
-    warnings = list(_ownerless_alert_warnings(policy))
-    for section_pointer, section in sections:
+    warnings = {
+        *_ownerless_alert_warnings(policy),
+        *_out_of_reach_warnings(policy, teams),
+        *_locked_out_warnings(policy, teams),
+    }
+    for section_pointer, section, subjects in sections:
         for pointer, message in (
             *(() if section_pointer in matched else _unmatched_warnings(section.match, registry_subjects)),
-            *_consumer_warnings(policy, section, view_names),
+            *_consumer_warnings(policy, section, subjects, view_names),
             *_view_warnings(section, today),
         ):
-            warnings.append(PolicyProblem(line_of(policy, (*section_pointer, *pointer)), message))
-    return sorted(warnings)
+            warnings.add(problem_at(policy, (*section_pointer, *pointer), message))
+    return sorted(warnings, key=lambda warning: (warning.file or "", warning.line, warning.message))
+
+
+def _out_of_reach_warnings(policy: Policy, teams: list[TeamSection]) -> Iterator[PolicyProblem]:
+    in_reach = {team.pointer for team in teams}
+    for name, line in included_files(policy).items():
+        (defaults, _), *sections = team_file_sections(policy, name)
+        if defaults not in in_reach:
+            yield PolicyProblem(line, f"{show(name)} has no effect, because a later `include` takes all its subjects")
+            continue
+        for pointer, _ in sections:
+            if pointer not in in_reach:
+                message = "this section has no effect, because the root policy gives this file none of its subjects"
+                yield problem_at(policy, (*pointer, "match"), message)
+
+
+def _locked_out_warnings(policy: Policy, teams: list[TeamSection]) -> Iterator[PolicyProblem]:
+    """Warn of a team's value that is looser than the root's for only some of the subjects that it is stated for."""
+    for team in teams:
+        for _, root_section in subject_sections(policy):
+            subjects = common_subjects(team.subjects, root_section.match)
+            if subjects is None or subjects == team.subjects:
+                continue
+            for loosening in locked_out(policy, subjects).get(team.pointer, ()):
+                pointer = (*team.pointer, *loosening.pointer)
+                message = f"{describe_loosening(pointer, loosening, subjects)}, so it has no effect there"
+                yield problem_at(policy, pointer, message)
 
 
 def _ownerless_alert_warnings(policy: Policy) -> Iterator[PolicyProblem]:
@@ -39,9 +78,9 @@ def _ownerless_alert_warnings(policy: Policy) -> Iterator[PolicyProblem]:
     # A pattern that is read as a name matches the sections that are at least as wide.
     ownerless = [(pointer, pattern) for pointer, pattern in alert_sections(policy) if not owner_for(policy, pattern)]
     if ownerless:
-        patterns = listing([show(pattern) for _, pattern in ownerless], ", ", 5)
+        patterns = listing([show(as_written(pattern)) for _, pattern in ownerless], ", ", 5)
         message = f"`mode: alert` has no `owner` to alert for {patterns}"
-        yield PolicyProblem(line_of(policy, (*ownerless[0][0], "mode")), message)
+        yield problem_at(policy, (*ownerless[0][0], "mode"), message)
 
 
 def _unmatched_warnings(pattern: str, subjects: Collection[str] | None) -> Iterator[tuple[Pointer, str]]:
@@ -49,7 +88,9 @@ def _unmatched_warnings(pattern: str, subjects: Collection[str] | None) -> Itera
         yield ("match",), f"{show(pattern)} matches no subject of the registry{suggestion(pattern, subjects)}"
 
 
-def _consumer_warnings(policy: Policy, section: SubjectSection, view_names: list[str]) -> Iterator[tuple[Pointer, str]]:
+def _consumer_warnings(
+    policy: Policy, section: SubjectSection, subjects: str, view_names: list[str]
+) -> Iterator[tuple[Pointer, str]]:
     earlier_ids = set()
     for index, consumer in enumerate(section.consumers):
         pointer = ("consumers", index)
@@ -60,7 +101,7 @@ def _consumer_warnings(policy: Policy, section: SubjectSection, view_names: list
         if consumer.via and consumer.via not in view_names and consumer.via.rpartition(".")[2] not in view_names:
             yield pointer, f"there is no view {show(consumer.via)}{suggestion(consumer.via, view_names)}"
         if consumer.reads is None and consumer.pin is None:
-            effect = "is alerted to" if settings_for(policy, section.match).alerts else "stops"
+            effect = "is alerted to" if settings_for(policy, subjects).alerts else "stops"
             yield pointer, f"{show(consumer.id)} has neither reads nor a pin, so it {effect} every major change"
 
 

@@ -1,18 +1,19 @@
 """Reads a policy's text into a `PolicyFile`, or raises an error that names the line and key of each mistake."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from compatgate_rules.errors import PolicyError
-from compatgate_rules.policy.file import PolicyFile
+from compatgate_rules.policy.file import ROOT_ONLY_KEYS, PolicyFile
 from compatgate_rules.text import yamltext
 from compatgate_rules.text.jsontext import Json, Pointer, dotted, nearest_position
 from compatgate_rules.text.wording import clip, suggestion
 from compatgate_rules.text.yamltext import EmptyYamlError, YamlDialect, YamlError, YamlPosition, YamlScalar
 
-_MAX_MISTAKES_SHOWN = 10
+MAX_MISTAKES_SHOWN = 10
 _MESSAGES_BY_PYDANTIC_ERROR = {
     "missing": "this key is required",
     "model_type": "expected keys and values here",
@@ -37,21 +38,36 @@ class PolicyProblem(NamedTuple):
 
     line: int
     message: str
+    file: str | None = None
+    """The team's file that has the line, or None for the root policy."""
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.message}"
+        return f"{self.file + ': ' if self.file else ''}line {self.line}: {self.message}"
 
 
-def parse_policy_text(text: str) -> ParsedPolicy:
+def parse_policy_text(text: str, *, is_team_file: bool = False) -> ParsedPolicy:
     document, lines = _read_yaml(text)
     if document is None:
         # A file that is read while it is half written must not lift every rule.
         raise PolicyError('line 1: the policy is empty; the smallest one is "version: 1"')
     try:
-        return ParsedPolicy(PolicyFile.model_validate(document), lines)
+        parsed = ParsedPolicy(PolicyFile.model_validate(document), lines)
     except ValidationError as error:
-        mistakes = sorted(_describe_mistake(details, lines) for details in error.errors())
-        raise PolicyError("\n".join(map(str, mistakes[:_MAX_MISTAKES_SHOWN]))) from None
+        mistakes = [_describe_mistake(details, lines) for details in error.errors()]
+    else:
+        mistakes = list(_root_only_mistakes(parsed)) if is_team_file else []
+        if not mistakes:
+            return parsed
+    raise PolicyError("\n".join(map(str, sorted(mistakes)[:MAX_MISTAKES_SHOWN])))
+
+
+def _root_only_mistakes(parsed: ParsedPolicy) -> Iterator[PolicyProblem]:
+    places: list[Pointer] = [("defaults",), *(("subjects", index) for index in range(len(parsed.file.subjects)))]
+    for place, section in zip(places, (parsed.file.defaults, *parsed.file.subjects), strict=True):
+        for key, reason in ROOT_ONLY_KEYS.items():
+            if getattr(section, key, None) is not None:
+                line = nearest_position(parsed.lines, (*place, key), default=1)
+                yield PolicyProblem(line, f"{dotted((*place, key))}: {reason}")
 
 
 def _read_yaml(text: str) -> tuple[Json, dict[Pointer, int]]:
@@ -101,6 +117,8 @@ def _describe_mistake(details: ErrorDetails, lines: dict[Pointer, int]) -> Polic
     if details["type"] == "extra_forbidden":
         allowed_keys = _keys_allowed_at(pointer[:-1])
         hint = suggestion(str(pointer[-1]), allowed_keys) or f"; the keys here are {', '.join(allowed_keys)}"
+        if pointer[-1] in ("include", "may_loosen"):
+            hint = "; it belongs in a section under `subjects` of the root policy"
         reason = f"unknown key{hint}"
     else:
         reason = _MESSAGES_BY_PYDANTIC_ERROR.get(details["type"]) or details["msg"].removeprefix("Value error, ")

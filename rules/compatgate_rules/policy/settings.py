@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from compatgate_rules import subjects
@@ -17,6 +18,11 @@ if TYPE_CHECKING:  # The file's models bring in pydantic, which the built-in set
 
 _RULES_ABOUT_THE_SCHEMA_TYPE = (UNSUPPORTED_TYPE, SCHEMA_TYPE_CHANGED)
 """`mode: alert` leaves these alone. No change to a table causes them, and the gate may be blind from then on."""
+
+_BUMP_KEYS = ("patch", "minor", "major")
+
+TEAM_POLICY_SOURCE = "team policy"
+"""The source of a consumer from a team's file that may add to what an import says of it, but not override that."""
 
 
 class FieldOverrides(NamedTuple):
@@ -37,6 +43,37 @@ class Requirements(NamedTuple):
     certification: bool
     sources: Mapping[str, int | None]
     """The imports of consumers that must cover the subject, each with its greatest age in days."""
+
+
+@dataclass(frozen=True)
+class Lock:
+    """What the root policy holds a team's file to."""
+
+    root: Settings
+    """The subject's settings without the team's file."""
+    may_loosen: tuple[str, ...]
+
+    def permits(self, key: str) -> bool:
+        return any(entry in ("*", key, key.partition(".")[0]) for entry in self.may_loosen)
+
+    @cached_property
+    def _loosest(self) -> Settings:
+        """The root's settings with `allow` for each of the `actions` that a team may loosen."""
+        permitted = {key: Action.ALLOW for key in self.root.actions if self.permits(f"actions.{key}")}
+        fields = tuple(
+            entry._replace(actions={key: action for key, action in entry.actions.items() if key not in permitted})
+            for entry in self.root.fields
+        )
+        return replace(self.root, actions={**self.root.actions, **permitted}, fields=fields)
+
+    def least_action(self, rule: Rule, action_key: str | None, matched_fields: Sequence[int]) -> Action:
+        """Return the mildest action that a team can give a finding, through whichever keys."""
+        if self.permits(f"rules.{rule.id}"):
+            return Action.ALLOW
+        root_fields = [index for index in matched_fields if index < len(self.root.fields)]
+        if action_key in _BUMP_KEYS and rule.bump:  # Even a larger bump can have a milder action.
+            action_key = str(self.root.bump(rule))
+        return min(settings.action(rule, action_key, root_fields) for settings in (self.root, self._loosest))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,6 +107,15 @@ class Settings:
     views: Mapping[str, ViewSection]
     columns: Mapping[str, Mapping[str, str]]
     """The SQL types of columns, by field and dialect."""
+    lock: Lock | None = None
+    """Set if a team's file applies to the subject."""
+
+    @property
+    def lasting_floor(self) -> Level:
+        """The part of the floor that a team cannot take away again by editing its own file."""
+        if self.lock is None:
+            return self.floor
+        return Level() if self.lock.permits("compatibility") else self.lock.root.floor
 
     @property
     def mode(self) -> str:
@@ -109,7 +155,8 @@ class Settings:
             return actions
 
         fields = tuple(overrides._replace(actions=relaxed(overrides.actions)) for overrides in self.fields)
-        return replace(self, actions=relaxed(self.actions), fields=fields)
+        lock = self.lock and replace(self.lock, root=self.lock.root.with_inherited_breaks_approvable())
+        return replace(self, actions=relaxed(self.actions), fields=fields, lock=lock)
 
     def action(self, rule: Rule, action_key: str | None = None, matched_fields: Sequence[int] = ()) -> Action:
         """Decide what happens to a finding, whatever the mode.
@@ -118,6 +165,10 @@ class Settings:
         the subject's `actions`. `action_key` is the key under `actions` that the finding falls under, if any.
         `matched_fields` holds the indexes of the `field_patterns` that match the finding's path.
         """
+        action = self._stated_action(rule, action_key, matched_fields)
+        return max(action, self.lock.least_action(rule, action_key, matched_fields)) if self.lock else action
+
+    def _stated_action(self, rule: Rule, action_key: str | None, matched_fields: Sequence[int]) -> Action:
         latest_first = [self.fields[index] for index in reversed(matched_fields)]
         for overrides in latest_first:
             if rule.id in overrides.rules:

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from compatgate_rules.catalog import REGISTRY_REFUSES, RULES, SCHEMA_INVALID
 from compatgate_rules.levels import LEVELS
+from compatgate_rules.text.globs import is_pattern
 from compatgate_rules.text.wording import suggestion
 from compatgate_rules.versions import Pin
 
@@ -85,6 +86,16 @@ def _check_glob(pattern: str) -> str:
     return pattern
 
 
+def _check_included_path(text: str) -> str:
+    parts = [part for part in text.split("/") if part not in ("", ".")]
+    is_portable = text.isprintable() and "\\" not in text and ":" not in text
+    if not is_portable or not parts or text.startswith("/") or ".." in parts:
+        raise ValueError("name a file in the root policy's folder or below it, such as teams/payments.yaml")
+    if is_pattern(text):
+        raise ValueError("name one file, without wildcards")
+    return "/".join(parts)
+
+
 def _text_as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -106,6 +117,7 @@ Text = Annotated[Scalar, Field(min_length=1)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_text_as_list), _SCALAR_OR_LIST]
 Glob = Annotated[Text, AfterValidator(_check_glob)]
 Globs = Annotated[tuple[Glob, ...], BeforeValidator(_text_as_list), _SCALAR_OR_LIST]
+IncludedPath = Annotated[Text, AfterValidator(_check_included_path)]
 Range = Annotated[Scalar, AfterValidator(lambda text: Pin.of(text).text)]
 Day = Annotated[date, BeforeValidator(parse_date)]
 Days = Annotated[int, Field(ge=0, le=36_500)]
