@@ -175,6 +175,10 @@ def test_explain_names_the_root_where_it_is_stricter_about_a_field():
         return value.value, value.file, value.line
 
     assert (patch_action("fee"), patch_action("id")) == (("reject", None, 5), ("warn", "pay.yaml", 3))
+    assert warnings(policy) == [
+        'pay.yaml: line 3: subjects[0].fields[0].actions.patch: for "pay.*", warn is looser than '
+        'the root policy\'s reject at "fee", so it has no effect there'
+    ]
 
 
 def test_a_team_with_permission_can_admit_a_change():

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from datetime import date
 
-from compatgate_rules.policy.file import SubjectSection
+from compatgate_rules.policy.file import Defaults, SubjectSection
 from compatgate_rules.policy.load import (
     Policy,
     alert_sections,
@@ -16,7 +16,8 @@ from compatgate_rules.policy.load import (
     subject_sections,
     team_file_sections,
 )
-from compatgate_rules.policy.overlap import as_written, common_subjects
+from compatgate_rules.policy.lock import loosenings
+from compatgate_rules.policy.overlap import as_written, common_pattern, common_subjects
 from compatgate_rules.policy.parsing import PolicyProblem
 from compatgate_rules.policy.teams import TeamSection, describe_loosening, team_sections
 from compatgate_rules.text.jsontext import Pointer
@@ -36,6 +37,7 @@ def lint_policy(policy: Policy, today: date, registry_subjects: Collection[str] 
         *_ownerless_alert_warnings(policy),
         *_out_of_reach_warnings(policy, teams),
         *_locked_out_warnings(policy, teams),
+        *(warning for team in teams for warning in _locked_out_field_warnings(policy, team)),
     }
     for section_pointer, section, subjects in sections:
         for pointer, message in (
@@ -71,6 +73,19 @@ def _locked_out_warnings(policy: Policy, teams: list[TeamSection]) -> Iterator[P
                 pointer = (*team.pointer, *loosening.pointer)
                 message = f"{describe_loosening(pointer, loosening, subjects)}, so it has no effect there"
                 yield problem_at(policy, pointer, message)
+
+
+def _locked_out_field_warnings(policy: Policy, team: TeamSection) -> Iterator[PolicyProblem]:
+    """Warn of a team's entry under `fields` that is looser than the root's for only some of its fields."""
+    lock = settings_for(policy, team.subjects).lock if team.section.fields else None
+    if lock is None:
+        return
+    for index, entry in enumerate(team.section.fields):
+        for fields in filter(None, (common_pattern(entry.match, pattern) for pattern in lock.root.field_patterns)):
+            for loosening in loosenings(Defaults(fields=(entry.model_copy(update={"match": fields}),)), (), lock):
+                pointer = (*team.pointer, "fields", index, *loosening.pointer[2:])
+                message = f"{describe_loosening(pointer, loosening, team.subjects)} at {show(fields)}"
+                yield problem_at(policy, pointer, f"{message}, so it has no effect there")
 
 
 def _ownerless_alert_warnings(policy: Policy) -> Iterator[PolicyProblem]:

@@ -43,6 +43,7 @@ _IS_AS_STRICT: Mapping[str, Callable[[Any, Any], bool]] = {
     "baseline": lambda team, root: team <= (root or 1),
     "notice_days": lambda team, root: team >= root,
 }
+_NOT_COMPARED_AS_A_WHOLE = ("match", "consumers", "views", "columns")
 
 
 def loosenings(section: Defaults, root_sections: Collection[Defaults], lock: Lock) -> list[Loosening]:
@@ -53,10 +54,6 @@ def loosenings(section: Defaults, root_sections: Collection[Defaults], lock: Loc
 def _loosenings(section: Defaults, root_sections: Collection[Defaults], lock: Lock) -> Iterator[Loosening]:
     for key, value in section:
         match key:
-            case "match" | "consumers" | "views" | "columns":
-                pass  # The lists are checked below.
-            case "meanings" if value and set(value) <= set(lock.root.meanings):
-                pass
             case "actions":
                 yield from _looser_actions(value, (key,), lock, "")
             case "rules":
@@ -67,7 +64,7 @@ def _loosenings(section: Defaults, root_sections: Collection[Defaults], lock: Lo
                 yield from _looser_bumps(value, lock)
             case "require":
                 yield from _looser_requirements(value, lock)
-            case _ if value is not None:
+            case _ if value is not None and key not in _NOT_COMPARED_AS_A_WHOLE:
                 yield from _changed_value(key, value, root_sections)
     if isinstance(section, SubjectSection):
         yield from _replaced_entries(section, lock)
