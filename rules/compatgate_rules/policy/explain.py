@@ -153,7 +153,7 @@ def _flatten(mapping: dict[str, Json], key_prefix: str, parent: Pointer) -> Iter
         key, pointer = f"{key_prefix}{name}", (*parent, name)
         if isinstance(value, dict):
             yield from _flatten(value, f"{key}.", pointer)
-        elif name in _NAMING_KEYS:
+        elif isinstance(value, list) and name in _NAMING_KEYS:
             for index, entry in enumerate(value):
                 entry_name = entry.pop(_NAMING_KEYS[name])
                 yield _WrittenValue(f"{key}[{entry_name}]", (*pointer, index), entry)

@@ -64,9 +64,14 @@ def _out_of_reach_warnings(policy: Policy, teams: list[TeamSection]) -> Iterator
 
 def _locked_out_warnings(policy: Policy, teams: list[TeamSection]) -> Iterator[PolicyProblem]:
     """Warn of a team's value that is looser than the root's for only some of the subjects that it is stated for."""
+    root_patterns = {pointer: section.match for pointer, section in subject_sections(policy)}
+    overlapping = {
+        pointer: [pattern for pattern in root_patterns.values() if common_subjects(root_patterns[pointer], pattern)]
+        for pointer in {team.included_at for team in teams}
+    }
     for team in teams:
-        for _, root_section in subject_sections(policy):
-            subjects = common_subjects(team.subjects, root_section.match)
+        for pattern in overlapping[team.included_at]:
+            subjects = common_subjects(team.subjects, pattern)
             if subjects is None or subjects == team.subjects:
                 continue
             for loosening in locked_out(policy, subjects).get(team.pointer, ()):

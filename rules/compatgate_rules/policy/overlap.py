@@ -37,6 +37,8 @@ def _context_and_name(pattern: str) -> tuple[str, str]:
 
 def common_pattern(first: str, second: str) -> str | None:
     """Return a wide pattern that both patterns cover, or None if no text matches both."""
+    if first == second:
+        return first
     for narrow, wide in ((first, second), (second, first)):
         if not is_pattern(narrow):
             return narrow if matches(wide, narrow) else None
