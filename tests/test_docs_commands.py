@@ -109,6 +109,10 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
         Run("compatgate rules", 0, r"id: +decimal-rescaled[\s\S]*fix: +Keep the scale"),
         Run("compatgate check", 0, r'allow \(patch change[\s\S]*Repaired:\n  fee: .*"fee_v2"'),
     ],
+    "docs/guides/team-policies.md": [
+        Run("compatgate policy check", 0, r"teams/payments\.yaml is valid\."),
+        Run("compatgate policy explain", 0, r"compatibility +\S+/teams/payments\.yaml:2 .* FULL_TRANSITIVE"),
+    ],
     "docs/guides/write-a-policy.md": [
         Run("compatgate policy check", 0, r"examples/policy\.yaml is valid"),
         Run("compatgate policy explain", 0, r"compatibility +examples/policy\.yaml:\d+ .* FULL_TRANSITIVE"),

@@ -26,7 +26,7 @@ from compatgate_proxy.gate.app import Gate
 from compatgate_proxy.ledger import Ledger
 from compatgate_proxy.ledger.failures import LedgerDown
 from compatgate_proxy.ledger.housekeeping import expire_old_rows
-from compatgate_proxy.live_policy import LivePolicy, LoadedPolicy, load_policy_job
+from compatgate_proxy.live_policy import LivePolicy, LoadResult, PolicyTexts, load_policy_job
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.periodic import run_periodically
 from compatgate_proxy.registry import embedded
@@ -100,11 +100,11 @@ async def serve(config: Config) -> None:
             await asyncio.wait_for(services.fetches.flush(), _LAST_FLUSH_SECONDS)
 
 
-async def _load_policy_in_a_worker(config: Config, text: str, path: Path) -> LoadedPolicy | str:
+async def _load_policy_in_a_worker(config: Config, content: PolicyTexts, path: Path) -> LoadResult:
     """Use a process that does nothing else, so that the policy neither waits for checks nor holds any up."""
     workers = WorkerPool(PoolSettings(1, _POLICY_LOAD_SECONDS, config.check_memory_mb), Metrics())
     try:
-        return await workers.run(load_policy_job, text, path)
+        return await workers.run(load_policy_job, content, path)
     finally:
         await workers.close()
 

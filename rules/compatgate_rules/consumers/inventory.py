@@ -8,6 +8,7 @@ from typing import Self
 from compatgate_rules import catalog
 from compatgate_rules.check_input import CheckInput
 from compatgate_rules.evidence import Confidence, Consumer, Origin
+from compatgate_rules.policy.settings import TEAM_POLICY_SOURCE
 from compatgate_rules.policy.violations import Violation
 from compatgate_rules.text.wording import show
 from compatgate_rules.versions import Pin
@@ -52,7 +53,7 @@ def consumers_of(check_input: CheckInput) -> list[Consumer]:
 
 def merge_consumers(entries: Iterable[Consumer]) -> list[Consumer]:
     """Merge the entries that share an id. The result is sorted by id, with the observed consumers last."""
-    entries_by_id = group_by_id(sorted(entries, key=_authority))
+    entries_by_id = group_by_id(sorted(_without_team_overrides(entries), key=_authority))
     merged = map(_merge, entries_by_id.values())
     return sorted(merged, key=lambda consumer: (consumer.origin is Origin.OBSERVED, consumer.id))
 
@@ -70,6 +71,7 @@ def distinct_pins_and_views(entries: Sequence[Consumer]) -> list[Consumer]:
     Merging would intersect the pins. That gives the versions which all of a consumer's code can read, and hides
     the versions which some of it still needs.
     """
+    entries = _without_team_overrides(entries)
     pinned_in_policy = {entry.id for entry in entries if entry.pin and entry.origin is Origin.DECLARED}
     distinct: dict[tuple[str, Pin | None, str | None], Consumer] = {}
     for entry in entries:
@@ -94,6 +96,23 @@ def source_gaps(check_input: CheckInput) -> Iterator[Violation]:
                 f"and the policy lets it be at most {max_age_days} days old."
             )
             yield Violation(catalog.SOURCE_STALE, message)
+
+
+def _without_team_overrides(entries: Iterable[Consumer]) -> list[Consumer]:
+    """Count a team's entry for an imported consumer as one more import of its reads, which overrides nothing."""
+    entries = list(entries)
+    imported_ids = {entry.id for entry in entries if entry.origin is Origin.IMPORTED}
+    return [
+        entry._replace(
+            origin=Origin.IMPORTED,
+            owner=None,
+            pin=None,  # A pin can also excuse a change.
+            confidence=Confidence.TABLE_ONLY if entry.reads is None else Confidence.PARSED,
+        )
+        if entry.origin is Origin.DECLARED and entry.source == TEAM_POLICY_SOURCE and entry.id in imported_ids
+        else entry
+        for entry in entries
+    ]
 
 
 def _authority(entry: Consumer) -> tuple[int, str, str]:

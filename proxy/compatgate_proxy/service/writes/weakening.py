@@ -59,7 +59,7 @@ async def weakened_by_configuration(
         if schema_type is None:
             return None
         is_unread = not is_supported(schema_type)
-        floor = Level() if is_unread else services.policy.for_subject(subject).floor
+        floor = Level() if is_unread else services.policy.for_subject(subject).lasting_floor
         drop = _level_drop(before.level, after.level, floor)
         if not drop and not (is_unread and switches):
             return None
