@@ -145,6 +145,22 @@ groups:
           summary: Events for {{ $labels.sink }} have been waiting for 15 minutes; now {{ $value }}.
           runbook: The log line "events not published" has the error. Events stay in the outbox until the sink takes them.
 
+      - alert: CompatgateNotificationsStuck
+        expr: max by (job, namespace, team) (compatgate_notifications_waiting and ignoring (team) compatgate_ledger_up == 1) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Notifications for {{ $labels.team }} have been waiting for 15 minutes; now {{ $value }}.
+          runbook: The log line "notification not sent" names the address and the error. Correct it in the --notifications file, and what has waited is sent.
+
+      - alert: CompatgateNotificationFileInvalid
+        expr: max by (job, namespace) (compatgate_notification_file_invalid) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The file of addresses is bad. The last good one is in use, but a replica that restarts will not come up.
+          runbook: The log line "notification addresses not reloaded" names the line. Correct the --notifications file.
+
   - name: compatgate.schemas
     rules:
       - alert: CompatgateBypassed

@@ -110,6 +110,12 @@ class Metrics:
         self.events_waiting = gauge("events_waiting", "Events in the outbox.", "sink")
         self.events_published = counter("events_published", "Events delivered.", "sink")
         self.event_failures = counter("event_failures", "Attempts to deliver an event that failed.", "sink")
+        self.notifications = counter("notifications", "Messages to teams, by what became of them.", "team", "result")
+        self.notifications_waiting = gauge("notifications_waiting", "Messages to teams in the outbox.", "team")
+        self.notifications_waiting.labels("")  # Otherwise a gate with no backlog would not show the metric at all.
+        self.notification_file_invalid = gauge(
+            "notification_file_invalid", "1 while the file of addresses is bad and an older one is in use."
+        )
         self.policy_valid = gauge("policy_valid", "0 while the policy file is bad and an older one is in force.")
         self.policy_info = gauge("policy_info", "1, with the fingerprint of the policy in force.", "fingerprint")
         self.policy_reloads = counter("policy_reloads", "Reloads of the policy file.", "result")

@@ -20,12 +20,14 @@ from compatgate_proxy.config import Address, Config, client_tls, server_tls
 from compatgate_proxy.errors import Refusal, StartError
 from compatgate_proxy.events.groups import ConsumerGroupLister
 from compatgate_proxy.events.kafka import KafkaSink, client_settings
+from compatgate_proxy.events.notifications.address_book import AddressBook
 from compatgate_proxy.events.publisher import Publisher, Sink
 from compatgate_proxy.events.webhook import WebhookSink
 from compatgate_proxy.gate.app import Gate
 from compatgate_proxy.ledger import Ledger
 from compatgate_proxy.ledger.failures import LedgerDown
 from compatgate_proxy.ledger.housekeeping import expire_old_rows
+from compatgate_proxy.ledger.notifications import OCCASIONS
 from compatgate_proxy.live_policy import LivePolicy, LoadedPolicy, load_policy_job
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.periodic import run_periodically
@@ -33,6 +35,7 @@ from compatgate_proxy.registry import embedded
 from compatgate_proxy.registry.client import Upstream
 from compatgate_proxy.service.access.authentication import Authenticator
 from compatgate_proxy.service.background import BackgroundWork
+from compatgate_proxy.service.notifications.notifier import Notifier
 from compatgate_proxy.service.revocations import ReplicaWrites
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.webserver import MAX_LINE_BYTES, PortServer
@@ -61,11 +64,12 @@ async def serve(config: Config) -> None:
     policy = LivePolicy(config.policy, config.encoding, metrics, observe=config.observe)
     registry_tls = server_tls("tls", config.tls_cert, config.tls_key, config.tls_client_ca)
     admin_tls = server_tls("admin-tls", config.admin_tls_cert, config.admin_tls_key, config.admin_tls_client_ca)
+    addresses = AddressBook(config.notifications, config.encoding) if config.notifications else None
     async with AsyncExitStack() as stack:
         sinks = _create_sinks(stack, config)
         if not (config.database and config.upstream):
             _make_data_folder(config)
-        ledger = Ledger(config.ledger_url, [sink.name for sink in sinks])
+        ledger = Ledger(config.ledger_url, [sink.name for sink in sinks] + ([OCCASIONS] if addresses else []))
         stack.push_async_callback(ledger.close)
         authenticator = Authenticator(config, ledger.for_reports())
         await _try_to_open(ledger, authenticator)
@@ -94,6 +98,10 @@ async def serve(config: Config) -> None:
             _keep_trying_to_open(ledger, authenticator),
             *_chores(services, sinks),
         ]
+        if addresses:
+            notifier = Notifier(services, addresses)
+            stack.push_async_callback(notifier.close)
+            tasks += notifier.tasks()
         await _run_until(stop, [*tasks, *background.tasks()])
         log.info("stopping")
         with suppress(Refusal, TimeoutError):

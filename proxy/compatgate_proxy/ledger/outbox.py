@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, insert, select, update
 
 from compatgate_proxy import clock
+from compatgate_proxy.ledger import notifications
 from compatgate_proxy.ledger.database import Transaction, sinks_of
 from compatgate_proxy.ledger.tables import outbox
 from compatgate_rules.text.jsontext import Json
@@ -33,7 +34,8 @@ class Event(NamedTuple):
 
 async def add(tx: Transaction, event_type: str, data: dict[str, Json], *, alerts_owner: bool = False) -> None:
     """Queue an event for every sink. The webhook gets only the events that alert a subject's owner."""
-    sinks = [sink for sink in sinks_of(tx) if sink != WEBHOOK or alerts_owner]
+    await notifications.note_event(tx, event_type, data)
+    sinks = [sink for sink in sinks_of(tx) if sink != notifications.OCCASIONS and (sink != WEBHOOK or alerts_owner)]
     if not sinks:
         return
     envelope = {

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from compatgate_rules import Finding, Schema, SchemaError, Verdict
 from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
+from compatgate_rules.checking.admitted_breaks import AdmittedBreak, admitted_break
 from compatgate_rules.checking.alerts import Alert, alert_for, becomes_baseline
 from compatgate_rules.checking.alterations import find_alterations
-from compatgate_rules.checking.history import replay
+from compatgate_rules.checking.history import replay, replay_in_full
 from compatgate_rules.checking.judge import judge_in_full
 from compatgate_rules.evidence import Consumer, Deprecation
 from compatgate_rules.fingerprint import fingerprint
@@ -44,6 +45,8 @@ class CheckResult(NamedTuple):
     """Whether the version becomes the baseline without an approval."""
     identity: tuple[str, str] | None = None
     """What an approval covers of the schema, if a format reads it. See `_identity`."""
+    admitted_break: AdmittedBreak | None = None
+    """What teams are told if the version is stored without an approval."""
 
 
 class NumberedVersion(NamedTuple):
@@ -51,6 +54,7 @@ class NumberedVersion(NamedTuple):
 
     verdict: Verdict
     deprecations: tuple[Deprecation, ...]
+    admitted_break: AdmittedBreak | None
 
 
 def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckResult:
@@ -67,12 +71,14 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         for violation, finding in judgement.findings_by_violation.items()
         if violation.consumers and Action.of(finding.action) > Action.ALLOW
     )
+    alert = alert_for(check_input, schema_cache, judgement)
     return CheckResult(
         judgement.verdict,
         fingerprint(check_input.schema_to_store),
         judgement.review.deprecations,
         consumer_findings,
-        alert=alert_for(check_input, schema_cache, judgement),
+        alert=alert,
+        admitted_break=admitted_break(judgement, alert),
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
         identity=_identity(check_input.schema_to_store, judgement.parsed) if judgement.parsed else None,
     )
@@ -111,8 +117,8 @@ def number_versions(
 ) -> dict[int, NumberedVersion]:
     """Number the stored versions that have no semantic version yet. The result is keyed by the registry's number."""
     return {
-        stored.number: NumberedVersion(verdict, stored.deprecations)
-        for stored, verdict in replay(check_input, schema_cache, transitive=transitive)
+        stored.number: NumberedVersion(judgement.verdict, stored.deprecations, admitted_break(judgement))
+        for stored, judgement in replay_in_full(check_input, schema_cache, transitive=transitive)
     }
 
 

@@ -31,6 +31,14 @@ def replay(
     Unless `transitive`, each is compared only with the one before it, and consumers are left out. That keeps the
     time for a long history linear.
     """
+    for version, judgement in replay_in_full(check_input, schema_cache, transitive=transitive):
+        yield version, judgement.verdict
+
+
+def replay_in_full(
+    check_input: CheckInput, schema_cache: SchemaCache, *, transitive: bool
+) -> Iterator[tuple[StoredVersion, Judgement]]:
+    """Do the work of `replay`, and yield what each verdict rests on as well."""
     check_input = replace(check_input, registry_edits=RegistryEdits())  # A stored version has had its edits.
     if not transitive:
         check_input = _against_latest_only(check_input)
@@ -43,7 +51,7 @@ def replay(
             highest_issued = judgement.verdict.version or highest_issued
             version = version._replace(semver=judgement.verdict.version, deprecations=judgement.review.deprecations)
             check_input = _with_baseline_after(check_input, version, judgement.verdict)
-            yield version, judgement.verdict
+            yield version, judgement
         earlier.append(version)
 
 

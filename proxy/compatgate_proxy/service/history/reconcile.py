@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from compatgate_proxy.clock import today
 from compatgate_proxy.errors import Unavailable
-from compatgate_proxy.ledger import Transaction, approvals, decisions, restores, version_states, versions
+from compatgate_proxy.ledger import Transaction, approvals, decisions, notifications, restores, version_states, versions
 from compatgate_proxy.ledger.decisions import Decision, DecisionKind, Outcome
 from compatgate_proxy.ledger.version_states import VersionIdentity
 from compatgate_proxy.ledger.versions import SubjectVersions, VersionOrigin, VersionRow, VersionState
@@ -22,6 +22,7 @@ from compatgate_proxy.service.services import Services
 from compatgate_proxy.workers import jobs
 from compatgate_rules import Schema, Verdict
 from compatgate_rules.check_input import CheckInput, StoredVersion
+from compatgate_rules.checking.admitted_breaks import AdmittedBreak
 from compatgate_rules.checking.alerts import becomes_baseline
 from compatgate_rules.evidence import NO_EVIDENCE, Evidence
 from compatgate_rules.versions import highest
@@ -80,6 +81,7 @@ class _DiscoveredVersion(NamedTuple):
 
     row: VersionRow
     verdict: Verdict
+    admitted_break: AdmittedBreak | None
 
 
 async def reconcile(
@@ -121,7 +123,7 @@ async def preview(services: Services, reader: RegistryReader, snapshot: Registry
     snapshot = await _reread_contradicted(services, reader, in_ledger, snapshot)
     drift = await find_drift(services, reader, in_ledger, snapshot)
     discovered = await _number_unknown(services, in_ledger, snapshot, drift)
-    return SubjectState(snapshot, in_ledger, drift.matched | {row.number: row for row, _ in discovered})
+    return SubjectState(snapshot, in_ledger, drift.matched | {row.number: row for row, *_ in discovered})
 
 
 async def confirm_intent(services: Services, tx: Transaction, intent: VersionRow, version: RegistryVersion) -> None:
@@ -221,13 +223,16 @@ async def _add_discovered(
 ) -> dict[int, Decision]:
     """Add the rows, with a decision for each version that does not predate the gate. Return those decisions by id."""
     decisions_by_id = {}
-    for row, verdict in discovered:
+    for row, verdict, admitted_break in discovered:
         if row.origin is VersionOrigin.HISTORY:
             await version_states.add_discovered(tx, row)
             continue
         decision = discovered_version_decision(services, row, verdict)
         decision_id = await decisions.record(tx, decision)
         decisions_by_id[decision_id] = decision
+        await notifications.note_version(
+            tx, row.subject, decision_id, admitted_break, deprecates=bool(row.deprecations)
+        )
         # A registration that observe mode forwarded ahead of its verdict did pass the gate.
         origin = VersionOrigin.BYPASS if decision.kind is DecisionKind.BYPASS else VersionOrigin.GATE
         await version_states.add_discovered(tx, replace(row, decision_id=decision_id, origin=origin))
@@ -255,7 +260,7 @@ async def _number_unknown(
         check_input = state_so_far.check_input(services, batch[-1].schema, evidence)
         numbered = await services.workers.run(jobs.number_versions, check_input, transitive=is_bypass)
         for version, _ in batch:
-            verdict, deprecations = numbered[version.number]
+            verdict, deprecations, admitted_break = numbered[version.number]
             rows[version.number] = VersionRow(
                 subject=in_ledger.subject,
                 state=VersionState.LIVE,
@@ -270,7 +275,7 @@ async def _number_unknown(
                 deprecations=deprecations,
                 found_after_restore=is_restored and version.number > (in_ledger.predating or 0),
             )
-            discovered.append(_DiscoveredVersion(rows[version.number], verdict))
+            discovered.append(_DiscoveredVersion(rows[version.number], verdict, admitted_break))
     return discovered
 
 

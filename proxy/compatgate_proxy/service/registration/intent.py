@@ -6,7 +6,7 @@ An intent is a pending version row in the ledger. `ledger.version_states` descri
 from dataclasses import replace
 
 from compatgate_proxy import clock
-from compatgate_proxy.ledger import decisions, version_states, versions
+from compatgate_proxy.ledger import decisions, notifications, version_states, versions
 from compatgate_proxy.ledger.decisions import Outcome
 from compatgate_proxy.ledger.versions import VersionOrigin, VersionRow, VersionState
 from compatgate_proxy.service.decisions import PolicyRuling, RecordedDecision, decide
@@ -33,6 +33,10 @@ async def record_decision_and_intent(
         if alert := judged.result.alert:
             recorded = recorded._replace(decision=replace(recorded.decision, alert=alert))
             await decisions.store_alert(tx, recorded.id, recorded.decision)
+        # The teams that an approved break affects have signed it off, so it is no news to them.
+        unapproved = None if recorded.decision.approval_id else judged.result.admitted_break
+        deprecates = bool(judged.result.deprecations)
+        await notifications.note_version(tx, state.snapshot.subject, recorded.id, unapproved, deprecates=deprecates)
         for earlier_attempt in state.earlier_attempts:  # The new intent takes their place.
             await version_states.withdraw(tx, earlier_attempt)
             await decisions.conclude(tx, earlier_attempt.decision_id, Outcome.FAILED)

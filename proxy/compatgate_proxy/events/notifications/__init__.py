@@ -1,0 +1,1 @@
+"""Delivers notifications to the addresses of teams, through Apprise."""

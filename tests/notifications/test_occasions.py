@@ -1,0 +1,162 @@
+"""Who is told what. An address gets its messages in order, so a later message shows that no earlier one is missing."""
+
+import pytest
+from aiohttp import web
+
+from compatgate_proxy.service.notifications.approvals import approval_notices
+from tests.support.gate import Gate, day, days_ahead, eventually, fresh
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
+from tests.support.upstream import recording_upstream
+
+CONSOLE = "https://gate.example"
+POLICY = """
+subjects:
+  - match: "owned.*"
+    owner: shop
+    compatibility: FULL_TRANSITIVE
+    declare: never
+    consumers:
+      - {id: finance.margin, owner: finance, reads: [fee]}
+      - {id: search.index, owner: search, reads: [id]}
+  - match: "owned.warn.*"
+    actions: {incompatible: warn, inherited: warn}
+    rules: {consumer-field-affected: warn}
+  - match: "owned.held.*"
+    actions: {incompatible: approve}
+    rules: {consumer-field-affected: approve}
+  - {match: "owned.alert.*", mode: alert}
+  - {match: "owned.observe.*", mode: observe}
+  - {match: "other.*", owner: a-team-without-address}
+"""
+TEAMS = ("shop", "finance", "search")
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory, chat):
+    folder = tmp_path_factory.mktemp("notifying")
+    options = ("--notifications", chat.address_file(folder, *TEAMS), "--public-url", CONSOLE)
+    with Gate(folder, *options, policy=POLICY) as running:
+        yield running
+
+
+def titles(messages):
+    return [message.partition(":")[0] for message in messages]
+
+
+def settle(gate, chat):
+    """Wait until each team has all that was queued so far, by breaking a field that every team reads."""
+    marker = gate.load(fresh("owned.warn"), FIRST, {**FIRST, "fields": [fee(4), {"name": "id", "type": "int"}]})
+    for team in TEAMS:
+        chat.wait_for(team, marker)
+
+
+def test_a_held_change_is_announced_once_and_so_is_its_approval(gate, chat):
+    subject = gate.load(fresh("owned.held"), FIRST)
+    held, *_ = [gate.register(subject, BROKEN) for _ in range(3)]
+    gate.approve(held, "the consumers are ready")
+    gate.load(subject, BROKEN)
+    settle(gate, chat)
+
+    waiting, decided = chat.messages("shop", subject)
+    assert titles([waiting, decided]) == ["A change waits for you", "Your request was approved"]
+    assert "At fee (decimal-rescaled)" in waiting
+    assert f"compatgate approvals approve {held.approval}" in waiting
+    assert waiting.endswith(f"\n{CONSOLE}/approvals/{held.approval}")
+    assert "Reason: the consumers are ready\n\nSend the same request again" in decided
+    assert chat.messages("search", subject) == []
+
+
+def test_each_awaited_team_is_asked_and_no_other(gate):
+    held = gate.register(gate.load(fresh("owned.held"), FIRST), BROKEN)
+    approval = gate.admin.get(f"/api/v1/approvals/{held.approval}")
+    approval["sign_offs"] = [
+        {"team": "shop", "is_owner": True, "consumers": [], "status": "approved", "decided_by": "orders-lead"},
+        {"team": "finance", "is_owner": False, "consumers": ["margin"], "status": "awaited", "decided_by": None},
+    ]
+
+    (notice,) = approval_notices(approval, None)
+
+    assert (notice.team, notice.message.link) == ("finance", None)
+    assert notice.message.paragraphs[0].endswith("It affects your margin.")
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(("prefix", "addressee"), [("other", "For a-team-without-address"), ("s", "has no owner")])
+def test_the_fallback_hears_of_a_denied_delete(gate, chat, prefix, addressee):
+    subject = gate.load(fresh(prefix), FIRST)
+    held = gate.send("DELETE", f"/subjects/{subject}")
+    gate.admin.send("POST", f"/api/v1/approvals/{held.approval}/deny", {"reason": "still in use"})
+
+    messages = chat.wait_for("fallback", subject, 2)
+
+    assert titles(messages) == ["A change waits for you", "Your request was denied"]
+    assert all(addressee in message and "a delete in" in message for message in messages)
+
+
+def test_an_admitted_break_reaches_the_owner_and_those_who_read_the_field(gate, chat):
+    causes = {"warn": "with a warning", "alert": "in alert mode", "observe": "in observe mode"}
+    later = order(fee(4), optional("note"))
+    subjects = {mode: gate.load(fresh(f"owned.{mode}"), FIRST, BROKEN, BROKEN, later) for mode in causes}
+    harmless = gate.load(fresh("owned.warn"), FIRST, PATCHED)
+    rejected = gate.load(fresh("owned.strict"), FIRST)
+    assert gate.register(rejected, BROKEN).status == 409
+    settle(gate, chat)
+
+    for mode, subject in subjects.items():
+        (to_owner,), (to_reader,) = chat.messages("shop", subject), chat.messages("finance", subject)
+        assert titles([to_owner, to_reader]) == ["A break was admitted", "A break affects what you read"]
+        assert f"Version 2 of {subject}" in to_reader
+        assert causes[mode] in to_reader
+        assert "It affects your finance.margin, through fee." in to_reader
+        assert to_reader.endswith(f"{CONSOLE}/decisions/{gate.decisions(subject)[1]['id']}")
+        assert chat.messages("search", subject) == []
+    assert chat.messages("shop", harmless) == chat.messages("shop", rejected) == []
+    # The key `alert` is what makes the webhook get a decision.
+    assert ["alert" in gate.decisions(subject)[1] for subject in subjects.values()] == [False, True, False]
+
+
+@pytest.mark.integration
+def test_a_break_counts_only_if_the_registry_has_it_even_if_it_went_around_the_gate(tmp_path, chat):
+    async def refuse_new_versions(request, forward):
+        if request.method == "POST" and request.path.endswith("/versions"):
+            return web.json_response({"error_code": 409, "message": "no"}, status=409)
+        return await forward()
+
+    with recording_upstream(tmp_path) as upstream:
+        options = ("--upstream", upstream.url, "--notifications", chat.address_file(tmp_path, *TEAMS))
+        with Gate(tmp_path / "gate", *options, "--sweep-seconds", 0.3, policy=POLICY) as gate:
+            refused, bypassed = gate.load(fresh("owned.warn"), FIRST), gate.load(fresh("owned.strict"), FIRST)
+            with upstream.misbehaving(refuse_new_versions):
+                assert gate.register(refused, BROKEN).status == 409
+            upstream.direct.set_level(bypassed, "NONE")
+            upstream.direct.load(bypassed, BROKEN)
+
+            (message,) = chat.wait_for("finance", bypassed)
+
+            assert "without passing the gate" in message
+            assert "http" not in message
+            assert chat.wait_for("shop", bypassed)
+            assert chat.messages("finance", refused) == []
+
+
+@pytest.mark.integration
+def test_a_deprecation_is_announced_once_when_it_begins_and_once_before_it_ends(tmp_path, chat):
+    options = ("--notifications", chat.address_file(tmp_path, *TEAMS))
+    marked = order(fee() | {"x-deprecated": {"remove_after": day(200), "replaced_by": "note"}}, optional("note"))
+    with Gate(tmp_path, *options, policy=POLICY) as gate:
+        in_schema, by_command = gate.load(fresh("owned.a"), FIRST, marked), gate.load(fresh("owned.b"), FIRST)
+        gate.cli_json("deprecate", by_command, "fee", "--remove-after", day(300))
+        (begun,) = chat.wait_for("finance", in_schema)
+        assert f"fee is deprecated, and may be removed after {day(200)}. It is replaced by note." in begun
+        assert titles(chat.wait_for("finance", by_command)) == ["A deprecation has begun"]
+        assert "It is read by finance.margin." in chat.wait_for("shop", by_command)[0]
+
+    with Gate(tmp_path, *options, policy=POLICY, command=days_ahead(190)) as gate:
+        chat.wait_for("finance", in_schema, 2)
+        gate.cli_json("deprecate", gate.load(fresh("owned.c"), FIRST), "id")
+        eventually(lambda: chat.messages("search", "owned.c"))
+        settle(gate, chat)
+
+    assert titles(chat.messages("finance", in_schema)) == ["A deprecation has begun", "A deprecation is about to end"]
+    assert len(chat.messages("finance", by_command)) == 1
+    assert chat.messages("search", in_schema) == []
