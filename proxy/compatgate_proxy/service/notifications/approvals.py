@@ -34,7 +34,8 @@ def approval_notices(approval: Mapping[str, Json], public_url: str | None) -> It
 
 
 def _waiting(approval: Mapping[str, Json], sign_off: Mapping[str, Json], link: str | None) -> Message:
-    affects = f" It affects your {names(sign_off['consumers'])}." if sign_off["consumers"] else ""
+    whose = "your " if sign_off["team"] else ""
+    affects = f" It affects {whose}{names(sign_off['consumers'])}." if sign_off["consumers"] else ""
     findings = [found for found in (approval["verdict"] or {}).get("findings", ()) if found["action"] == "approve"]
     return Message(
         f"A change waits for you: {approval['subject']}",

@@ -16,7 +16,7 @@ _MAX_FINDINGS = 3
 
 class Notice(NamedTuple):
     team: str | None
-    """None stands for the owner of a subject that has none."""
+    """None stands for a subject or a consumer that has no owner."""
     message: Message
     fact: object
     """What the message is about, as a JSON value. A team is told of one fact once."""
@@ -46,7 +46,7 @@ def names(texts: Iterable[str]) -> str:
 
 def addressed_to(team: str | None) -> str:
     """Name the team, because teams may share a channel, and the fallback gets the messages of many."""
-    return f"For {name(team)}:" if team else "The subject has no owner in the policy."
+    return f"For {name(team)}:" if team else "For whoever looks after what has no owner:"
 
 
 def findings_in_words(findings: Sequence[Json]) -> list[str]:
