@@ -69,6 +69,9 @@ kafka:
 # Post held and rejected changes to a URL, signed with a secret.
 webhook: {existingSecret: "", urlKey: url, secretKey: secret}
 
+# Tell teams in Slack, in Teams or by e-mail. The key holds the file of addresses, which is read again when it changes.
+notifications: {existingSecret: "", key: notifications.yaml}
+
 # Each port serves the tls.crt and tls.key of a Secret. With a clientCA it requires client certificates.
 tls:
   registry:

@@ -100,7 +100,7 @@ class Config(BaseSettings):
     )
     policy: Path | None = Field(None, description="The policy file. It is read again when it changes.")
     encoding: Annotated[str, AfterValidator(text_encoding)] = Field(
-        DEFAULT_ENCODING, description="The encoding of --policy and --kafka-config, unless they have a byte order mark."
+        DEFAULT_ENCODING, description="The encoding of the files that options name, unless they have a byte order mark."
     )
     observe: bool = Field(False, description="Record every decision and refuse nothing, whatever the policy's mode.")
     data_dir: Path = Field(
@@ -150,6 +150,9 @@ class Config(BaseSettings):
     )
     groups_seconds: float = Field(300, ge=0, description="How often to list Kafka's consumer groups. 0 turns it off.")
     webhook_url: SecretStr | None = Field(None, description="Post held and rejected changes to this URL.")
+    notifications: Path | None = Field(
+        None, description="The file of each team's Slack, Teams or e-mail addresses. It is read again when it changes."
+    )
 
     max_body_bytes: _Count = Field(8 * 1024 * 1024, description="The largest request body.")
     max_depth: Annotated[int, Field(gt=0, le=400)] = Field(

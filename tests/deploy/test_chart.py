@@ -183,6 +183,12 @@ def test_policy_volume_lists_its_files_only_if_some_are_in_folders():
     assert source(existingConfigMap="ours", existingItems=items) == {"name": "ours", "items": items}
 
 
+def test_the_addresses_of_teams_come_from_a_secret():
+    pod = find(render({"notifications": {"existingSecret": "addresses"}}), "Deployment")["spec"]["template"]["spec"]
+    assert "--notifications=/etc/compatgate/notifications/notifications.yaml" in pod["containers"][0]["args"]
+    assert [volume["secret"]["secretName"] for volume in pod["volumes"] if "secret" in volume] == ["addresses"]
+
+
 def test_network_policy_keeps_the_admin_port_in_the_namespace_unless_told():
     def sources(values):
         rules = find(render(values), "NetworkPolicy", "main-compatgate")["spec"]["ingress"]

@@ -175,6 +175,27 @@ SCENARIOS = [
         labelled(sink="kafka"),
     ),
     Scenario(
+        "NotificationsStuck",
+        "one team's address is dead for a while",
+        {
+            f'compatgate_notifications_waiting{{{A},team="finance"}}': "0x4 3x19 0x10",
+            f'compatgate_notifications_waiting{{{A},team="shop"}}': "0x4 1 0x30",
+            f"compatgate_ledger_up{{{A}}}": "1x35",
+        },
+        [4, 19, 26],
+        21,
+        "Notifications for finance have been waiting for 15 minutes; now 3.",
+        labelled(team="finance"),
+    ),
+    Scenario(
+        "NotificationFileInvalid",
+        "a bad file, mended",
+        {f"compatgate_notification_file_invalid{{{A}}}": "0x4 1x4 0x5"},
+        [4, 6, 11],
+        8,
+        "The file of addresses is bad. The last good one is in use, but a replica that restarts will not come up.",
+    ),
+    Scenario(
         "Bypassed",
         "the first version",
         RUNNING | {f'compatgate_bypassed_versions_total{{{A},subject="orders",decision="reject"}}': "_x5 1x90"},

@@ -63,6 +63,8 @@ def test_a_held_change_is_announced_once_and_so_is_its_approval(gate, chat):
     assert f"compatgate approvals approve {held.approval}" in waiting
     assert waiting.endswith(f"\n{CONSOLE}/approvals/{held.approval}")
     assert "Reason: the consumers are ready\n\nSend the same request again" in decided
+    (to_consumer,) = chat.messages("finance", subject)
+    assert "is held until it is approved. It affects your finance.margin." in to_consumer
     assert chat.messages("search", subject) == []
 
 

@@ -54,6 +54,9 @@ upstream-ca: {secret: {{ quote . }}, options: {upstream-ca: {{ quote $.Values.up
 {{- with .Values.upstream.clientCertificate.existingSecret }}
 upstream-tls: {secret: {{ quote . }}, options: {upstream-cert: tls.crt, upstream-key: tls.key}}
 {{- end }}
+{{- with .Values.notifications.existingSecret }}
+notifications: {secret: {{ quote . }}, options: {notifications: {{ quote $.Values.notifications.key }} }}
+{{- end }}
 {{- with .Values.kafka.config.existingSecret }}
 kafka: {secret: {{ quote . }}, whole: true, options: {kafka-config: {{ quote $.Values.kafka.config.key }} }}
 {{- end }}

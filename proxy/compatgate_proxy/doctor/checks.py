@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,7 @@ from compatgate_proxy.doctor.contradictions import find_contradictions
 from compatgate_proxy.errors import Refusal, StartError, Unavailable
 from compatgate_proxy.events.groups import ConsumerGroupLister
 from compatgate_proxy.events.kafka import client_settings, topic_problem
+from compatgate_proxy.events.notifications.address_book import AddressBook
 from compatgate_proxy.files import FileError, read_policy
 from compatgate_proxy.ledger import Ledger
 from compatgate_proxy.ledger.failures import LedgerDown
@@ -35,16 +37,18 @@ class Diagnosis(NamedTuple):
     message: str
 
 
-async def diagnose(config: Config) -> list[Diagnosis]:
+async def diagnose(config: Config, *, test_notifications: bool = False) -> list[Diagnosis]:
     policy, diagnoses = _check_policy(config.policy, config.encoding)
     for checks in (_check_registry(config, policy), _check_ledger(config), _check_kafka(config)):
         diagnoses += [diagnosis async for diagnosis in checks]
+    diagnoses += await _check_notifications(config, sends=test_notifications)
     return [*diagnoses, *_check_alerts(config, policy), *_check_tls(config), *_check_secrets(config)]
 
 
 def _check_alerts(config: Config, policy: Policy | None) -> Iterator[Diagnosis]:
-    if policy and alert_sections(policy) and not (config.webhook_url or config.kafka_bootstrap):
-        message = "`mode: alert` admits breaks, but no alert is sent without --webhook-url or --kafka-bootstrap"
+    if policy and alert_sections(policy) and not (config.notifications or config.webhook_url or config.kafka_bootstrap):
+        options = "--notifications, --webhook-url or --kafka-bootstrap"
+        message = f"`mode: alert` admits breaks, but no alert is sent without {options}"
         yield Diagnosis("warn", "policy", message)
 
 
@@ -148,6 +152,24 @@ async def _check_kafka(config: Config) -> AsyncIterator[Diagnosis]:
         yield Diagnosis("fail", "kafka", str(error))
     except Unavailable as error:
         yield Diagnosis("warn", "kafka", error.reason)
+
+
+async def _check_notifications(config: Config, *, sends: bool) -> list[Diagnosis]:
+    if not config.notifications:
+        return [Diagnosis("fail" if sends else "skip", "notifications", "without --notifications, no team is told")]
+    try:
+        addresses = AddressBook(config.notifications, config.encoding)
+    except StartError as error:
+        return [Diagnosis("fail", "notifications", str(error))]
+    diagnoses = []
+    if not addresses.of_team(None):
+        diagnoses.append(Diagnosis("warn", "notifications", "without `fallback`, a team with no address is not told"))
+    failures = await asyncio.gather(*(address.send_test() for address in addresses)) if sends else repeat(None)
+    success = "a test message was sent" if sends else "well formed; --test-notifications tries it"
+    for address, failure in zip(addresses, failures, strict=False):
+        result = f"{address.team}, {address.name}: {failure or success}"
+        diagnoses.append(Diagnosis("fail" if failure else "ok", "notifications", result))
+    return diagnoses
 
 
 def _check_tls(config: Config) -> Iterator[Diagnosis]:
