@@ -30,6 +30,7 @@ async def withdraw_grants(tx: Transaction) -> list[TokenHolder]:
     holders = await tokens.all_holders(tx)
     await tx.execute(delete(tables.tokens))
     await tx.execute(delete(tables.sessions))
+    await tx.execute(delete(tables.sign_ins))
     is_open = tables.approvals.c.status.in_((Status.PENDING, Status.APPROVED))
     await tx.execute(update(tables.approvals).where(is_open).values(status=Status.VOID))
     return list(holders)

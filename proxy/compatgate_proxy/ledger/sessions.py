@@ -15,19 +15,31 @@ LIFETIME_SECONDS = 12 * 3600
 
 
 class ConsoleSession(NamedTuple):
-    token_name: str
-    token_signature: str
-    """The hash of the token, signed with the session's secret. It tells the token from a later one of its name."""
+    name: str
+    seal: str
+    """The session's voucher, signed with its secret."""
+    person: str | None
+    """What the identity provider said of someone who signed in there, as JSON."""
+
+    def was_opened_by(self, voucher: str, secret: str) -> bool:
+        return hmac.compare_digest(sign(secret, voucher), self.seal)
 
 
-async def begin(tx: Transaction, token_name: str, token_hash: str) -> str:
-    """Start a session, and return the secret for the browser's cookie. Expired sessions are deleted on the way."""
+async def begin(tx: Transaction, name: str, voucher: str, person: str | None = None) -> str:
+    """Start a session, and return the secret for the browser's cookie. Expired sessions are deleted on the way.
+
+    `voucher` is the hash of the token, or names the identity provider. The session ends when that changes.
+    """
     secret = secrets.token_urlsafe(32)
     now = clock.now()
     await tx.execute(delete(sessions).where(sessions.c.expires_at < now))
     await tx.execute(
         insert(sessions).values(
-            hash=hash_of(secret), name=token_name, seal=sign(secret, token_hash), expires_at=now + LIFETIME_SECONDS
+            hash=hash_of(secret),
+            name=name,
+            seal=sign(secret, voucher),
+            person=person,
+            expires_at=now + LIFETIME_SECONDS,
         )
     )
     return secret
@@ -36,7 +48,7 @@ async def begin(tx: Transaction, token_name: str, token_hash: str) -> str:
 async def find(tx: Transaction, secret: str) -> ConsoleSession | None:
     query = select(sessions).where(sessions.c.hash == hash_of(secret), sessions.c.expires_at > clock.now())
     row = (await tx.execute(query)).first()
-    return ConsoleSession(row.name, row.seal) if row else None
+    return ConsoleSession(row.name, row.seal, row.person) if row else None
 
 
 async def end(tx: Transaction, secret: str) -> None:

@@ -1,40 +1,40 @@
-"""The console's routes, with what guards all of them: signing in, and the checks against forged forms."""
+"""The console's routes, and who may use each."""
 
-import hmac
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from aiohttp import web
 
 from compatgate_proxy import log, pages
-from compatgate_proxy.admin.access import bearer_token
-from compatgate_proxy.admin.console import approvals, check, decisions, overview, subjects
+from compatgate_proxy.admin.console import approvals, check, decisions, linked, overview, subjects
+from compatgate_proxy.admin.console.forms import FROM_ANOTHER_SESSION, is_sent_by, is_small, local_path, read_form
 from compatgate_proxy.admin.console.request import ConsoleUser, PageRequest
 from compatgate_proxy.admin.console.responses import (
-    THEME_COOKIE,
-    Cookie,
     HtmlPage,
     Redirect,
     error_page,
-    known_theme,
     respond,
     return_path,
+    theme_cookie,
 )
+from compatgate_proxy.admin.console.sign_in import PROVIDER_PATH, SignInPages
 from compatgate_proxy.errors import OwnFault, Refusal
-from compatgate_proxy.ledger import sessions
 from compatgate_proxy.service.access.authentication import Authenticator
+from compatgate_proxy.service.access.drafts import find_draft, keep_draft
+from compatgate_proxy.service.access.single_sign_on import CALLBACK_PATH
 from compatgate_proxy.service.services import Services
 
-_PageHandler = Callable[[PageRequest], Awaitable[HtmlPage | Redirect]]
-_SESSION_COOKIE = "compatgate_session"
-_THEME_LIFETIME_SECONDS = 365 * 86_400
-_MAX_SIGN_IN_BYTES = 16_384
+_Answer = HtmlPage | Redirect
+_PageHandler = Callable[[PageRequest], Awaitable[_Answer]]
+_LinkHandler = Callable[[Services, Mapping[str, str], str], Awaitable[HtmlPage | None]]
+_Route = Callable[[web.Request, ConsoleUser | None], Awaitable[_Answer]]
+_MAX_DRAFT_BYTES = 2**20
 
 
 class WebConsole:
     def __init__(self, services: Services, authenticator: Authenticator) -> None:
         self._services = services
-        self._authenticator = authenticator
+        self._sign_in = SignInPages(services, authenticator)
 
     def routes(self) -> list[web.RouteDef]:
         signed_in_routes: list[tuple[str, str, _PageHandler]] = [
@@ -43,103 +43,107 @@ class WebConsole:
             ("GET", "/subjects/{subject:[^/]+}", subjects.show_subject),
             ("GET", "/subjects/{subject:[^/]+}/diff", subjects.show_diff),
             ("GET", "/decisions", decisions.list_decisions),
-            ("GET", "/decisions/{id}", decisions.show_decision),
             ("GET", "/approvals", approvals.list_approvals),
-            ("GET", "/approvals/{id}", approvals.show_approval),
             ("POST", "/approvals/{id}", approvals.decide_approval),
-            ("GET", "/check", check.show_form),
-            ("POST", "/check", check.check_schema),
+            ("GET", "/check", _show_draft_or_form),
             ("POST", "/theme", _choose_theme),
-            ("POST", "/sign-out", self._sign_out),
+            ("POST", "/sign-out", self._sign_in.sign_out),
+        ]
+        routes: list[tuple[str, str, _Route]] = [
+            *((method, path, partial(self._signed_in, handler)) for method, path, handler in signed_in_routes),
+            ("GET", "/decisions/{id}", partial(self._linked, decisions.show_decision, linked.show_decision)),
+            ("GET", "/approvals/{id}", partial(self._linked, approvals.show_approval, linked.show_approval)),
+            ("POST", "/check", self._check_or_keep_form),
+            ("GET", "/sign-in", lambda request, _: self._sign_in.show_form(request)),
+            ("POST", "/sign-in", lambda request, _: self._sign_in.with_token(request)),
+            ("GET", PROVIDER_PATH, lambda request, _: self._sign_in.go_to_provider(request)),
+            ("GET", CALLBACK_PATH, lambda request, _: self._sign_in.return_from_provider(request)),
         ]
         return [
-            *(web.route(method, path, partial(self._serve, handler)) for method, path, handler in signed_in_routes),
-            web.post("/sign-in", self._sign_in),
+            *(web.route(method, path, partial(self._serve, route)) for method, path, route in routes),
             web.get("/static/style.css", _stylesheet),
         ]
 
-    async def _serve(self, handler: _PageHandler, request: web.Request) -> web.Response:
-        """Serve a page to a user who is signed in, and the sign-in form to anyone else. Errors become pages."""
+    async def show_error(self, request: web.Request, refusal: Refusal) -> web.Response:
+        """Answer a request that no route has answered."""
+
+        async def refuse(request: web.Request, user: ConsoleUser | None) -> HtmlPage:
+            return error_page(refusal)
+
+        return await self._serve(refuse, request)
+
+    async def _serve(self, route: _Route, request: web.Request) -> web.Response:
+        """Find who is signed in, and serve the route. Errors become pages."""
         user = None
         try:
-            user = await self._find_user(request)
-            if user is None:
-                return await respond(request, None, _sign_in_page(return_path(request)))
-            values = await self._read_form_of(user, request) if request.method == "POST" else request.query
-            answer = await handler(PageRequest(self._services, user, {**values, **request.match_info}))
-            return await respond(request, user, answer)
+            user = await self._sign_in.find_user(request)
+            return await respond(request, user, await route(request, user))
         except Refusal as refusal:
             return await respond(request, user, error_page(refusal))
-        except web.HTTPError:
+        except (web.HTTPError, web.RequestPayloadError, ConnectionResetError):
             raise
         except Exception:
             log.failure("console request failed")
             return await respond(request, user, error_page(OwnFault()))
 
-    async def _find_user(self, request: web.Request) -> ConsoleUser | None:
-        if secret := bearer_token(request):
-            holder = await self._authenticator.holder_of_token(secret)
-        else:
-            secret = request.cookies.get(_SESSION_COOKIE, "")
-            holder = await self._authenticator.holder_of_session(secret)
-        return ConsoleUser(holder, secret) if holder else None
+    async def _signed_in(self, handler: _PageHandler, request: web.Request, user: ConsoleUser | None) -> _Answer:
+        """Serve a page to a user who is signed in, and the sign-in form to anyone else."""
+        if user is None:
+            return self._sign_in.form(return_path(request))
+        values: Mapping[str, str] = request.query
+        if request.method == "POST":
+            values = await read_form(request, self._services.config.public_url)
+            if not is_sent_by(user, values):
+                raise Refusal(403, 403, f"{FROM_ANOTHER_SESSION} Load its page again.")
+        return await handler(PageRequest(self._services, user, {**values, **request.match_info}))
 
-    async def _sign_in(self, request: web.Request) -> web.Response:
-        try:
-            # Anybody can send this form, so it is read only if it is small and not compressed.
-            if not 0 < (request.content_length or 0) < _MAX_SIGN_IN_BYTES or "Content-Encoding" in request.headers:
-                raise Refusal(400, 400, "This is not the form for signing in.")
-            form = await self._read_form(request)
-            next_path = _local_path(form.get("next", "/"))
-            secret = await self._authenticator.begin_session(form.get("token", "").strip())
-        except Refusal as refusal:
-            return await respond(request, None, error_page(refusal))
-        if secret is None:
-            return await respond(request, None, _sign_in_page(next_path, "That is not a valid token."))
-        cookie = Cookie(_SESSION_COOKIE, secret, sessions.LIFETIME_SECONDS)
-        return await respond(request, None, Redirect(next_path, cookie))
+    async def _linked(
+        self, handler: _PageHandler, link_handler: _LinkHandler, request: web.Request, user: ConsoleUser | None
+    ) -> _Answer:
+        """Serve a page of which a link with a key opens a part."""
+        key = request.query.get("key")
+        if key is None:
+            return await self._signed_in(handler, request, user)
+        if user:
+            # The whole page has forms and links, and must not pass the key on.
+            return Redirect(return_path(request))
+        page = await link_handler(self._services, request.match_info, key)
+        problem = "This link is incomplete, or what it led to is no longer kept. Sign in to look for it."
+        return page or self._sign_in.form(return_path(request), problem)
 
-    async def _sign_out(self, request: PageRequest) -> Redirect:
-        await self._authenticator.end_session(request.user.secret)
-        return Redirect("/", Cookie(_SESSION_COOKIE, "", lifetime_seconds=0))
+    async def _check_or_keep_form(self, request: web.Request, user: ConsoleUser | None) -> _Answer:
+        """Serve the form of "Check a schema", whose text must outlast a change of theme or of session."""
+        if user is None:
+            return await self._keep_form_until_signed_in(request)
+        form = await read_form(request, self._services.config.public_url)
+        page_request = PageRequest(self._services, user, form)
+        if not is_sent_by(user, form):
+            return check.refuse_form(page_request, Refusal(403, 403, f"{FROM_ANOTHER_SESSION} Send it again."))
+        if "theme" in form:
+            return (await check.show_form_again(page_request))._replace(theme=form["theme"])
+        return await check.check_schema(page_request)
 
-    async def _read_form_of(self, user: ConsoleUser, request: web.Request) -> dict[str, str]:
-        form = await self._read_form(request)
-        if not hmac.compare_digest(form.pop("csrf", "").encode(errors="replace"), user.csrf_token.encode()):
-            raise Refusal(403, 403, "This form is from another session. Load its page again.")
-        return form
+    async def _keep_form_until_signed_in(self, request: web.Request) -> HtmlPage:
+        if is_small(request, _MAX_DRAFT_BYTES):
+            form = await read_form(request, self._services.config.public_url)
+            if secret := await keep_draft(self._services, form):
+                return self._sign_in.form(f"/check?draft={secret}", "Your session has ended. Your form is kept.")
+        problem = "Your session has ended, and your form cannot be kept. Sign in in another tab, then reload this one."
+        return self._sign_in.form("/check", problem)
 
-    async def _read_form(self, request: web.Request) -> dict[str, str]:
-        if self._is_from_another_site(request):
-            raise Refusal(403, 403, "This form was sent from another site. Behind a proxy, set --public-url.")
-        try:
-            return {key: value for key, value in (await request.post()).items() if isinstance(value, str)}
-        except (ValueError, LookupError):
-            raise Refusal(400, 400, "The form cannot be read.") from None
 
-    def _is_from_another_site(self, request: web.Request) -> bool:
-        """Check the headers in which browsers name a form's origin. Signing in has no CSRF token, only this."""
-        if site := request.headers.get("Sec-Fetch-Site"):
-            return site not in ("same-origin", "none")
-        origin = request.headers.get("Origin")
-        own_origins = (f"http://{request.host}", f"https://{request.host}", self._services.config.public_url)
-        return origin is not None and origin not in own_origins
+async def _show_draft_or_form(request: PageRequest) -> HtmlPage:
+    if "draft" not in request.values:
+        return await check.show_form(request)
+    draft = await find_draft(request.services, request.values["draft"])
+    if draft is None:
+        return check.refuse_form(request, Refusal(404, 404, "The form that you sent is no longer kept."))
+    return await check.show_form_again(PageRequest(request.services, request.user, draft))
 
 
 async def _choose_theme(request: PageRequest) -> Redirect:
-    cookie = Cookie(THEME_COOKIE, known_theme(request.values.get("theme")), _THEME_LIFETIME_SECONDS)
-    return Redirect(_local_path(request.values.get("next", "/")), cookie)
+    return Redirect(local_path(request.values.get("next", "/")), theme_cookie(request.values.get("theme")))
 
 
 async def _stylesheet(request: web.Request) -> web.Response:
     return web.Response(text=pages.STYLESHEET, content_type="text/css", headers={"Cache-Control": "max-age=300"})
-
-
-def _sign_in_page(next_path: str, problem: str | None = None) -> HtmlPage:
-    return HtmlPage("sign_in.html", {"next_path": next_path, "problem": problem}, 401)
-
-
-def _local_path(target: str) -> str:
-    """Return the target if it is a page of the console, and `/` otherwise, so that no link can redirect elsewhere."""
-    is_local = target.startswith("/") and not target.startswith("//") and "\\" not in target
-    return target if is_local and target.isascii() and target.isprintable() else "/"

@@ -9,6 +9,7 @@ from compatgate_proxy.config import Config
 from compatgate_proxy.errors import StartError
 from compatgate_proxy.ledger import Ledger, Transaction, sessions, tokens
 from compatgate_proxy.ledger.tokens import Role, TokenHolder
+from compatgate_proxy.service.access.single_sign_on import SingleSignOn
 
 TOKEN_FILE = "admin-token"
 TOKEN_VARIABLE = "COMPATGATE_ADMIN_TOKEN"
@@ -22,6 +23,7 @@ class Authenticator:
     def __init__(self, config: Config, ledger: Ledger) -> None:
         self._ledger = ledger
         self._data_dir = config.data_dir
+        self.single_sign_on = SingleSignOn.if_configured(config)
         self._environment_hash = None
         if config.admin_token:
             self._environment_hash = tokens.hash_of(config.admin_token.get_secret_value().strip())
@@ -68,10 +70,12 @@ class Authenticator:
             session = await sessions.find(tx, secret)
             if session is None:
                 return None
-            token_hash = await self._current_hash(tx, session.token_name)
-            if not token_hash or not hmac.compare_digest(sessions.sign(secret, token_hash), session.token_signature):
+            if session.person is not None:
+                return self.single_sign_on.person_in(session, secret) if self.single_sign_on else None
+            token_hash = await self._current_hash(tx, session.name)
+            if not token_hash or not session.was_opened_by(token_hash, secret):
                 return None
-            if session.token_name == ENVIRONMENT_HOLDER.name:
+            if session.name == ENVIRONMENT_HOLDER.name:
                 return ENVIRONMENT_HOLDER
             return await tokens.find_holder(tx, token_hash)
 
