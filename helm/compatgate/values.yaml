@@ -39,6 +39,13 @@ database: {existingSecret: "", key: url}
 # Without this Secret, the first start writes an admin token to the volume.
 adminToken: {existingSecret: "", key: token}
 
+# People sign in to the console at this OpenID Connect provider. It needs settings.public-url.
+oidc:
+  issuer: ""
+  clientId: compatgate
+  clientSecret: {existingSecret: "", key: client-secret}
+  grants: [] # Each is GROUP=ROLE:TEAM, such as payments-leads=approver:payments
+
 # Running pods load a changed policy without a restart.
 policy:
   # To take the text from a file, pass --set-file policy.text=policy.yaml

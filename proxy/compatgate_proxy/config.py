@@ -50,6 +50,23 @@ def _parse_public_url(value: str) -> str:
     return str(url.origin())
 
 
+def _parse_issuer(value: str) -> str:
+    """Keep the text as it is, because an ID token must name exactly this issuer."""
+    url = URL(value)
+    if url.scheme not in ("http", "https") or not url.host or url.query_string or url.fragment or url.user:
+        raise ValueError("expected the issuer's URL, such as https://login.example/realms/staff")
+    if url.scheme == "http" and url.host not in ("localhost", "127.0.0.1", "::1"):
+        raise ValueError("the issuer must use https, unless it is on this machine")
+    return value
+
+
+def _split_grants(value: object) -> object:
+    """Split the variable at its line breaks, so that a group can have commas, or else at its commas."""
+    if not isinstance(value, str):
+        return value
+    return tuple(filter(str.strip, value.split("\n" if "\n" in value else ",")))
+
+
 def _parse_allowed_writes(value: object) -> object:
     """Normalise `METHOD /path` entries, which come as a list from options and with commas from the environment."""
     entries = value.split(",") if isinstance(value, str) else value
@@ -113,6 +130,18 @@ class Config(BaseSettings):
     admin_listen: _Address = Field("127.0.0.1:9081", description="The admin port.")  # type: ignore[assignment]
     public_url: Annotated[str, AfterValidator(_parse_public_url)] | None = Field(
         None, description="Where browsers reach the admin port. Rejections and approvals then have a link."
+    )
+
+    oidc_issuer: Annotated[str, AfterValidator(_parse_issuer)] | None = Field(
+        None, description="Let people sign in to the console at this OpenID Connect provider."
+    )
+    oidc_client_id: str = Field("compatgate", min_length=1, description="The gate's client id at that provider.")
+    oidc_grant: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_grants)] = Field(
+        (), description='Give a group a role for a team, such as "payments-leads=approver:payments". Repeatable.'
+    )
+    oidc_groups_claim: str = Field("groups", min_length=1, description="The claim that lists a person's groups.")
+    oidc_scopes: str | None = Field(
+        None, description="The scopes to ask for. By default, profile and email, and groups if the provider has it."
     )
 
     allow_write: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_parse_allowed_writes)] = Field(
@@ -183,6 +212,7 @@ class Config(BaseSettings):
     upstream_key: Path | None = Field(None, description="Its key, unless that is in the same file.")
 
     admin_token: SecretStr | None = Field(None, description="A token with the admin role.")
+    oidc_client_secret: SecretStr | None = Field(None, description="The gate's secret at the OpenID Connect provider.")
     webhook_secret: SecretStr | None = Field(None, description="The key with which webhook calls are signed.")
     upstream_auth: SecretStr | None = Field(
         None, description="Read-only credentials for background work: USER:PASSWORD, or an Authorization value."

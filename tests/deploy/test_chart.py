@@ -292,3 +292,16 @@ def test_notes(tmp_path, values, expected_text):
     (chart / "templates/notes.yaml").write_text('notes: {{ tpl (.Files.Get "notes") . | toJson }}')
     result = helm("template", "main", chart, "--show-only", "templates/notes.yaml", values=values)
     assert expected_text in result.stdout, result.stderr
+
+
+def test_sign_in_takes_its_secret_from_a_secret_and_needs_the_public_url():
+    grants = ["cn=staff,ou=groups=viewer", "{team}-leads=approver:{team}"]
+    values = {"oidc": {"issuer": "https://login.example", "clientSecret": {"existingSecret": "oidc"}, "grants": grants}}
+
+    _, container = pod(render(values | {"settings": {"public-url": "https://gate.example"}}))
+
+    options = {"--oidc-issuer=https://login.example", *(f"--oidc-grant={grant}" for grant in grants)}
+    assert options <= set(container["args"])
+    [secret] = [variable for variable in container["env"] if variable["name"] == "COMPATGATE_OIDC_CLIENT_SECRET"]
+    assert secret["valueFrom"]["secretKeyRef"] == {"name": "oidc", "key": "client-secret"}
+    assert "settings.public-url" in helm("template", "main", CHART, values=values).stderr

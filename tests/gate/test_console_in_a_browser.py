@@ -64,7 +64,7 @@ def sign_in(page, url):
 def test_from_the_link_in_a_refusal_to_an_approval(gate, page):
     held = gate.register(gate.load("orders", FIRST), DECLARED)
 
-    sign_in(page, re.search(r"See (\S+) for the details", held.message)[1])
+    sign_in(page, re.search(r"See (\S+)\?key=\w+ for the details", held.message)[1])
     expect(page.get_by_text('"12.34" is read as "0.1234"').first).to_be_visible()
     tab_to(page, page.get_by_label("Reason"))
     page.keyboard.type("finance has moved")

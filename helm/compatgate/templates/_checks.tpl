@@ -26,6 +26,12 @@
 {{- if and (or $v.upstream.ca.existingSecret $v.upstream.clientCertificate.existingSecret) (not (hasPrefix "https://" $v.upstream.url)) -}}
   {{- fail "upstream.ca and upstream.clientCertificate need an upstream.url that starts with https://" -}}
 {{- end -}}
+{{- if and $v.oidc.issuer (not (and $v.oidc.grants (get $v.settings "public-url"))) -}}
+  {{- fail "oidc.issuer needs oidc.grants and settings.public-url" -}}
+{{- end -}}
+{{- if and (or $v.oidc.grants $v.oidc.clientSecret.existingSecret) (not $v.oidc.issuer) -}}
+  {{- fail "oidc.grants and oidc.clientSecret need oidc.issuer" -}}
+{{- end -}}
 {{- if and $v.kafka.config.existingSecret (not $v.kafka.bootstrap) -}}
   {{- fail "kafka.config needs kafka.bootstrap" -}}
 {{- end -}}

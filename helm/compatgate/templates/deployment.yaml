@@ -70,6 +70,13 @@ spec:
             {{- with .Values.upstream.url }}
             - {{ printf "--upstream=%s" . | quote }}
             {{- end }}
+            {{- with .Values.oidc.issuer }}
+            - {{ printf "--oidc-issuer=%s" . | quote }}
+            - {{ printf "--oidc-client-id=%s" $.Values.oidc.clientId | quote }}
+            {{- range $.Values.oidc.grants }}
+            - {{ printf "--oidc-grant=%s" . | quote }}
+            {{- end }}
+            {{- end }}
             {{- with .Values.kafka.bootstrap }}
             - {{ printf "--kafka-bootstrap=%s" . | quote }}
             - {{ printf "--kafka-topic=%s" $.Values.kafka.topic | quote }}
@@ -94,7 +101,7 @@ spec:
           env:
             # This is a variable, so that a command run with `kubectl exec` finds the token too.
             - {name: COMPATGATE_DATA_DIR, value: /data}
-            {{- range $variable, $from := dict "DATABASE" .Values.database "ADMIN_TOKEN" .Values.adminToken "UPSTREAM_AUTH" .Values.upstream.auth }}
+            {{- range $variable, $from := dict "DATABASE" .Values.database "ADMIN_TOKEN" .Values.adminToken "UPSTREAM_AUTH" .Values.upstream.auth "OIDC_CLIENT_SECRET" .Values.oidc.clientSecret }}
             {{- with $from.existingSecret }}
             {{- include "compatgate.secretEnv" (list (print "COMPATGATE_" $variable) . $from.key) | nindent 12 }}
             {{- end }}

@@ -15,7 +15,7 @@ from compatgate_proxy.config import Config
 from compatgate_proxy.errors import StartError
 
 _VARIABLE_PREFIX = "COMPATGATE_"
-_SECRET_SETTINGS = ("admin_token", "upstream_auth", "registry_headers", "webhook_secret")
+_SECRET_SETTINGS = ("admin_token", "upstream_auth", "registry_headers", "webhook_secret", "oidc_client_secret")
 """The settings that have no option, because a command line is visible to every user of the machine."""
 
 

@@ -21,6 +21,7 @@ from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.registry.client import Upstream
 from compatgate_proxy.registry.configuration import global_level
 from compatgate_proxy.registry.reader import RegistryReader
+from compatgate_proxy.service.access.single_sign_on import SingleSignOn
 from compatgate_rules import Policy
 from compatgate_rules.policy.lint import lint_policy
 from compatgate_rules.policy.load import alert_sections
@@ -39,7 +40,12 @@ class Diagnosis(NamedTuple):
 
 async def diagnose(config: Config, *, test_notifications: bool = False) -> list[Diagnosis]:
     policy, diagnoses = _check_policy(config.policy, config.encoding)
-    for checks in (_check_registry(config, policy), _check_ledger(config), _check_kafka(config)):
+    for checks in (
+        _check_registry(config, policy),
+        _check_ledger(config),
+        _check_kafka(config),
+        _check_sign_in(config),
+    ):
         diagnoses += [diagnosis async for diagnosis in checks]
     diagnoses += await _check_notifications(config, sends=test_notifications)
     return [*diagnoses, *_check_alerts(config, policy), *_check_tls(config), *_check_secrets(config)]
@@ -170,6 +176,16 @@ async def _check_notifications(config: Config, *, sends: bool) -> list[Diagnosis
         result = f"{address.team}, {address.name}: {failure or success}"
         diagnoses.append(Diagnosis("fail" if failure else "ok", "notifications", result))
     return diagnoses
+
+
+async def _check_sign_in(config: Config) -> AsyncIterator[Diagnosis]:
+    try:
+        if single_sign_on := SingleSignOn.if_configured(config):
+            await single_sign_on.provider.authorization_request()
+            message = f"{config.oidc_issuer} answers; it must allow the redirect URI {single_sign_on.redirect_uri}"
+            yield Diagnosis("ok", "sign-in", message)
+    except (StartError, Refusal) as error:
+        yield Diagnosis("fail", "sign-in", str(error))
 
 
 def _check_tls(config: Config) -> Iterator[Diagnosis]:

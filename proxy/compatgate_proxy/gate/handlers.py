@@ -11,6 +11,7 @@ from compatgate_proxy.gate import bodies
 from compatgate_proxy.gate.request import ProxyRequest
 from compatgate_proxy.gate.routes import Route, RouteKind
 from compatgate_proxy.registry.client import SUBJECT_NOT_FOUND, Reply
+from compatgate_proxy.service.access.links import link_to_approval
 from compatgate_proxy.service.approvals import requests
 from compatgate_proxy.service.history.snapshot import preload_if_annotated
 from compatgate_proxy.service.registration import dry_run, lookup
@@ -97,7 +98,7 @@ async def check(services: Services, request: ProxyRequest, route: Route) -> web.
     if prediction.check_input:
         verdict = await with_repair(services, prediction.verdict, prediction.check_input, renames)
         prediction = prediction._replace(verdict=verdict)
-    return _answer_with_prediction(services, request, prediction)
+    return await _answer_with_prediction(services, request, prediction)
 
 
 async def request_approval(services: Services, request: ProxyRequest, route: Route) -> web.Response:
@@ -105,18 +106,19 @@ async def request_approval(services: Services, request: ProxyRequest, route: Rou
     body = bodies.read_registration(request)
     planned = requests.PlannedRegistration(body, bodies.reference_files(body), bodies.pull_request_link(body))
     prediction = await requests.request_approval(services, request, route.subject, planned)
-    return _answer_with_prediction(services, request, prediction)
+    return await _answer_with_prediction(services, request, prediction)
 
 
-def _answer_with_prediction(services: Services, request: ProxyRequest, prediction: dry_run.Prediction) -> web.Response:
+async def _answer_with_prediction(
+    services: Services, request: ProxyRequest, prediction: dry_run.Prediction
+) -> web.Response:
     answer = prediction.verdict.to_dict()
     if approval := prediction.approval:
         # This port takes no token, so it tells no more of an approval than a held registration is told.
-        console = services.config.public_url
         answer["approval"] = {
             "id": approval.id,
             "status": approval.status,
-            "url": f"{console}/approvals/{approval.id}" if console else None,
+            "url": await link_to_approval(services, approval.id),
             "expires_at": timestamp(approval.expires_at),
             "decided_by": approval.decided_by,
             "reason": approval.reason,

@@ -9,6 +9,7 @@ from compatgate_proxy.ledger import Transaction, approvals, decisions
 from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest
 from compatgate_proxy.ledger.decisions import Decision, DecisionKind, Outcome
 from compatgate_proxy.ledger.versions import VersionRow
+from compatgate_proxy.service.access.links import link_to_decision
 from compatgate_proxy.service.approvals.outcomes import apply_approval
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.services import Services
@@ -36,8 +37,8 @@ class RecordedDecision(NamedTuple):
 
     decision: Decision
     id: int
-    public_url: str | None
-    """The address of the console, for a link to the decision."""
+    link: str | None
+    """Where the producer can read the decision, if the write was stopped and the console has a public address."""
 
     @property
     def may_forward(self) -> bool:
@@ -57,7 +58,7 @@ class RecordedDecision(NamedTuple):
     def refusal(self) -> RecordedRefusal:
         """Build the 409 for a write that is held or rejected."""
         # Clients append their own words to the message, so the link must not be the last thing in it.
-        link = f"\nSee {self.public_url}/decisions/{self.id} for the details." if self.public_url else ""
+        link = f"\nSee {self.link} for the details." if self.link else ""
         return RecordedRefusal(409, 409, self.decision.message + link, self.headers)
 
 
@@ -75,7 +76,9 @@ async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> R
         same_request = (request.subject, request.digest, request.binding.digest)
         dedup_key = digest_of(*same_request, decision.decision, decision.approval_id, decision.principal)
         decision = replace(decision, dedup_key=dedup_key)
-    return RecordedDecision(decision, await decisions.record(tx, decision), services.config.public_url)
+    decision_id = await decisions.record(tx, decision)
+    link = await link_to_decision(services, tx, decision_id) if decision.outcome is Outcome.STOPPED else None
+    return RecordedDecision(decision, decision_id, link)
 
 
 async def record_hold(tx: Transaction, request: ApprovalRequest, pending: Approval) -> None:
