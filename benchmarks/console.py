@@ -54,6 +54,14 @@ PAGES = {
         "/decisions/1",
         *(f"{route}{query}" for route in ("/decisions?", "/api/v1/decisions?limit=1000&") for query in FILTERS),
     ],
+    "Decisions, by date, by part of a name and by what happened": [
+        *(f"/decisions?{query}" for query in ("q=none", "q=team0.", "result=held", "result=bypassed&q=team")),
+        *(
+            f"{route}{period}"
+            for route in ("/decisions?", "/api/v1/decisions?limit=1000&")
+            for period in (f"since={day(-400)}", f"until={day(-350)}", f"since={day(-200)}&until={day(-199)}")
+        ),
+    ],
     "Approvals, by status and subject": [
         "/approvals",
         "/approvals?status=all",

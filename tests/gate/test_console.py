@@ -29,6 +29,12 @@ class Browser(Client):
         return answer.body.decode()
 
 
+def words(page):
+    """Return the text of a page's content, without its markup."""
+    content = page.partition("<main")[2].partition(">")[2].replace("<wbr>", "")
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", content)).split())
+
+
 def status_of(gate, held):
     return gate.admin.get(f"/api/v1/approvals/{held.approval}")["status"]
 
@@ -168,6 +174,7 @@ def test_subjects_are_searched_and_paged(tmp_path, own_upstream):
         pages = [browser.page(f"/subjects?{query}") for query in ("", "page=2", "q=TOPIC-5", "q=finance")]
 
     assert [page.count('href="/subjects/topic') for page in pages] == [50, 10, 10, 10]
+    assert pages[0].count(">1.0.0<") == 50  # These predate the gate, and the ledger has not numbered them.
     assert ('rel="next"' in pages[0], 'rel="next"' in pages[1], "1.0.1" in pages[1]) == (True, False, True)
 
 

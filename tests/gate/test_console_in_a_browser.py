@@ -10,7 +10,7 @@ from tests.support.browser import expect, sync_playwright
 from tests.support.gate import TOKEN, Gate
 from tests.support.postgres import free_port
 from tests.support.require import missing
-from tests.support.schemas import BROKEN, FIRST, PATCHED
+from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 
 pytestmark = pytest.mark.integration
 DECLARED = BROKEN | {"x-semver": "2.0.0"}
@@ -73,7 +73,7 @@ def test_from_the_link_in_a_refusal_to_an_approval(gate, page):
     expect(page.get_by_text("finance has moved")).to_be_visible()
     assert gate.register("orders", DECLARED).verdict == (200, "allow", "major", "2.0.0")
     press(page, "link", "Overview")
-    assert page.locator("svg.chart rect title").all_text_contents()[-1].endswith("1 hold")
+    assert page.locator("svg.chart rect title").all_text_contents()[-1].endswith("1 held")
 
 
 def test_find_a_subject_compare_versions_and_try_a_schema(gate, page):
@@ -109,3 +109,44 @@ def test_light_and_dark_and_a_narrow_screen(gate, page):
 
     assert [at_first, on_a_dark_system, is_dark()] == [False, True, False]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_no_page_is_wider_than_a_phone(gate, page):
+    subject, field = "com_example_" + "settlements" * 8, "a_long_name_" + "x" * 80
+    gate.load(subject, order(fee()), order(fee(), optional(field)))
+    changed = order(fee(4), optional(field, "int"))
+    gate.register(subject, changed)
+    gate.register(subject, {"type": field})
+    sign_in(page, gate.admin.url)
+    page.set_viewport_size({"width": 360, "height": 700})
+    paths = ["/", "/rules", "/subjects", f"/subjects/{subject}", f"/subjects/{subject}/diff"]
+    paths += [f"/decisions?subject={subject}", *(f"/decisions/{each['id']}" for each in gate.decisions(subject))]
+
+    def overflows():
+        return page.evaluate(
+            "[document.documentElement, ...document.querySelectorAll('.scroll')]"
+            ".some(box => box.checkVisibility() && box.scrollWidth > box.clientWidth)"
+        )
+
+    for path in (*paths, f"/check?subject={subject}"):
+        page.goto(gate.admin.url + path)
+        assert not overflows(), path
+    page.locator("#schema").fill(json.dumps(changed))
+    press(page, "button", "Check")
+    assert not overflows()
+
+
+def test_a_link_in_the_scan_report_opens_its_subject(gate, page):
+    held = gate.register(gate.load("scanned", FIRST), DECLARED)
+    gate.approve(held)
+    gate.load("scanned", DECLARED)
+    report = gate.cli("scan", "--registry", gate.url, "--subject", "scanned", "--format", "html").stdout
+    page.route("**/scan.html", lambda route: route.fulfill(body=report, content_type="text/html"))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{gate.admin.url}/scan.html")
+    expect(page.locator(".timeline")).to_be_hidden()
+
+    page.get_by_role("link", name="scanned").first.click()
+
+    expect(page.locator(".timeline")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -14,9 +14,10 @@ import pytest
 from sqlalchemy import event, select, text
 
 from compatgate_proxy.ledger import Ledger, approvals, decision_counts, decision_lists, decisions, tables, versions
-from compatgate_proxy.ledger.decision_lists import DecisionFilter
+from compatgate_proxy.ledger.decision_lists import DecisionFilter, LastAttempt
 from compatgate_proxy.ledger.failures import LedgerDown
 from compatgate_proxy.ledger.housekeeping import expire_old_rows
+from compatgate_proxy.ledger.write_results import WriteResult
 from tests.support.gate import Gate, day, eventually, fresh
 from tests.support.large import YEAR_SECONDS, filling_statements, large_policy, subject_name
 from tests.support.schemas import FIRST, PATCHED, optional, order
@@ -27,6 +28,7 @@ FILTERS = [
         (None, subject_name(0), subject_name(7)), (None, "register", "delete"), (None, "allow", "hold", "warn")
     )
 ]
+RESULTS = {"allow": WriteResult.ADMITTED, "hold": WriteResult.HELD, "reject": WriteResult.REJECTED}
 ENDLESS = text("WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n FROM numbers) SELECT count(*) FROM numbers")
 
 
@@ -70,13 +72,41 @@ def test_lists_and_counts_agree_with_the_rows(database):
 
             start, step = time.time() - YEAR_SECONDS / 1.5, 7 * 86_400
             recent = [row for row in rows if row.last_at >= start]
-            expected = Counter((int((row.last_at - start) // step), row.decision) for row in recent)
-            assert Counter(await decision_counts.over_time(tx, start, step, 52)) == expected
+            expected = Counter((int((row.last_at - start) // step), RESULTS[row.decision]) for row in recent)
+            assert await decision_counts.over_time(tx, start, step, 52) == expected
             for column in ("subject", "rule"):
                 counts = Counter(getattr(row, column) for row in recent if row.decision in ("hold", "reject"))
-                assert dict(await decision_counts.most_stopped(tx, column, start, 100)) == counts
+                objections = await decision_counts.most_objections(tx, column, start, 100)
+                assert {name: stopped for name, stopped, _ in objections} == counts
 
     with_ledger(database, compare, size=600)
+
+
+def test_pages_by_last_attempt_and_by_date_agree_with_the_rows(database):
+    async def compare(ledger):
+        async with ledger.write() as tx:
+            await tx.execute(text(f"UPDATE decisions SET last_at = {time.time()} WHERE id % 7 = 0"))
+            rows = (await tx.execute(select(tables.decisions))).all()
+            since, before = time.time() - YEAR_SECONDS / 3, time.time() - YEAR_SECONDS / 5
+            in_period = [row for row in rows if row.last_at >= since and row.at < before]
+            for wanted, matching in {
+                DecisionFilter(): rows,
+                DecisionFilter(since=since, before=before): in_period,
+                DecisionFilter(part_of_subject="EAM1."): [row for row in rows if row.subject == subject_name(1)],
+                DecisionFilter(part_of_subject="team_"): [],
+                DecisionFilter(result=WriteResult.REJECTED): [row for row in rows if row.decision == "reject"],
+            }.items():
+                by_attempt, cursor = [], None
+                while page := await decision_lists.last_attempted(tx, 20, cursor, wanted):
+                    by_attempt += [(row.last_at, row.id) for row in page]
+                    cursor = LastAttempt(*by_attempt[-1])
+                by_id = []
+                while page := await decision_lists.newest(tx, 20, by_id[-1] if by_id else None, wanted):
+                    by_id += [row.id for row in page]
+                assert by_attempt == sorted(((row.last_at, row.id) for row in matching), reverse=True)
+                assert by_id == sorted((row.id for row in matching), reverse=True)
+
+    with_ledger(database, compare, size=200)
 
 
 def test_reports_are_answered_from_indexes(database, request):
@@ -94,10 +124,27 @@ def test_reports_are_answered_from_indexes(database, request):
                 assert not re.search("Seq Scan|Backward using decisions_pkey", plan), (wanted, plan)
             else:
                 assert re.search(alone(f"decisions_by_{first_filter}"), plan), (wanted, plan)
+        for wanted in (
+            DecisionFilter(),
+            DecisionFilter(subject_name(0), "register", "allow", since=start, before=time.time()),
+            DecisionFilter(part_of_subject="eam7", result=WriteResult.REJECTED),
+        ):
+            for report in (
+                lambda tx, wanted=wanted: decision_lists.last_attempted(tx, 50, LastAttempt(time.time(), 1), wanted),
+                lambda tx, wanted=wanted: decision_lists.newest(tx, 50, None, wanted._replace(since=start)),
+            ):
+                plan = await plan_of(ledger, report)
+                index = "attempts_by_subject" if wanted.subject else "decisions_by_time"
+                assert re.search(alone(r"\w+" if is_shared else index), plan), plan
+        # Every replica asks this again and again, so it must read only the latest rows.
+        plan = await plan_of(
+            ledger, lambda tx: decisions.registry_changes(tx, list(decisions.DecisionKind), time.time())
+        )
+        assert "decisions_by_time" in plan
         for index, report in {
-            "decisions_by_time": lambda tx: decision_counts.over_time(tx, start, 86_400, 30),
-            "refusals_by_subject": lambda tx: decision_counts.most_stopped(tx, "subject", start, 5),
-            "refusals_by_rule": lambda tx: decision_counts.most_stopped(tx, "rule", start, 5),
+            "decisions_by_(outcome|time)": lambda tx: decision_counts.over_time(tx, start, 86_400, 30),
+            "refusals_by_subject": lambda tx: decision_counts.most_objections(tx, "subject", start, 5),
+            "refusals_by_rule": lambda tx: decision_counts.most_objections(tx, "rule", start, 5),
         }.items():
             assert re.search(alone(index), plan := await plan_of(ledger, report)), plan
         assert "approvals_by_time" in await plan_of(ledger, lambda tx: approvals.page(tx, 20, None, None, None))

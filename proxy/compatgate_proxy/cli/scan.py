@@ -1,6 +1,7 @@
 """`compatgate scan`: what the gate would have done, had it always been there."""
 
 import json
+import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,11 +32,13 @@ from compatgate_proxy.service.standalone.scan import scan_registry
 from compatgate_rules import Policy
 from compatgate_rules.catalog import RULES
 from compatgate_rules.reports.scan import SubjectScan
+from compatgate_rules.reports.scan_steps import NextCommand, ScanStep, next_steps
 from compatgate_rules.reports.scan_summary import ScanSummary, summarize
-from compatgate_rules.text.wording import clip, show
+from compatgate_rules.text.wording import show
 
 _MAX_ROWS = 15
 """How many silent breaks, and how many rules, the terminal shows."""
+_MAX_SUBJECT_STEPS = 10
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +77,7 @@ def scan(
         summary=summarize(scans),
         subjects=scans,
     )
-    write_output(_render(report, style), output)
+    write_output(_render(report, style, policy_file), output)
     sys.exit(2 if report.summary.errors else 0)
 
 
@@ -93,30 +96,58 @@ async def scan_with_progress_bar(
         return await scan_registry(reader, policy, patterns, show_progress)
 
 
-def _render(report: ScanReport, style: str) -> str:
-    if style == "html":
-        return pages.render("scan.html", report=report, rules=RULES, stylesheet=pages.STYLESHEET)
+def _render(report: ScanReport, style: str, policy_file: Path | None) -> str:
     if style == "json":
         return json.dumps(to_json(report), indent=2)
-    return _as_tables(report.subjects, report.summary)
+    steps = [(step, _command_for(step, report.registry, policy_file)) for step in _first_steps(report.subjects)]
+    if style == "html":
+        positions = {subject_scan.subject: position for position, subject_scan in enumerate(report.subjects, 1)}
+        variables = {"report": report, "steps": steps, "positions": positions, "rules": RULES}
+        return pages.render("scan.html", stylesheet=pages.STYLESHEET, **variables)
+    return _as_tables(report.subjects, report.summary, steps)
 
 
-def _as_tables(scans: Sequence[SubjectScan], summary: ScanSummary) -> str:
+def _first_steps(scans: Sequence[SubjectScan]) -> list[ScanStep]:
+    steps = next_steps(scans)
+    return [step for step in steps if step.subject][:_MAX_SUBJECT_STEPS] + [step for step in steps if not step.subject]
+
+
+def _command_for(step: ScanStep, registry: str, policy_file: Path | None) -> str:
+    policy = ["--policy", str(policy_file)] if policy_file else []
+    subject = step.subject or ""
+    # Without the two dashes, a name that starts with one would be read as an option.
+    subject_argument = ["--", subject] if subject.startswith("-") else [subject]
+    arguments = {
+        NextCommand.SCAN_AGAIN: ["scan", "--registry", registry, *policy, f"--subject={subject}"],
+        NextCommand.HISTORY: ["history", "--registry", registry, *policy, *subject_argument],
+        NextCommand.POLICY_INIT: ["policy", "init", "--registry", registry],
+        NextCommand.OBSERVE: ["serve", "--upstream", registry, *policy, "--observe"],
+    }
+    return shlex.join(["compatgate", *arguments[step.command]])
+
+
+def _as_tables(scans: Sequence[SubjectScan], summary: ScanSummary, steps: Sequence[tuple[ScanStep, str]]) -> str:
     report = Report("text")
     header = ["Subject", "Type", "Level", "Versions", "Would be", "Refused", "Breaks", "Mostly"]
     report.table(header, [_subject_row(subject_scan) for subject_scan in scans])
     if summary.silent_breaks:
         report.title("Silent breaks already stored: a reader can get wrong values, and no error")
         rows = [
-            [subject_scan.subject, silent_break.registry_version, clip(silent_break.path, 50), silent_break.rule]
+            [subject_scan.subject, silent_break.registry_version, silent_break.path, silent_break.rule]
             for subject_scan in scans
             for silent_break in subject_scan.silent_breaks
         ]
         report.table(["Subject", "Version", "Field", "Rule"], rows[:_MAX_ROWS])
+        if rows[_MAX_ROWS:]:
+            report.line(f"The HTML and JSON reports have the other {len(rows) - _MAX_ROWS}.")
     report.table(["Refused by", "Versions"], [[refusal.rule, refusal.count] for refusal in summary.rules[:_MAX_ROWS]])
     unreadable = [subject_scan for subject_scan in scans if subject_scan.error]
     report.items(f"{subject_scan.subject} could not be read: {subject_scan.error}" for subject_scan in unreadable)
     report.items(_describe_totals(summary))
+    report.title("What to do first")
+    for number, (step, command) in enumerate(steps, 1):
+        report.line(f"{number}. {step.subject}: {step.problem}" if step.subject else f"{number}. {step.problem}")
+        report.items([f"Fix: {step.fix}", f"Next: {command}"])
     return report.text
 
 
@@ -134,7 +165,7 @@ def _describe_totals(summary: ScanSummary) -> list[str]:
 
 def _subject_row(subject_scan: SubjectScan) -> list[object]:
     return [
-        clip(subject_scan.subject, 60),
+        subject_scan.subject,
         subject_scan.type,
         subject_scan.compatibility or subject_scan.registry_level,
         len(subject_scan.versions),

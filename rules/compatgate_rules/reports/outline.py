@@ -52,7 +52,7 @@ def outline(root: Type) -> list[FieldOutline]:
         names = field.path.split(".")
         return [first_position.get(".".join(names[:depth]), 0) for depth in range(1, len(names) + 1)]
 
-    return sorted((_outline_field(path, field) for path, field in fields), key=positions_from_root)
+    return sorted((outline_field(path, field) for path, field in fields), key=positions_from_root)
 
 
 def category(alternative: Alternative) -> str:
@@ -95,7 +95,7 @@ def _element_type(alternative: Alternative) -> Type | None:
     return None
 
 
-def _outline_field(path: str, field: Field) -> FieldOutline:
+def outline_field(path: str, field: Field) -> FieldOutline:
     return FieldOutline(
         path=path,
         categories=tuple(dict.fromkeys(map(category, field.type.alternatives))),

@@ -52,6 +52,7 @@ class StoredBreak:
     against: int | None
     """The earlier version that it conflicts with."""
     message: str
+    fix: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -129,6 +130,7 @@ def _breaks_in(verdicts: Mapping[int, Verdict]) -> tuple[StoredBreak, ...]:
                 path=finding.path,
                 against=finding.against,
                 message=finding.message,
+                fix=finding.fix,
             )
             breaks.setdefault((number, finding.rule, finding.path), stored_break)
     return tuple(breaks[key] for key in sorted(breaks))

@@ -1,4 +1,4 @@
-"""The layout of the chart of decisions over time, as stacked bars.
+"""The layout of the chart of writes over time, as stacked bars.
 
 Horizontal positions are in per cent, so that the chart fits any width. Vertical ones are in pixels from the top.
 """
@@ -7,11 +7,10 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from compatgate_rules.verdict import Decision
+from compatgate_proxy.ledger.write_results import WriteResult
 
-DECISION_WORDS: tuple[str, ...] = get_args(Decision)
 _TOP = 8
 _BOTTOM = 152
 _LEFT = 4
@@ -35,7 +34,7 @@ class Period(NamedTuple):
 
 
 class BarSegment(NamedTuple):
-    decision: str
+    result: WriteResult
     y: float
     height: float
 
@@ -44,7 +43,7 @@ class Bar(NamedTuple):
     x: float
     label: str
     has_axis_label: bool
-    counts: Counter[str]
+    counts: Counter[WriteResult]
     segments: list[BarSegment]
 
 
@@ -57,18 +56,17 @@ class Chart(NamedTuple):
     bars: list[Bar]
     bar_width: float
     grid_lines: list[GridLine]
-    totals: dict[str, int]
-    """The count of each decision over the whole period."""
+    totals: dict[WriteResult, int]
+    """The count of each result over the whole period."""
 
 
-def lay_out_chart(counts: Mapping[tuple[int, str], int], period: Period, start: float) -> Chart:
-    """Lay out `counts`, whose keys are the index of a bar and a decision."""
+def lay_out_chart(counts: Mapping[tuple[int, WriteResult], int], period: Period, start: float) -> Chart:
+    """Lay out `counts`, whose keys are the index of a bar and a result."""
     counts_by_bar = [
-        Counter({decision: counts.get((index, decision), 0) for decision in DECISION_WORDS})
-        for index in range(period.bar_count)
+        Counter({result: counts.get((index, result), 0) for result in WriteResult}) for index in range(period.bar_count)
     ]
     grid_step = _round_up(max(bar_counts.total() for bar_counts in counts_by_bar) / 2)
-    pixels_per_decision = (_BOTTOM - _TOP) / (2 * grid_step)
+    pixels_per_write = (_BOTTOM - _TOP) / (2 * grid_step)
     slot_width = (100 - _LEFT) / period.bar_count
     bars = [
         Bar(
@@ -76,15 +74,15 @@ def lay_out_chart(counts: Mapping[tuple[int, str], int], period: Period, start: 
             label=datetime.fromtimestamp(start + index * period.bar_seconds, UTC).strftime(period.label_format),
             has_axis_label=_has_axis_label(index, period),
             counts=bar_counts,
-            segments=_stack_segments(bar_counts, pixels_per_decision),
+            segments=_stack_segments(bar_counts, pixels_per_write),
         )
         for index, bar_counts in enumerate(counts_by_bar)
     ]
     return Chart(
         bars=bars,
         bar_width=round(slot_width * _BAR_SHARE, 2),
-        grid_lines=[GridLine(_BOTTOM - value * pixels_per_decision, value) for value in (0, grid_step, 2 * grid_step)],
-        totals={decision: sum(bar.counts[decision] for bar in bars) for decision in DECISION_WORDS},
+        grid_lines=[GridLine(_BOTTOM - value * pixels_per_write, value) for value in (0, grid_step, 2 * grid_step)],
+        totals={result: sum(bar.counts[result] for bar in bars) for result in WriteResult},
     )
 
 
@@ -95,15 +93,15 @@ def _has_axis_label(index: int, period: Period) -> bool:
     return (last_labelled - index) % bars_per_label == 0
 
 
-def _stack_segments(counts: Counter[str], pixels_per_decision: float) -> list[BarSegment]:
+def _stack_segments(counts: Counter[WriteResult], pixels_per_write: float) -> list[BarSegment]:
     segments = []
     top = float(_BOTTOM)
-    for decision in DECISION_WORDS:
-        if counts[decision]:
-            height = counts[decision] * pixels_per_decision
+    for result in WriteResult:
+        if counts[result]:
+            height = counts[result] * pixels_per_write
             top -= height
             # One pixel is left as a gap, but even the smallest segment stays visible.
-            segments.append(BarSegment(decision, y=round(top, 1), height=round(max(height - 1, 1), 1)))
+            segments.append(BarSegment(result, y=round(top, 1), height=round(max(height - 1, 1), 1)))
     return segments
 
 

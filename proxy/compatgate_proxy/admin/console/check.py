@@ -1,23 +1,37 @@
 """The page on which a schema is judged without being registered."""
 
+import json
+from collections.abc import Mapping
 from pathlib import PurePath
 
 import orjson
 
-from compatgate_proxy.admin.api.migration_params import ProposedSchemaParams
 from compatgate_proxy.admin.api.params import SubjectParams
 from compatgate_proxy.admin.console.request import PageRequest
 from compatgate_proxy.admin.console.responses import HtmlPage, form_page
-from compatgate_proxy.errors import Refusal
+from compatgate_proxy.errors import Invalid, Refusal
+from compatgate_proxy.registry.reader import RegistryVersion
 from compatgate_proxy.schema_files.editing import source_with_job
 from compatgate_proxy.schema_files.text import parse_job
-from compatgate_proxy.service.history.check_inputs import proposed_check_input, stored_check_input
-from compatgate_proxy.service.registration.repairs import with_repair
-from compatgate_rules import Verdict
-from compatgate_rules.checking.already_stored import judge_unless_known
-from compatgate_rules.formats import FORMATS
+from compatgate_proxy.service.history.check_inputs import snapshot_as_gate
+from compatgate_proxy.service.reports import schema_check
+from compatgate_proxy.service.reports.schema_check import SchemaCheck, keys_beside_schema
+from compatgate_rules import SchemaError
+from compatgate_rules.formats import FORMATS, SCHEMA_TYPES, guess_type, is_supported
 from compatgate_rules.repair.renames import parse_renames
+from compatgate_rules.schema import DEFAULT_TYPE
+from compatgate_rules.text import jsontext
+from compatgate_rules.text.jsontext import Json
+from compatgate_rules.text.wording import show
 
+_FIELDS = ("subject", "type", "schema", "keys", "renames")
+_KEYS_BESIDE_SCHEMA = ("references", "metadata", "ruleSet")
+_MAX_KEYS_LENGTH = 2**18
+_OBSERVED = "This subject is in observe mode, so the gate would still forward the schema to the registry."
+_REFERENCES_ADDED = (
+    "The schema needs references and had none, so it was checked with those of the latest version. "
+    "They are filled in below, and a producer must send them too."
+)
 _MAX_INDENTED_BYTES = 1_000_000
 _STARTS_OF_JSON = ("{", "[", '"', "/")
 """How a schema in JSON can begin. The slash is that of a comment."""
@@ -25,28 +39,43 @@ _STARTS_OF_JSON = ("{", "[", '"', "/")
 
 async def show_form(request: PageRequest) -> HtmlPage:
     """Show the form. If the link names a subject, its latest version is filled in."""
+    form = dict.fromkeys(_FIELDS, "") | {"subject": request.values.get("subject", "")}
+    if not form["subject"]:
+        return _check_page(form)
     try:
-        check_input = await stored_check_input(request.services, request.params(SubjectParams).subject)
-    except Refusal:
-        return _check_page(request, "")
-    return _check_page(request, _indent_if_json(check_input.schema.text))
+        latest = (await snapshot_as_gate(request.services, request.params(SubjectParams).subject)).latest
+    except Refusal as refusal:
+        return _check_page(form, refusal=refusal)
+    if latest:
+        keys = _keys_as_text(keys_beside_schema(latest))
+        form |= {"type": latest.type, "schema": _indent_if_json(latest.text), "keys": keys}
+    return _check_page(form)
 
 
 async def check_schema(request: PageRequest) -> HtmlPage:
     # A browser sends each line end as CR LF, and a file's are line feeds by the time it is parsed.
-    text, services = request.values.get("schema", "").replace("\r\n", "\n"), request.services
+    form = {name: request.values.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
+    text, services = form["schema"], request.services
+    is_observed = False
     try:
         renames = _confirmed_renames(request)
-        params = await _parse_pasted(request, text)
-        check_input = await proposed_check_input(services, params.subject, params.proposed_schema())
-        verdict = await services.workers.run(judge_unless_known, check_input)
-        verdict = await with_repair(services, verdict, check_input, renames)
-        repaired = verdict.repair.schema if verdict.repair else None
+        subject = request.params(SubjectParams, subject=form["subject"].strip()).subject
+        snapshot = await snapshot_as_gate(services, subject)
+        is_observed = not services.policy.for_subject(snapshot.subject).enforced
+        body = await _registration_body(request, form, snapshot.latest)
+        check = await schema_check.check_schema(services, subject, body, renames, snapshot.latest)
+        repaired = check.verdict.repair.schema if check.verdict.repair else None
         if repaired is not None:
             repaired = await services.workers.run(source_with_job, _file_name_for(text), text, repaired)
     except Refusal as refusal:
-        return _check_page(request, text, refusal=refusal)
-    return _check_page(request, text, verdict, repaired=repaired)
+        return _check_page(
+            form, refusal=refusal, note=_OBSERVED if is_observed and isinstance(refusal, Invalid) else None
+        )
+    if check.body == body:
+        return _check_page(form, check=check, repaired=repaired)
+    return _check_page(
+        form | {"keys": _keys_as_text(check.body)}, check=check, repaired=repaired, note=_REFERENCES_ADDED
+    )
 
 
 def _confirmed_renames(request: PageRequest) -> dict[str, str]:
@@ -60,44 +89,68 @@ def _file_name_for(text: str) -> PurePath:
     return PurePath("schema.json" if text.lstrip().startswith(_STARTS_OF_JSON) else "schema.yaml")
 
 
-async def _parse_pasted(request: PageRequest, text: str) -> ProposedSchemaParams:
+async def _registration_body(
+    request: PageRequest, form: Mapping[str, str], latest: RegistryVersion | None
+) -> dict[str, Json]:
     """Read the text as `compatgate check` reads a file, so that it may also be YAML or a registration's body."""
-    file = await request.services.workers.run(parse_job, _file_name_for(text), text, request.values.get("type") or None)
+    text, keys = form["schema"], _parse_keys(form["keys"])
+    latest_type = latest.type if latest else DEFAULT_TYPE
+    is_json = text.lstrip().startswith(("{", "[", '"'))
+    schema_type = form["type"] or (None if is_json or is_supported(latest_type) else latest_type)
+    file = await request.services.workers.run(parse_job, _file_name_for(text), text, schema_type)
     if isinstance(file, str):
         raise Refusal(422, 422, file)
-    return request.params(
-        ProposedSchemaParams,
-        subject=request.values.get("subject", "").strip(),
-        schema=file.schema.text,
-        schemaType=file.schema.type or None,
-        references=file.references,
-        **file.contract_keys(),
-    )
+    if file.references:
+        keys["references"] = [reference.model_dump() for reference in file.references]
+    schema_type = file.schema.type or guess_type(file.schema.text) or latest_type
+    return keys | file.contract_keys() | {"schema": file.schema.text, "schemaType": schema_type}
+
+
+def _parse_keys(text: str) -> dict[str, Json]:
+    problem = "The references, metadata and rule set"
+    if len(text) > _MAX_KEYS_LENGTH:
+        raise Refusal(413, 413, f"{problem} may hold {_MAX_KEYS_LENGTH} characters.")
+    try:
+        keys = jsontext.load(text) if text.strip() else {}
+    except SchemaError as error:
+        raise Refusal(422, 422, f"{problem} cannot be read: {error}.") from None
+    if not isinstance(keys, dict) or keys.keys() - _KEYS_BESIDE_SCHEMA:
+        allowed = ", ".join(_KEYS_BESIDE_SCHEMA)
+        raise Refusal(422, 422, f"{problem} must be a JSON object with no keys but {allowed}, not {show(keys)}.")
+    return keys
+
+
+def _keys_as_text(body: Mapping[str, Json]) -> str:
+    keys = {key: body[key] for key in _KEYS_BESIDE_SCHEMA if key in body}
+    return json.dumps(keys, indent=2) if keys else ""
 
 
 def _indent_if_json(text: str) -> str:
     try:
-        indented = orjson.dumps(orjson.loads(text), option=orjson.OPT_INDENT_2)
+        document = orjson.loads(text)
+        indented = orjson.dumps(document, option=orjson.OPT_INDENT_2)
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return text
-    return indented.decode() if len(indented) < _MAX_INDENTED_BYTES else text
+    # orjson rounds an integer of more than 64 bits, which would make it another schema.
+    return indented.decode() if len(indented) < _MAX_INDENTED_BYTES and document == json.loads(text) else text
 
 
 def _check_page(
-    request: PageRequest,
-    text: str,
-    verdict: Verdict | None = None,
+    form: Mapping[str, str],
+    *,
+    check: SchemaCheck | None = None,
     refusal: Refusal | None = None,
     repaired: str | None = None,
+    note: str | None = None,
 ) -> HtmlPage:
+    names = dict.fromkeys(filter(None, (*SCHEMA_TYPES, form["type"])))
     variables = {
-        "subject": request.values.get("subject", ""),
-        "formats": FORMATS.values(),
-        "schema_type": request.values.get("type", ""),
-        "text": text,
-        "renames": request.values.get("renames", ""),
-        "repaired": repaired,
+        "form": form,
+        "type_titles": {name: FORMATS[name].title if name in FORMATS else name for name in names},
+        "check": check,
         # The other pages show verdicts from the ledger, so the macros take a verdict's JSON.
-        "verdict": verdict.to_dict() if verdict else None,
+        "verdict": check.verdict.to_dict() if check else None,
+        "repaired": repaired,
+        "note": note,
     }
     return form_page("check.html", variables, refusal)

@@ -19,7 +19,8 @@ async def show_overview(request: PageRequest) -> HtmlPage:
     overview = await load_overview(request.services, start, period.bar_seconds, period.bar_count)
     variables = {
         "overview": overview,
-        "chart": lay_out_chart(overview.decision_counts, period, start),
+        "chart": lay_out_chart(overview.write_counts, period, start),
+        "since": clock.timestamp(start),
         "periods": _PERIODS,
         "chosen_period": period,
         "is_observing": not request.services.policy.enforces_anything,

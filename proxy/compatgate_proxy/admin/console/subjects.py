@@ -14,7 +14,7 @@ from compatgate_proxy.service.history.check_inputs import stored_check_input
 from compatgate_proxy.service.reports.subjects import search_subjects, subject_details, summarize_subjects
 from compatgate_rules.check_input import StoredVersion
 from compatgate_rules.consumers.inventory import UNOBSERVED_READERS_NOTE
-from compatgate_rules.reports.changelog import diff_versions
+from compatgate_rules.reports.version_diff import diff_versions
 
 _SUBJECTS_PER_PAGE = 50
 
@@ -69,16 +69,10 @@ async def show_diff(request: PageRequest) -> HtmlPage:
     params = request.params(_DiffParams)
     check_input = await stored_check_input(request.services, params.subject)
     choice = _choose_versions(check_input.history, params.old, params.new)
-    fields = []
+    diff = None
     if choice.old is not choice.new:
-        fields = await request.services.workers.run(diff_versions, check_input, choice.old, choice.new)
-    variables = {
-        "subject": check_input.subject,
-        "choice": choice,
-        "changed": [field for field in fields if field.is_changed],
-        "unchanged": [field for field in fields if not field.is_changed],
-    }
-    return HtmlPage("diff.html", variables)
+        diff = await request.services.workers.run(diff_versions, check_input, choice.old, choice.new)
+    return HtmlPage("diff.html", {"subject": check_input.subject, "choice": choice, "diff": diff})
 
 
 def _choose_versions(

@@ -1,14 +1,19 @@
 """Browsing subjects: searching for them, and gathering all that the gate knows of one."""
 
+import asyncio
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from compatgate_proxy.concurrent import in_report_thread
+from compatgate_proxy.concurrent import in_report_thread, map_concurrently
+from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import versions
 from compatgate_proxy.ledger.decision_lists import DecisionFilter
 from compatgate_proxy.ledger.decisions import DecisionRow
-from compatgate_proxy.service.history.check_inputs import subjects_as_gate
-from compatgate_proxy.service.reports.decision_log import list_decisions
+from compatgate_proxy.service.history.check_inputs import latest_as_gate, snapshot_as_gate, subjects_as_gate
+from compatgate_proxy.service.history.reconcile import preview
+from compatgate_proxy.service.reports.decision_log import list_by_last_attempt
 from compatgate_proxy.service.reports.version_history import recorded_changelog
 from compatgate_proxy.service.services import Services
 from compatgate_rules import Policy
@@ -23,13 +28,16 @@ from compatgate_rules.policy.load import owner_for
 from compatgate_rules.reports.changelog import ChangelogEntry
 
 _LATEST_DECISIONS = 5
+_NUMBERING_SECONDS = 5
+"""How long a page of subjects may start to number histories that the ledger lacks."""
+_READING_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
 class SubjectSummary:
     name: str
     version: str | None
-    """The latest semantic version, or None if the ledger has none for the subject."""
+    """The latest semantic version, else the registry's number as in `version 3`, or None if that cannot be read."""
     settings: Settings
 
 
@@ -59,14 +67,43 @@ async def search_subjects(services: Services, query: str) -> list[str]:
 async def summarize_subjects(services: Services, subjects: Sequence[str]) -> list[SubjectSummary]:
     async with services.ledger.read() as tx:
         latest = await versions.latest_semvers(tx, subjects)
-    return [SubjectSummary(subject, latest.get(subject), services.policy.for_subject(subject)) for subject in subjects]
+    unnumbered = await _versions_from_registry(services, [subject for subject in subjects if not latest.get(subject)])
+    return [
+        SubjectSummary(subject, latest.get(subject) or unnumbered.get(subject), services.policy.for_subject(subject))
+        for subject in subjects
+    ]
+
+
+async def _versions_from_registry(services: Services, subjects: Sequence[str]) -> dict[str, str]:
+    """Number subjects as the gate will at their next change. Those that take too long keep the registry's number."""
+    found: dict[str, str] = {}
+    deadline = time.monotonic() + _NUMBERING_SECONDS
+
+    async def read(subject: str) -> None:
+        # One subject that cannot be read must not hide the list.
+        with suppress(Refusal):
+            if time.monotonic() > deadline:
+                if entry := await latest_as_gate(services, subject):
+                    found[subject] = f"version {entry.version.number}"
+                return
+            snapshot = await snapshot_as_gate(services, subject)
+            if latest := snapshot.latest:
+                found[subject] = f"version {latest.number}"
+                row = (await preview(services, services.own_reader, snapshot)).live_rows.get(latest.number)
+                if row and row.semver:
+                    found[subject] = row.semver
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_READING_SECONDS):
+            await map_concurrently(subjects, read)
+    return found
 
 
 async def subject_details(services: Services, check_input: CheckInput) -> SubjectDetails:
     workers = services.workers
     consumers = consumers_of(check_input)
     has_deprecations = bool(check_input.history[-1].deprecations)
-    decisions = await list_decisions(services, DecisionFilter(subject=check_input.subject), _LATEST_DECISIONS)
+    decisions = await list_by_last_attempt(services, DecisionFilter(subject=check_input.subject), _LATEST_DECISIONS)
     return SubjectDetails(
         settings=check_input.settings,
         level=check_input.level.union(check_input.settings.floor),
