@@ -102,6 +102,13 @@ def test_metadata_counts(gate):
     assert in_a_body == beside == gate.register(subject, major, **metadata).verdict[1] == "allow"
 
 
+def test_a_pasted_body_is_judged_with_all_its_metadata(gate):
+    metadata = {"properties": {"key": "secret"}, "sensitive": ["key"]}
+    subject = gate.load(fresh(), FIRST, metadata=metadata)
+
+    assert "already stored" in check(gate, subject, gate.get(f"/subjects/{subject}/versions/1"))
+
+
 def test_the_type_counts(gate):
     subject = gate.load(fresh(), {"type": "string"}, schemaType="JSON")
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support.browser import expect, sync_playwright
-from tests.support.gate import TOKEN, Gate
+from tests.support.gate import TOKEN, Gate, run
 from tests.support.postgres import free_port
 from tests.support.require import missing
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
@@ -140,7 +140,7 @@ def test_a_link_in_the_scan_report_opens_its_subject(gate, page):
     held = gate.register(gate.load("scanned", FIRST), DECLARED)
     gate.approve(held)
     gate.load("scanned", DECLARED)
-    report = gate.cli("scan", "--registry", gate.url, "--subject", "scanned", "--format", "html").stdout
+    report = run("scan", "--registry", gate.url, "--subject", "scanned", "--format", "html").stdout
     page.route("**/scan.html", lambda route: route.fulfill(body=report, content_type="text/html"))
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(f"{gate.admin.url}/scan.html")

@@ -126,7 +126,7 @@ def test_reports_are_answered_from_indexes(database, request):
                 assert re.search(alone(f"decisions_by_{first_filter}"), plan), (wanted, plan)
         for wanted in (
             DecisionFilter(),
-            DecisionFilter(subject_name(0), "register", "allow", since=start, before=time.time()),
+            DecisionFilter(subject_name(7), "register", "allow", since=start, before=time.time()),
             DecisionFilter(part_of_subject="eam7", result=WriteResult.REJECTED),
         ):
             for report in (
@@ -135,7 +135,7 @@ def test_reports_are_answered_from_indexes(database, request):
             ):
                 plan = await plan_of(ledger, report)
                 index = "attempts_by_subject" if wanted.subject else "decisions_by_time"
-                assert re.search(alone(r"\w+" if is_shared else index), plan), plan
+                assert re.search(alone(index), plan), plan
         # Every replica asks this again and again, so it must read only the latest rows.
         plan = await plan_of(
             ledger, lambda tx: decisions.registry_changes(tx, list(decisions.DecisionKind), time.time())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, case, or_, select, tuple_
+from sqlalchemy import ColumnElement, Select, case, func, or_, select, tuple_
 
 from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.ledger.database import Transaction
@@ -69,7 +69,8 @@ def _ids_by_exact_values(tx: Transaction, wanted: DecisionFilter, before_id: int
         # end, which takes seconds if the matches are old. Only the index has the order that is asked for here.
         query = query.where(column.between(value, value)).order_by(column.desc())
     for column, value in filters[1:]:
-        query = query.where(_equals_without_its_index(tx, column, value))
+        # SQLite has no statistics. Adding an empty text keeps it from this column's index, which lacks the first one.
+        query = query.where((column.concat("") if tx.dialect.name == "sqlite" else column) == value)
     return query.order_by(decisions.c.id.desc())
 
 
@@ -91,25 +92,16 @@ def _conditions(tx: Transaction, wanted: DecisionFilter) -> Iterator[ColumnEleme
         yield row.last_at >= wanted.since
     if wanted.before is not None:
         yield row.at < wanted.before
+    # Adding an empty text, or CASE, keeps the database from the other indexes, with which it would read the rows too.
     for column, value in _exact_values(wanted):
-        yield column == value if column is row.subject else _equals_without_its_index(tx, column, value)
+        yield (column if column is row.subject else column.concat("")) == value
     if wanted.result is not None:
-        has_result = or_(*CONDITIONS[wanted.result])
-        yield case((has_result, True), else_=False) if _is_sqlite(tx) else has_result
+        yield case((or_(*CONDITIONS[wanted.result]), True), else_=False)
     if wanted.part_of_subject is not None:
-        # SQLite's LIKE ignores case by itself, in half the time that it takes with lower().
-        contains = row.subject.contains if _is_sqlite(tx) else row.subject.icontains
-        yield contains(wanted.part_of_subject, autoescape=True)
+        # Only ASCII letters are folded. SQLite's LIKE does that itself, and a locale would take PostgreSQL far longer.
+        name = row.subject if tx.dialect.name == "sqlite" else func.lower(row.subject.collate("C"))
+        yield name.contains(wanted.part_of_subject.encode().lower().decode(), autoescape=True)
 
 
 def _exact_values(wanted: DecisionFilter) -> list[tuple[ColumnElement[str], str]]:
     return [(decisions.c[name], value) for name in _EXACT_COLUMNS if (value := getattr(wanted, name)) is not None]
-
-
-def _equals_without_its_index(tx: Transaction, column: ColumnElement[str], value: str) -> ColumnElement[bool]:
-    return (column.concat("") if _is_sqlite(tx) else column) == value
-
-
-def _is_sqlite(tx: Transaction) -> bool:
-    """SQLite has no statistics, so it takes any index that fits a condition. An expression hides a column from it."""
-    return tx.dialect.name == "sqlite"

@@ -9,10 +9,11 @@ import orjson
 from compatgate_proxy.admin.api.params import SubjectParams
 from compatgate_proxy.admin.console.request import PageRequest
 from compatgate_proxy.admin.console.responses import HtmlPage, form_page
+from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.errors import Invalid, Refusal
 from compatgate_proxy.registry.reader import RegistryVersion
 from compatgate_proxy.schema_files.editing import source_with_job
-from compatgate_proxy.schema_files.text import parse_job
+from compatgate_proxy.schema_files.text import is_wrapper, parse_job
 from compatgate_proxy.service.history.check_inputs import snapshot_as_gate
 from compatgate_proxy.service.reports import schema_check
 from compatgate_proxy.service.reports.schema_check import SchemaCheck, keys_beside_schema
@@ -26,6 +27,7 @@ from compatgate_rules.text.wording import show
 
 _FIELDS = ("subject", "type", "schema", "keys", "renames")
 _KEYS_BESIDE_SCHEMA = ("references", "metadata", "ruleSet")
+_KEYS_KEPT_AS_PASTED = ("metadata", "schemaTagsToAdd", "schemaTagsToRemove", "propagateSchemaTags")
 _MAX_KEYS_LENGTH = 2**18
 _OBSERVED = "This subject is in observe mode, so the gate would still forward the schema to the registry."
 _REFERENCES_ADDED = (
@@ -53,8 +55,7 @@ async def show_form(request: PageRequest) -> HtmlPage:
 
 
 async def check_schema(request: PageRequest) -> HtmlPage:
-    # A browser sends each line end as CR LF, and a file's are line feeds by the time it is parsed.
-    form = {name: request.values.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
+    form = _sent_form(request)
     text, services = form["schema"], request.services
     is_observed = False
     try:
@@ -76,6 +77,22 @@ async def check_schema(request: PageRequest) -> HtmlPage:
     return _check_page(
         form | {"keys": _keys_as_text(check.body)}, check=check, repaired=repaired, note=_REFERENCES_ADDED
     )
+
+
+async def show_form_again(request: PageRequest) -> HtmlPage:
+    """Show the form as it was sent, with a verdict only if the page had one."""
+    if request.values.get("had_verdict") and request.values.get("schema"):
+        return await check_schema(request)
+    return _check_page(_sent_form(request))
+
+
+def refuse_form(request: PageRequest, refusal: Refusal) -> HtmlPage:
+    return _check_page(_sent_form(request), refusal=refusal)
+
+
+def _sent_form(request: PageRequest) -> dict[str, str]:
+    # A browser sends each line end as CR LF, and a file's are line feeds by the time it is parsed.
+    return {name: request.values.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
 
 
 def _confirmed_renames(request: PageRequest) -> dict[str, str]:
@@ -103,7 +120,19 @@ async def _registration_body(
     if file.references:
         keys["references"] = [reference.model_dump() for reference in file.references]
     schema_type = file.schema.type or guess_type(file.schema.text) or latest_type
-    return keys | file.contract_keys() | {"schema": file.schema.text, "schemaType": schema_type}
+    keys |= file.contract_keys() | (await in_report_thread(_keys_of_pasted_body, text) if is_json else {})
+    return keys | {"schema": file.schema.text, "schemaType": schema_type}
+
+
+def _keys_of_pasted_body(text: str) -> dict[str, Json]:
+    """Keep what a body sends beside its schema. An `id` or a `version` is taken to be from the registry's answer."""
+    try:
+        document = jsontext.load(text, comments=True, strict=False)
+    except SchemaError:
+        return {}  # The text is of a type that is not written in JSON, and the registration's own check names that.
+    if not is_wrapper(document):
+        return {}
+    return {key: document[key] for key in _KEYS_KEPT_AS_PASTED if document.get(key) is not None}
 
 
 def _parse_keys(text: str) -> dict[str, Json]:
