@@ -314,6 +314,9 @@ async def registry_changes(tx: Transaction, kinds: Collection[DecisionKind], sin
     """List the recent changes of these kinds that the registry has carried out, or may have."""
     row = decisions.c
     query = select(row.id, row.subject, row.kind, row.outcome, row.registry_version).where(
-        row.last_at >= since, row.kind.in_(kinds), row.outcome.in_(MAY_HAVE_CHANGED_REGISTRY)
+        # Adding the empty text keeps the database from the indexes by kind and by outcome, which hold every old row.
+        row.last_at >= since,
+        row.kind.concat("").in_(kinds),
+        row.outcome.concat("").in_(MAY_HAVE_CHANGED_REGISTRY),
     )
     return {RegistryChange(*values) for values in await tx.execute(query)}

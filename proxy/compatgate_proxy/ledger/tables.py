@@ -23,11 +23,12 @@ from sqlalchemy import (
 metadata = MetaData()
 # SQLite generates ids only for a primary key of the type INTEGER.
 _Id = BigInteger().with_variant(Integer(), "sqlite")
-IS_REFUSAL = text("(decision || '') IN ('hold', 'reject')")
+IS_REFUSAL = text("(decision || '') IN ('hold', 'reject', 'unjudged')")
 """The condition of two partial indexes. A query can use them only if it has these very words, without parameters.
 
 Adding the empty text keeps the database from the index by decision, with which it would read every refusal's row.
 """
+_FILTERED_COLUMNS = ("at", "kind", "decision", "outcome", "approval_id")
 _ONLY_REFUSALS: dict[str, Any] = {"sqlite_where": IS_REFUSAL, "postgresql_where": IS_REFUSAL}
 
 subjects = Table(
@@ -89,11 +90,12 @@ decisions = Table(
     Index("decisions_by_subject", "subject", "id", "kind", "decision"),
     Index("decisions_by_kind", "kind", "id", "decision"),
     Index("decisions_by_decision", "decision", "id"),
-    Index("refusals_by_subject", "subject", "last_at", "decision", **_ONLY_REFUSALS),
-    Index("refusals_by_rule", "rule", "last_at", "decision", **_ONLY_REFUSALS),
+    Index("refusals_by_subject", "subject", "last_at", "decision", "outcome", "kind", **_ONLY_REFUSALS),
+    Index("refusals_by_rule", "rule", "last_at", "decision", "outcome", "kind", **_ONLY_REFUSALS),
     Index("decisions_by_fold", "fold"),
-    Index("decisions_by_time", "last_at", "decision"),
-    Index("decisions_by_outcome", "outcome"),
+    Index("decisions_by_time", "last_at", "id", "subject", *_FILTERED_COLUMNS),
+    Index("attempts_by_subject", "subject", "last_at", "id", *_FILTERED_COLUMNS),
+    Index("decisions_by_outcome", "outcome", "kind", "decision", "last_at", "approval_id"),
     sqlite_autoincrement=True,
 )
 

@@ -1,6 +1,5 @@
-"""What changed from each stored version to the next, or between any two versions."""
+"""What changed from each stored version to the next."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,15 +8,11 @@ from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
 from compatgate_rules.checking.history import replay
 from compatgate_rules.evidence import NO_EVIDENCE
 from compatgate_rules.levels import Bump, Level
-from compatgate_rules.reports.outline import FieldOutline, outline
 from compatgate_rules.verdict import Change, Verdict
 from compatgate_rules.versions import SemVer, major_line
 
 OriginName = Literal["gate", "history", "bypass"]
 """How a version reached the registry: through the gate, before there was a gate, or round the gate."""
-
-_SCHEMA_ITSELF = ""
-"""The path of a change that is about no field."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,20 +28,6 @@ class ChangelogEntry:
     at: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class FieldDiff:
-    """One field in two versions. `old` or `new` is None where that version lacks the field."""
-
-    path: str
-    old: FieldOutline | None
-    new: FieldOutline | None
-    changes: tuple[Change, ...]
-
-    @property
-    def is_changed(self) -> bool:
-        return bool(self.changes) or self.old != self.new
-
-
 def changelog(schema_cache: SchemaCache, check_input: CheckInput) -> list[ChangelogEntry]:
     """List the changes of every version, newest first. The history must already have its semantic versions."""
     verdicts = _compare_in_turn(schema_cache, check_input, check_input.history)
@@ -59,33 +40,6 @@ def changelog(schema_cache: SchemaCache, check_input: CheckInput) -> list[Change
         )
         previous_semver = version.semver
     return list(reversed(entries))
-
-
-def diff_versions(
-    schema_cache: SchemaCache, check_input: CheckInput, old: StoredVersion, new: StoredVersion
-) -> list[FieldDiff]:
-    """Compare every field of either version. A change of the schema as a whole comes first, with an empty path."""
-    _, verdict = _compare_in_turn(schema_cache, check_input, [old, new])
-    changes_by_path: defaultdict[str, list[Change]] = defaultdict(list)
-    for change in verdict.changes:
-        changes_by_path[change.path].append(change)
-    old_fields = _fields_by_path(schema_cache, check_input, old)
-    new_fields = _fields_by_path(schema_cache, check_input, new)
-
-    paths = [*new_fields, *old_fields, *changes_by_path]
-    if _SCHEMA_ITSELF in changes_by_path:
-        paths.insert(0, _SCHEMA_ITSELF)
-    return [
-        FieldDiff(path=path, old=old_fields.get(path), new=new_fields.get(path), changes=tuple(changes_by_path[path]))
-        for path in dict.fromkeys(paths)
-    ]
-
-
-def _fields_by_path(
-    schema_cache: SchemaCache, check_input: CheckInput, version: StoredVersion
-) -> dict[str, FieldOutline]:
-    root = schema_cache.root_of(version.schema, check_input.settings.meanings)
-    return {field.path: field for field in outline(root)} if root else {}
 
 
 def _compare_in_turn(

@@ -6,7 +6,7 @@ from functools import partial
 from aiohttp import web
 
 from compatgate_proxy import log, pages
-from compatgate_proxy.admin.console import approvals, check, decisions, linked, overview, subjects
+from compatgate_proxy.admin.console import approvals, check, decisions, linked, overview, rules, subjects
 from compatgate_proxy.admin.console.forms import FROM_ANOTHER_SESSION, is_sent_by, is_small, local_path, read_form
 from compatgate_proxy.admin.console.request import ConsoleUser, PageRequest
 from compatgate_proxy.admin.console.responses import (
@@ -46,6 +46,7 @@ class WebConsole:
             ("GET", "/approvals", approvals.list_approvals),
             ("POST", "/approvals/{id}", approvals.decide_approval),
             ("GET", "/check", _show_draft_or_form),
+            ("GET", "/rules", rules.list_rules),
             ("POST", "/theme", _choose_theme),
             ("POST", "/sign-out", self._sign_in.sign_out),
         ]

@@ -41,6 +41,14 @@ class ProposedSchema:
     rule_set: Mapping[str, Json] | None = None
 
 
+@asynccontextmanager
+async def reading_as_gate(services: Services) -> AsyncIterator[None]:
+    """Take a turn to read the registry with `services.own_reader`."""
+    with _credential_errors_as_503():
+        async with _reading_for_a_report(services):
+            yield
+
+
 async def snapshot_as_gate(services: Services, subject: str) -> RegistrySnapshot:
     with _credential_errors_as_503():
         async with _reading_for_a_report(services):

@@ -67,16 +67,20 @@ def _keep_every_ruling() -> None:
 def _index_for_reports() -> None:
     op.drop_index("decisions_by_subject", "decisions")
     op.drop_index("decisions_by_time", "decisions")
+    op.drop_index("decisions_by_outcome", "decisions")
     op.create_index("decisions_by_subject", "decisions", ["subject", "id", "kind", "decision"])
     op.create_index("decisions_by_kind", "decisions", ["kind", "id", "decision"])
     op.create_index("decisions_by_decision", "decisions", ["decision", "id"])
-    op.create_index("decisions_by_time", "decisions", ["last_at", "decision"])
-    is_refusal = text("(decision || '') IN ('hold', 'reject')")
+    filtered_columns = ["at", "kind", "decision", "outcome", "approval_id"]
+    op.create_index("decisions_by_time", "decisions", ["last_at", "id", "subject", *filtered_columns])
+    op.create_index("attempts_by_subject", "decisions", ["subject", "last_at", "id", *filtered_columns])
+    op.create_index("decisions_by_outcome", "decisions", ["outcome", "kind", "decision", "last_at", "approval_id"])
+    is_refusal = text("(decision || '') IN ('hold', 'reject', 'unjudged')")
     for column in ("subject", "rule"):
         op.create_index(
             f"refusals_by_{column}",
             "decisions",
-            [column, "last_at", "decision"],
+            [column, "last_at", "decision", "outcome", "kind"],
             sqlite_where=is_refusal,
             postgresql_where=is_refusal,
         )
