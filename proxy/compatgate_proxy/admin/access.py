@@ -23,5 +23,6 @@ def bearer_token(request: web.Request) -> str:
 
 
 def require_role(holder: TokenHolder, role: Role) -> None:
-    if not holder.role.includes(role):
-        raise Refusal(403, 403, f"This needs the role {role}, and the token {holder.name} has {holder.role}.")
+    """Refuse someone who has the role for no team. The use cases check for which teams it is needed."""
+    if holder.teams_for(role) == frozenset():
+        raise Refusal(403, 403, f"This needs the role {role}, and {holder.name} has {holder.role}.")

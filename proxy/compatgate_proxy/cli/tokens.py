@@ -22,18 +22,28 @@ def tokens() -> None:
     multiple=True,
     help="The holder's principal at the registry, whose requests the holder cannot approve. Repeatable.",
 )
+@click.option(
+    "--team",
+    "teams",
+    multiple=True,
+    help="An owner in the policy for whom the token acts. Repeatable. A token without teams acts for all.",
+)
 @with_admin
-def create(admin: AdminClient, name: str, role: str, principals: tuple[str, ...]) -> None:
+def create(admin: AdminClient, name: str, role: str, principals: tuple[str, ...], teams: tuple[str, ...]) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
-    click.echo(admin.call("POST", "/tokens", {"name": name, "role": role, "principals": principals})["token"])
+    scope = {"teams": teams} if teams else {}  # A gate of release 0.1.0 refuses this key.
+    click.echo(admin.call("POST", "/tokens", {"name": name, "role": role, "principals": principals, **scope})["token"])
 
 
 @tokens.command("list")
 @with_admin
 def list_tokens(admin: AdminClient) -> None:
-    """List the tokens' names and roles."""
-    rows = [[token["name"], token["role"], ", ".join(token["principals"])] for token in admin.items("/tokens")]
-    click.echo(table([["NAME", "ROLE", "PRINCIPALS"], *rows]))
+    """List the tokens' names, roles and teams."""
+    rows = [
+        [token["name"], token["role"], ", ".join(token["principals"]), ", ".join(token.get("teams") or ["(all)"])]
+        for token in admin.items("/tokens")
+    ]
+    click.echo(table([["NAME", "ROLE", "PRINCIPALS", "TEAMS"], *rows]))
 
 
 @tokens.command()

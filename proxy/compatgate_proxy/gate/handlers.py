@@ -120,6 +120,7 @@ def _answer_with_prediction(services: Services, request: ProxyRequest, predictio
             "expires_at": timestamp(approval.expires_at),
             "decided_by": approval.decided_by,
             "reason": approval.reason,
+            "awaited": approval.awaited,
         }
     return request.answer(answer)
 

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -26,8 +26,11 @@ from compatgate_proxy.ledger import outbox, rulings
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.decisions import DecisionKind, storable
 from compatgate_proxy.ledger.rulings import Ruling
+from compatgate_proxy.ledger.sign_offs import SignOff, sign_offs_for
 from compatgate_proxy.ledger.tables import approvals
+from compatgate_proxy.ledger.tokens import Role, TokenHolder
 from compatgate_rules import Verdict
+from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.text.jsontext import Json
 
 
@@ -69,6 +72,67 @@ class Approval:
     reason: str | None
     pull_request: str | None
     """The link that a requester gave. Nobody has verified that it leads to this change."""
+    owners: Mapping[str, str | None]
+    """The owner of each subject that the request touches."""
+    consumers: Sequence[ConsumerEffect] | None
+    """The subject's consumers, or None if release 0.1.0 opened the approval and the request has not come again."""
+    rulings: Sequence[Ruling]
+    """Every ruling, oldest first. `decided_by`, `decided_at` and `reason` repeat the one that settled the status."""
+
+    @property
+    def sign_offs(self) -> list[SignOff]:
+        owners = self.owners
+        if self.consumers is None and self._may_affect_consumers:
+            owners = {**owners, "": None}  # Their teams were not stored, so no team can approve in their place.
+        return sign_offs_for(owners, self.consumers or (), self.rulings)
+
+    @property
+    def _may_affect_consumers(self) -> bool:
+        return not self.verdict or any(finding["rule"].startswith("consumer-") for finding in self.verdict["findings"])
+
+    @property
+    def awaited(self) -> list[str | None]:
+        """The teams for which the approval still waits."""
+        is_pending = self.status is Status.PENDING
+        return [sign_off.team for sign_off in self.sign_offs if is_pending and sign_off.ruling is None]
+
+    @property
+    def is_current(self) -> bool:
+        """Whether a ruling can still have an effect. A denial keeps its status after it has stopped applying."""
+        return self.status in _CURRENT_STATUSES and self.expires_at > clock.now()
+
+    def asks(self, holder: TokenHolder) -> bool:
+        teams = holder.teams_for(Role.APPROVER)
+        return any(sign_off.is_for(teams) for sign_off in self.sign_offs)
+
+    def choices_of(self, holder: TokenHolder) -> list[Status]:
+        """List the rulings by which the holder would change something."""
+        teams = holder.teams_for(Role.APPROVER)
+        own = [sign_off for sign_off in self.sign_offs if sign_off.is_decidable_by(teams)]
+        # An approval that leaves the denial of others as it is would only look like progress.
+        to_approve = {"denied"} if self.status is Status.DENIED else {"awaited"}
+        can_approve = any(sign_off.status in to_approve for sign_off in own)
+        can_deny = any(sign_off.status != "denied" for sign_off in own)
+        if teams is None:
+            can_approve, can_deny = self.status is not Status.APPROVED, can_deny or self.status is not Status.DENIED
+        choices = {Status.APPROVED: can_approve, Status.DENIED: can_deny}
+        return [status for status, is_possible in choices.items() if is_possible and self.is_current]
+
+    def asking(self, owners: Mapping[str, str | None], consumers: Sequence[ConsumerEffect] | None) -> "Approval":
+        """Put the approval to these owners and consumers. The rulings of other teams then no longer count."""
+        asked = replace(self, owners=owners, consumers=consumers, owner=owners.get(self.subject))
+        return asked._settled() if asked.rulings and asked.sign_offs != self.sign_offs else asked
+
+    def _settled(self) -> "Approval":
+        """Derive the status from the sign-offs: one denial stops the request, and it passes once all have approved."""
+        counted = [sign_off.ruling for sign_off in self.sign_offs]
+        denials = [ruling for ruling in counted if ruling and ruling.status == Status.DENIED]
+        if not denials and None in counted:
+            return replace(self, status=Status.PENDING, decided_by=None, decided_at=None, reason=None)
+        last = next(ruling for ruling in reversed(self.rulings) if ruling in (denials or counted))
+        return replace(
+            self, status=Status(last.status), decided_by=last.decided_by, decided_at=last.at, reason=last.reason
+        )
 
     def to_dict(self) -> dict[str, Json]:
         return {
@@ -88,6 +152,8 @@ class Approval:
             "decided_at": clock.timestamp(self.decided_at) if self.decided_at else None,
             "reason": self.reason,
             "pull_request": self.pull_request,
+            "sign_offs": [sign_off.to_dict() for sign_off in self.sign_offs],
+            "rulings": [ruling.to_dict() for ruling in self.rulings],
         }
 
 
@@ -121,14 +187,22 @@ class ApprovalRequest:
     content: str | None = None
     """A digest that is equal for all spellings of a registration. An approval fits if either digest is equal."""
     pull_request: str | None = None
+    owners: Mapping[str, str | None]
+    consumers: Sequence[ConsumerEffect] = ()
 
 
 async def find(tx: Transaction, request: ApprovalRequest) -> Approval | None:
-    """Find the pending, approved or denied approval for this request in this situation."""
+    """Find the pending, approved or denied approval for this request in this situation, as today's owners leave it."""
+    stored = await _find_stored(tx, request, lock=False)
+    return stored.asking(request.owners, request.consumers) if stored else None
+
+
+async def _find_stored(tx: Transaction, request: ApprovalRequest, *, lock: bool) -> Approval | None:
     is_current = approvals.c.status.in_(_CURRENT_STATUSES) & (approvals.c.expires_at > clock.now())
-    rows = (await tx.execute(select(approvals).where(_is_for(request), is_current))).mappings().all()
-    for columns in sorted(rows, key=lambda columns: _CURRENT_STATUSES.index(columns["status"])):
-        approval = _from_columns(columns)
+    query = select(approvals).where(_is_for(request), is_current)
+    rows = (await tx.execute(query.with_for_update() if lock else query)).mappings().all()
+    rows = sorted(rows, key=lambda columns: _CURRENT_STATUSES.index(columns["status"]))
+    for columns, approval in zip(rows, await _with_rulings(tx, rows), strict=True):
         if request.binding.matches(columns["binding"], approval):
             return approval
     return None
@@ -136,8 +210,15 @@ async def find(tx: Transaction, request: ApprovalRequest) -> Approval | None:
 
 async def join(tx: Transaction, request: ApprovalRequest) -> Approval | None:
     """Find the approval for this request and, while it is pending, add the caller to those who asked for it."""
-    approval = await find(tx, request)
-    if approval is None or approval.status is not Status.PENDING:
+    stored = await _find_stored(tx, request, lock=True)
+    if stored is None:
+        return None
+    approval = stored.asking(request.owners, request.consumers)
+    if approval.status is not stored.status or approval.awaited != stored.awaited:
+        await _write_and_publish(tx, _update_to(approval))
+    elif approval != stored:
+        await tx.execute(_update_to(approval))
+    if approval.status is not Status.PENDING:
         return approval
     joined = replace(
         approval,
@@ -155,7 +236,9 @@ async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_secon
     """Join the approval for this request, or else open one."""
     if approval := await join(tx, request):
         return approval
-    await _void(tx, _is_for(request))  # The same request may have been held before, in another situation.
+    # The same request may have been held before, in another situation.
+    await _void(tx, _is_for(request))
+    await _end_denials(tx, _is_for(request))
     now = clock.now()
     statement = insert(approvals).values(
         id=secrets.token_hex(8),
@@ -173,6 +256,7 @@ async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_secon
         verdict=json.dumps(request.verdict.to_dict()) if request.verdict else None,
         created_at=now,
         expires_at=now + lifetime_seconds,
+        **_asked_columns(request.owners, request.consumers),
     )
     return (await _write_and_publish(tx, statement))[0]
 
@@ -180,8 +264,8 @@ async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_secon
 async def get(tx: Transaction, approval_id: str, *, lock: bool = True) -> Approval | None:
     """Read an approval. With `lock`, nobody else can change it until the transaction ends."""
     query = select(approvals).where(approvals.c.id == approval_id)
-    columns = (await tx.execute(query.with_for_update() if lock else query)).mappings().first()
-    return _from_columns(columns) if columns else None
+    rows = (await tx.execute(query.with_for_update() if lock else query)).mappings().all()
+    return next(iter(await _with_rulings(tx, rows)), None)
 
 
 async def page(
@@ -195,7 +279,9 @@ async def page(
         query = query.where(approvals.c.subject == subject)
     if status:
         query = query.where(_has_status(status))
-    return await in_report_thread(list, map(_from_columns, (await tx.execute(query)).mappings().all()))
+    rows = (await tx.execute(query)).mappings().all()
+    by_approval = await rulings.of_approvals(tx, [columns["id"] for columns in rows])
+    return await in_report_thread(list, (_from_columns(columns, by_approval[columns["id"]]) for columns in rows))
 
 
 async def count_waiting(tx: Transaction, subject: str | None = None) -> int:
@@ -204,15 +290,11 @@ async def count_waiting(tx: Transaction, subject: str | None = None) -> int:
     return await tx.scalar(query if subject is None else query.where(approvals.c.subject == subject)) or 0
 
 
-async def decide(tx: Transaction, approval_id: str, status: Status, approver: str, reason: str) -> Approval:
-    now = clock.now()
-    await rulings.append(tx, approval_id, Ruling(status=status, decided_by=approver, teams=(), reason=reason, at=now))
-    statement = (
-        update(approvals)
-        .where(approvals.c.id == approval_id)
-        .values(status=status, decided_by=approver, decided_at=now, reason=storable(reason))
-    )
-    return (await _write_and_publish(tx, statement))[0]
+async def decide(tx: Transaction, locked: Approval, ruling: Ruling) -> Approval:
+    """Add a ruling to an approval that this transaction has read with its lock."""
+    await rulings.append(tx, locked.id, ruling)
+    decided = replace(locked, rulings=[*locked.rulings, ruling])._settled()
+    return (await _write_and_publish(tx, _update_to(decided)))[0]
 
 
 async def spend(tx: Transaction, approval_id: str | None) -> None:
@@ -236,6 +318,8 @@ async def void_open(tx: Transaction, subject: str) -> None:
     """Void the subject's pending and approved approvals, because its versions have changed."""
     if await tx.scalar(_ANY_OF_SUBJECT, {"subject": subject}):  # Most subjects have none, and this is far cheaper.
         await _void(tx, approvals.c.subject == subject)
+        rests_on_versions = approvals.c.kind.in_((DecisionKind.REGISTER, DecisionKind.DELETE))
+        await _end_denials(tx, (approvals.c.subject == subject) & rests_on_versions)
 
 
 async def void_superseded(tx: Transaction, request: ApprovalRequest) -> None:
@@ -251,9 +335,16 @@ async def _void(tx: Transaction, condition: ColumnElement[bool]) -> None:
     await _write_and_publish(tx, update(approvals).where(condition, is_open).values(status=Status.VOID))
 
 
+async def _end_denials(tx: Transaction, condition: ColumnElement[bool]) -> None:
+    """Let outdated denials expire now. They stay on record as denials, but nobody can turn them into approvals."""
+    now = clock.now()
+    is_in_force = (approvals.c.status == Status.DENIED) & (approvals.c.expires_at > now)
+    await tx.execute(update(approvals).where(condition, is_in_force).values(expires_at=now))
+
+
 async def _write_and_publish(tx: Transaction, statement: Insert | Update) -> list[Approval]:
     """Run a statement that sets a status. Every new status goes through here, and so becomes an event."""
-    changed = [_from_columns(columns) for columns in (await tx.execute(statement.returning(approvals))).mappings()]
+    changed = await _with_rulings(tx, (await tx.execute(statement.returning(approvals))).mappings().all())
     for approval in changed:
         await outbox.add(tx, "approval", approval.to_dict())
     return changed
@@ -280,7 +371,39 @@ def _has_status(status: Status) -> ColumnElement[bool]:
     return is_stored
 
 
-def _from_columns(columns: RowMapping) -> Approval:
+def _update_to(approval: Approval) -> Update:
+    """Build the statement that stores whom the approval asks, and what their rulings come to."""
+    return (
+        update(approvals)
+        .where(approvals.c.id == approval.id)
+        .values(
+            status=approval.status,
+            owner=approval.owner,
+            decided_by=approval.decided_by,
+            decided_at=approval.decided_at,
+            reason=approval.reason and storable(approval.reason),
+            **_asked_columns(approval.owners, approval.consumers),
+        )
+    )
+
+
+def _asked_columns(
+    owners: Mapping[str, str | None], consumers: Sequence[ConsumerEffect] | None
+) -> dict[str, str | None]:
+    listed = None if consumers is None else json.dumps([consumer._asdict() for consumer in consumers])
+    return {"sign_offs": json.dumps(owners), "consumers": listed}
+
+
+def _consumers_from(text: str) -> tuple[ConsumerEffect, ...]:
+    return tuple(ConsumerEffect(**stored | {"paths": tuple(stored["paths"])}) for stored in json.loads(text))
+
+
+async def _with_rulings(tx: Transaction, rows: Sequence[RowMapping]) -> list[Approval]:
+    by_approval = await rulings.of_approvals(tx, [columns["id"] for columns in rows])
+    return [_from_columns(columns, by_approval[columns["id"]]) for columns in rows]
+
+
+def _from_columns(columns: RowMapping, its_rulings: Sequence[Ruling]) -> Approval:
     has_run_out = columns["status"] in _OPEN_STATUSES and columns["expires_at"] <= clock.now()
     return Approval(
         id=columns["id"],
@@ -299,4 +422,7 @@ def _from_columns(columns: RowMapping) -> Approval:
         decided_at=columns["decided_at"],
         reason=columns["reason"],
         pull_request=columns["pull_request"],
+        owners=json.loads(columns["sign_offs"]) if columns["sign_offs"] else {columns["subject"]: columns["owner"]},
+        consumers=_consumers_from(columns["consumers"]) if columns["consumers"] else None,
+        rulings=its_rulings,
     )

@@ -43,6 +43,11 @@ class TokenHolder:
             return frozenset()
         return frozenset(self.teams) or None
 
+    def acts_for(self, team: str | None, role: Role) -> bool:
+        """Tell whether the holder has this role for a team. What has no owner takes a holder without teams."""
+        teams = self.teams_for(role)
+        return teams is None or team in teams
+
 
 def hash_of(token: str) -> str:
     return sha256(token.encode(errors="replace")).hexdigest()

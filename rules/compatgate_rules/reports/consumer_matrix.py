@@ -7,6 +7,7 @@ from compatgate_rules import catalog
 from compatgate_rules.check_input import CheckInput, SchemaCache
 from compatgate_rules.checking.already_stored import as_proposed
 from compatgate_rules.checking.judge import Judgement, judge_in_full
+from compatgate_rules.consumers.effects import CERTIFIED, COVERED, NO_EFFECT, ConsumerEffect
 from compatgate_rules.consumers.impact import ConsumerImpact, field_affected
 from compatgate_rules.consumers.inventory import UNOBSERVED_READERS_NOTE
 from compatgate_rules.consumers.json_fields import ActionField, BumpField
@@ -14,7 +15,7 @@ from compatgate_rules.evidence import Confidence, Origin
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.policy import Settings
 from compatgate_rules.policy.violations import Violation, findings_for
-from compatgate_rules.verdict import Decision
+from compatgate_rules.verdict import Decision, Finding
 
 _MAX_CHANGES = 100
 _EFFECTS_AND_TASKS = {
@@ -83,10 +84,37 @@ def consumer_matrix(schema_cache: SchemaCache, check_input: CheckInput) -> Consu
     )
 
 
-def _rows(impact: ConsumerImpact, judgement: Judgement, settings: Settings) -> Iterator[MatrixRow]:
+def consumer_effects(judgement: Judgement, settings: Settings) -> tuple[ConsumerEffect, ...]:
+    """Condense the matrix to one entry for each consumer, and say whose teams must sign off."""
+    widens = _widens(judgement)
+    return tuple(_effect_on(impact, settings, widens=widens) for impact in judgement.review.impacts)
+
+
+def _effect_on(impact: ConsumerImpact, settings: Settings, *, widens: bool) -> ConsumerEffect:
+    consumer, findings = impact.consumer, _findings(impact, settings, limit=None)
+    if not findings:
+        return ConsumerEffect.on(consumer, _all_clear_row(impact, widens=widens).effect)
+    # A rule that rejects by default means that the consumer may break, whatever the policy does about that.
+    is_at_stake = any(
+        max(violation.rule.action, Action.of(finding.action)) >= Action.APPROVE
+        for violation, finding in findings.items()
+    )
+    return ConsumerEffect.on(
+        consumer,
+        ", ".join(sorted({_EFFECTS_AND_TASKS[violation.rule][0] for violation in findings})),
+        tuple(sorted({violation.path for violation in findings if violation.path})[:_MAX_CHANGES]),
+        needs_sign_off=is_at_stake and consumer.origin is not Origin.OBSERVED,
+    )
+
+
+def _findings(impact: ConsumerImpact, settings: Settings, limit: int | None) -> dict[Violation, Finding]:
     changes = [*impact.breaking_changes, *impact.widening_changes]
-    field_violations = [field_affected(change, [impact.consumer]) for change in changes[:_MAX_CHANGES]]
-    findings = findings_for([*impact.violations, *field_violations], settings)
+    field_violations = [field_affected(change, [impact.consumer]) for change in changes[:limit]]
+    return findings_for([*impact.violations, *field_violations], settings)
+
+
+def _rows(impact: ConsumerImpact, judgement: Judgement, settings: Settings) -> Iterator[MatrixRow]:
+    findings = _findings(impact, settings, _MAX_CHANGES)
     all_clear = _all_clear_row(impact, widens=_widens(judgement))
     if not findings:
         yield all_clear
@@ -106,13 +134,13 @@ def _all_clear_row(impact: ConsumerImpact, *, widens: bool) -> MatrixRow:
     """Build the row of a consumer that has no finding."""
     consumer = impact.consumer
     if impact.is_affected and impact.coverage and impact.coverage.view:
-        effect, task = "covered by a view", f"Move off {consumer.via} by {impact.coverage.view.until}."
+        effect, task = COVERED, f"Move off {consumer.via} by {impact.coverage.view.until}."
     elif impact.passed_tests:
-        effect, task = "certified", "Nothing."
+        effect, task = CERTIFIED, "Nothing."
     elif widens and not impact.reads.is_complete:
         effect, task = "unknown", "State its reads, and check whether it reads a field that gains values."
     else:
-        effect, task = "none", "Nothing."
+        effect, task = NO_EFFECT, "Nothing."
     return MatrixRow(
         consumer=consumer.id,
         owner=consumer.owner,

@@ -1,5 +1,7 @@
 """The operations on held requests."""
 
+from pydantic import Field, model_validator
+
 from compatgate_proxy.admin.api.operations import Context, operation
 from compatgate_proxy.admin.api.params import NonEmptyLine, PageParams, Params, Reason, SubjectFilter
 from compatgate_proxy.ledger.approvals import Approval, Status
@@ -19,6 +21,16 @@ class ApprovalParams(Params):
 
 class ApprovalDecisionParams(ApprovalParams):
     reason: Reason
+    rulings_seen: int | None = Field(
+        None,
+        ge=0,
+        description="How many rulings the approval had when you read it. Approving overrules only denials among those.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_missing_reason_as_empty(cls, values: dict[str, object]) -> dict[str, object]:
+        return {"reason": "", **values}
 
 
 @operation("GET", "/approvals", Role.VIEWER)
@@ -37,11 +49,13 @@ async def get_approval(context: Context, params: ApprovalParams) -> Approval:
 
 @operation("POST", "/approvals/{id}/approve", Role.APPROVER)
 async def approve(context: Context, params: ApprovalDecisionParams) -> Approval:
-    """Let the request through, once, when it is next sent."""
-    return await rulings.decide_approval(context.services, params.id, Status.APPROVED, context.holder, params.reason)
+    """Sign off for your teams. Once all have, the request passes, once, when it is next sent."""
+    vote = rulings.Vote(Status.APPROVED, params.reason, params.rulings_seen)
+    return await rulings.decide_approval(context.services, params.id, context.holder, vote)
 
 
 @operation("POST", "/approvals/{id}/deny", Role.APPROVER)
 async def deny(context: Context, params: ApprovalDecisionParams) -> Approval:
     """Reject the request until its approval would have expired."""
-    return await rulings.decide_approval(context.services, params.id, Status.DENIED, context.holder, params.reason)
+    vote = rulings.Vote(Status.DENIED, params.reason, params.rulings_seen)
+    return await rulings.decide_approval(context.services, params.id, context.holder, vote)

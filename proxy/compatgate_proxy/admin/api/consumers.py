@@ -72,13 +72,13 @@ async def import_source(context: Context, params: ImportParams) -> ImportResult:
         subjects=params.subjects,
         consumers=[(entry.subject, entry.to_consumer()) for entry in params.consumers],
     )
-    return await inventory.import_source(context.services, source, context.holder.name)
+    return await inventory.import_source(context.services, source, context.holder)
 
 
 @operation("DELETE", "/sources/{name}", Role.EDITOR)
 async def remove_source(context: Context, params: SourceParams) -> Removed:
     """Forget a source and its consumers."""
-    await inventory.remove_source(context.services, params.name, context.holder.name)
+    await inventory.remove_source(context.services, params.name, context.holder)
     return Removed(name=params.name)
 
 

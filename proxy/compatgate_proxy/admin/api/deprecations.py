@@ -50,10 +50,10 @@ async def deprecate(context: Context, params: DeprecateParams) -> DeprecationRec
     request = DeprecationRequest(
         path=params.path, remove_after=params.remove_after, replaced_by=params.replaced_by, is_correction=params.correct
     )
-    return await deprecations.deprecate(context.services, params.subject, request, context.holder.name, params.reason)
+    return await deprecations.deprecate(context.services, params.subject, request, context.holder, params.reason)
 
 
 @operation("DELETE", "/subjects/{subject}/deprecations/{path}", Role.EDITOR)
 async def withdraw_deprecation(context: Context, params: FieldParams) -> DeprecationReceipt:
     """Withdraw a receipt. The field must still stay until the date that was announced."""
-    return await deprecations.withdraw(context.services, params.subject, params.path, context.holder.name)
+    return await deprecations.withdraw(context.services, params.subject, params.path, context.holder)

@@ -46,7 +46,7 @@ async def certify(context: Context, params: CertifyParams) -> CertificationRepor
     """Store the results of a kit's tests for a schema, whether they passed or not."""
     check_input = await proposed_check_input(context.services, params.subject, params.proposed_schema())
     results = [CaseResult(result.name, result.module, result.outcome) for result in params.results]
-    return await certifications.certify(context.services, check_input, results, params.consumer, context.holder.name)
+    return await certifications.certify(context.services, check_input, results, params.consumer, context.holder)
 
 
 @operation("GET", "/subjects/{subject}/migration", Role.VIEWER)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from compatgate_proxy.errors import Refusal
@@ -11,13 +11,27 @@ from compatgate_rules.subjects import qualify
 
 _Params = TypeVar("_Params", bound="Params")
 _MAX_PROBLEMS_SHOWN = 10
+_LONGEST_REASON = 2000
 
 SingleLine = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
 NonEmptyLine = Annotated[SingleLine, Field(min_length=1)]
 SubjectName = Annotated[NonEmptyLine, AfterValidator(qualify)]
 SubjectFilter = Annotated[SingleLine, AfterValidator(qualify), Field(description="Only this subject.")]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}$")]
-Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+
+
+def _clean_reason(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    reason = "\n".join(value.strip().splitlines())  # A browser sends each line break of a form as CR LF.
+    if not reason:
+        raise ValueError("Give a reason. It goes on record.")
+    if len(reason) > _LONGEST_REASON:
+        raise ValueError(f"Shorten the reason to {_LONGEST_REASON} characters. It has {len(reason)}.")
+    return reason
+
+
+Reason = Annotated[str, StringConstraints(min_length=1, max_length=_LONGEST_REASON), BeforeValidator(_clean_reason)]
 
 
 class Params(BaseModel):

@@ -57,6 +57,26 @@ class VerdictJson(TypedDict):
     findings: list[FindingJson]
 
 
+class SignOffJson(TypedDict):
+    """A team that an approval asks. The team is null for what has no owner, which takes an approver without teams."""
+
+    team: str | None
+    is_owner: bool
+    consumers: list[str]
+    status: Literal["awaited", "approved", "denied"]
+    decided_by: str | None
+
+
+class RulingJson(TypedDict):
+    """What one approver said. Without teams, it speaks for all."""
+
+    status: Literal["approved", "denied"]
+    decided_by: str
+    teams: list[str]
+    reason: str
+    at: str
+
+
 class ApprovalJson(TypedDict):
     id: str
     subject: str
@@ -74,6 +94,8 @@ class ApprovalJson(TypedDict):
     decided_at: str | None
     reason: str | None
     pull_request: str | None
+    sign_offs: list[SignOffJson]
+    rulings: list[RulingJson]
 
 
 class DecisionJson(TypedDict):

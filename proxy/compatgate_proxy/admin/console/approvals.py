@@ -25,7 +25,10 @@ async def list_approvals(request: PageRequest) -> HtmlPage:
 
 async def show_approval(request: PageRequest, refusal: Refusal | None = None) -> HtmlPage:
     approval = await rulings.get_approval(request.services, request.params(ApprovalParams).id)
-    return form_page("approvals.html", {"page": Page([approval]), "status": None, "is_single": True}, refusal)
+    draft = "\n".join(request.values.get("reason", "").splitlines()) if refusal else ""
+    return form_page(
+        "approvals.html", {"page": Page([approval]), "status": None, "is_single": True, "draft": draft}, refusal
+    )
 
 
 async def decide_approval(request: PageRequest) -> HtmlPage | Redirect:
@@ -36,7 +39,8 @@ async def decide_approval(request: PageRequest) -> HtmlPage | Redirect:
         if status is None:
             raise Refusal(422, 422, "Choose Approve or Deny.")
         params = request.params(ApprovalDecisionParams)
-        approval = await rulings.decide_approval(request.services, params.id, status, approver, params.reason)
+        vote = rulings.Vote(status, params.reason, params.rulings_seen or 0)
+        approval = await rulings.decide_approval(request.services, params.id, approver, vote)
     except Refusal as refusal:
         return await show_approval(request, refusal)
     return Redirect(f"/approvals/{approval.id}")

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from compatgate_proxy.schema_files.positions import FilePosition
 from compatgate_proxy.service.approvals.links import is_safe_link
+from compatgate_proxy.service.approvals.wording import on_one_line, whom_to_ask
 from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
 from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile, UnreadableFile
 from compatgate_rules import Finding, Verdict
@@ -52,13 +53,15 @@ def summarise(verdict: Verdict) -> str:
 def describe_approval(approval: ApprovalNotice) -> str:
     """Say where an approval stands, and what comes next. The sentences do not include its link."""
     deadline = f"{approval.expires_at[: len('2000-01-01T00:00')]}Z"
+    reason = on_one_line(approval.reason)
     if approval.status == "approved":
-        text = f"was approved by {approval.decided_by}, for a registration before {deadline}: {approval.reason}"
+        text = f"was approved by {approval.decided_by}, for a registration before {deadline}: {reason}"
     elif approval.status == "denied":
-        text = f"was denied by {approval.decided_by}: {approval.reason}"
+        text = f"was denied by {approval.decided_by}: {reason}"
     else:
         command = f"compatgate approvals approve {approval.id} --reason REASON"
-        text = f"is {approval.status}. Ask an approver to run `{command}` before {deadline}, then check again."
+        approvers = whom_to_ask(approval.awaited)
+        text = f"is {approval.status}. Ask {approvers} to run `{command}` before {deadline}, then check again."
     return printable(f"Approval {approval.id} {text}")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger.approvals import Approval, Status
 from compatgate_proxy.ledger.decisions import Decision, Outcome
+from compatgate_proxy.service.approvals.wording import on_one_line, whom_to_ask
 from compatgate_rules.text.wording import printable
 
 
@@ -12,16 +13,23 @@ def apply_approval(decision: Decision, approval: Approval, message_if_denied: st
     """Let the write pass, reject it or keep holding it, as its approval says."""
     if approval.status is Status.APPROVED:
         word, outcome, message = "allow", Outcome.PENDING, decision.message
-        note = f"Approved by {approval.decided_by}: {approval.reason}"
+        counted = [sign_off.ruling for sign_off in approval.sign_offs]
+        given: list[tuple[str | None, str | None]] = [
+            (ruling.decided_by, ruling.reason) for ruling in approval.rulings if ruling in counted
+        ]
+        note = "Approved " + "; ".join(
+            f"by {name}: {on_one_line(reason)}" for name, reason in given or [(approval.decided_by, approval.reason)]
+        )
     elif approval.status is Status.DENIED:
         word, outcome, message = "reject", Outcome.STOPPED, message_if_denied
-        note = f"Approval {approval.id} was denied by {approval.decided_by}: {approval.reason}"
+        note = f"Approval {approval.id} was denied by {approval.decided_by}: {on_one_line(approval.reason)}"
     else:
         word, outcome, message = "hold", Outcome.STOPPED, decision.message
         deadline_minute = timestamp(approval.expires_at)[: len("2000-01-01T00:00")]
         note = (
-            f"To go ahead as it is, ask an approver to run `compatgate approvals approve {approval.id} "
-            f"--reason REASON` before {deadline_minute}Z, then send the same request again."
+            f"To go ahead as it is, ask {whom_to_ask(approval.awaited)} to run "
+            f"`compatgate approvals approve {approval.id} --reason REASON` before {deadline_minute}Z, "
+            "then send the same request again."
         )
     return replace(
         decision,

@@ -5,27 +5,36 @@ from dataclasses import asdict
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import certifications, decisions
+from compatgate_proxy.ledger.tokens import Role, TokenHolder
+from compatgate_proxy.service.approvals.owners import require_team
 from compatgate_proxy.service.decisions import certification_decision
 from compatgate_proxy.service.services import Services
 from compatgate_rules.check_input import CheckInput
+from compatgate_rules.consumers.inventory import consumers_of
 from compatgate_rules.migration.results import CaseResult, CertificationReceipt, CertificationReport, assess
 from compatgate_rules.text.wording import listing, show
 
 
 async def certify(
-    services: Services, check_input: CheckInput, results: Sequence[CaseResult], consumer_id: str | None, principal: str
+    services: Services, check_input: CheckInput, results: Sequence[CaseResult], consumer_id: str | None, by: TokenHolder
 ) -> CertificationReport:
-    """Store a pass or a failure for the consumer with this id, or else for each consumer that has a result."""
+    """Store a pass or a failure for the consumer with this id, or else for each consumer that has a result.
+
+    A pass lifts the consumer's protection, so it must come from the consumer's team and not from the subject's.
+    """
     subject = check_input.subject
     assessment = await services.workers.run(assess, check_input, results, consumer_id)
     if not assessment.consumers:
         raise Refusal(422, 422, _why_nothing_was_assessed(assessment.affected, consumer_id))
+    owners = {consumer.id: consumer.owner for consumer in consumers_of(check_input)}
+    for consumer in assessment.consumers:
+        require_team(by, Role.EDITOR, owners[consumer.id], f"The consumer {show(consumer.id, 200)}")
     receipts, decisions_by_id = [], {}
     async with services.ledger.write() as tx:
         for consumer in assessment.consumers:
             await certifications.store(tx, subject, assessment.certifications[consumer.id], assessment.fingerprints)
             message = f"{consumer.id} {'passed' if consumer.passed else 'failed'} its tests of {assessment.version}."
-            decision = certification_decision(services, subject, principal, message, passed=consumer.passed)
+            decision = certification_decision(services, subject, by.name, message, passed=consumer.passed)
             decision_id = await decisions.record(tx, decision)
             decisions_by_id[decision_id] = decision
             receipts.append(CertificationReceipt(**asdict(consumer), receipt=decision_id))

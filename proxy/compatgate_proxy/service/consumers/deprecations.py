@@ -6,6 +6,8 @@ from compatgate_proxy.clock import today
 from compatgate_proxy.errors import NotFound, Refusal
 from compatgate_proxy.ledger import decisions, versions
 from compatgate_proxy.ledger.decisions import Decision
+from compatgate_proxy.ledger.tokens import Role, TokenHolder
+from compatgate_proxy.service.approvals.owners import require_team
 from compatgate_proxy.service.decisions import deprecation_decision
 from compatgate_proxy.service.history.check_inputs import snapshot_as_gate
 from compatgate_proxy.service.history.reconcile import SubjectState, reconcile
@@ -17,17 +19,17 @@ from compatgate_rules.text.wording import show
 
 
 async def deprecate(
-    services: Services, subject: str, request: DeprecationRequest, principal: str, reason: str | None
+    services: Services, subject: str, request: DeprecationRequest, by: TokenHolder, reason: str | None
 ) -> DeprecationReceipt:
     """Deprecate a field or an alias of the subject's latest version."""
-    subject = await _resolve_alias(services, subject)
+    subject = await _own_subject(services, subject, by, Role.APPROVER if request.is_correction else Role.EDITOR)
     services = services.for_producers  # Producers wait for the lock, so its holder must not wait for reports.
     async with services.ledger.lock(subject):
         state = await _reconcile_live_subject(services, subject)
         check_input = state.check_input(services, state.snapshot.entries[-1].schema, Evidence(today=today()))
         plan = await services.workers.run(plan_receipt, check_input, request)
         _refuse_unless_allowed(plan)
-        decision = deprecation_decision(services, subject, principal, _announcement(request, plan, reason))
+        decision = deprecation_decision(services, subject, by.name, _announcement(request, plan, reason))
         receipt = await _store_receipt(
             services, state, decision, plan.deprecations, is_correction=request.is_correction
         )
@@ -36,9 +38,9 @@ async def deprecate(
     )
 
 
-async def withdraw(services: Services, subject: str, path: str, principal: str) -> DeprecationReceipt:
+async def withdraw(services: Services, subject: str, path: str, by: TokenHolder) -> DeprecationReceipt:
     """Withdraw the receipt for a path. The field must still stay until the date that was announced."""
-    subject = await _resolve_alias(services, subject)
+    subject = await _own_subject(services, subject, by, Role.EDITOR)
     services = services.for_producers  # Producers wait for the lock, so its holder must not wait for reports.
     async with services.ledger.lock(subject):
         state = await _reconcile_live_subject(services, subject)
@@ -52,13 +54,16 @@ async def withdraw(services: Services, subject: str, path: str, principal: str) 
         if latest_number not in withdrawn:
             raise NotFound("receipt for", path)
         message = f"The deprecation of {show(path, 200)} is withdrawn. The field must still stay until its window ends."
-        decision = deprecation_decision(services, subject, principal, message)
+        decision = deprecation_decision(services, subject, by.name, message)
         receipt = await _store_receipt(services, state, decision, withdrawn)
     return DeprecationReceipt(receipt=receipt, subject=subject, path=path, message=decision.message)
 
 
-async def _resolve_alias(services: Services, subject: str) -> str:
-    return (await snapshot_as_gate(services, subject)).subject
+async def _own_subject(services: Services, name: str, by: TokenHolder, role: Role) -> str:
+    """Resolve an alias, and refuse unless the subject behind it belongs to one of the holder's teams."""
+    subject = (await snapshot_as_gate(services, name)).subject
+    require_team(by, role, services.policy.for_subject(subject).owner, f"The subject {show(subject, 200)}")
+    return subject
 
 
 async def _reconcile_live_subject(services: Services, subject: str) -> SubjectState:

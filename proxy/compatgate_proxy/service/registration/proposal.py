@@ -216,6 +216,8 @@ def _approval_request(
         binding=bindings.for_registration(latest, result),
         principals=caller.principals,
         owner=check_input.settings.owner,
+        owners={check_input.subject: check_input.settings.owner or None},
+        consumers=result.consumers,
         against=latest.number if latest else None,
         message=result.verdict.message,
         verdict=result.verdict,

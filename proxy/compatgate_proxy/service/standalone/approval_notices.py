@@ -16,6 +16,8 @@ class ApprovalNotice:
     expires_at: str
     decided_by: str | None
     reason: str | None
+    awaited: tuple[str | None, ...] = ()
+    """The teams that have yet to sign off. None stands for an approver without teams."""
 
 
 class GateAnswer(NamedTuple):

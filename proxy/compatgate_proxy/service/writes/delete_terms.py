@@ -1,9 +1,10 @@
 """What the policy does about a delete, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from compatgate_rules.catalog import VERSION_PINNED
+from compatgate_rules.consumers.effects import NO_EFFECT, ConsumerEffect
 from compatgate_rules.consumers.inventory import merge_consumers
 from compatgate_rules.evidence import Consumer, Origin
 from compatgate_rules.levels import Action
@@ -25,6 +26,8 @@ class DeleteTerms:
     """Whether `actions.delete` is among the reasons. It is not where the holds alone call for something stricter."""
     abandoned_consumers: tuple[Consumer, ...]
     """The named consumers of a subject that loses all its versions, if `actions.delete` is cited."""
+    consumers: tuple[ConsumerEffect, ...] = ()
+    """What the delete does to each consumer."""
 
     @property
     def explanation(self) -> str:
@@ -62,5 +65,30 @@ def terms_for_delete(
     if empties_subject and cites_delete_action:
         abandoned = tuple(consumer for consumer in merge_consumers(consumers) if consumer.origin is not Origin.OBSERVED)
     return DeleteTerms(
-        action=action, holds=holds, cites_delete_action=cites_delete_action, abandoned_consumers=abandoned
+        action=action,
+        holds=holds,
+        cites_delete_action=cites_delete_action,
+        abandoned_consumers=abandoned,
+        consumers=tuple(_effects(settings, consumers, holds, empties_subject=empties_subject)),
     )
+
+
+def _effects(
+    settings: Settings,
+    consumers: Sequence[Consumer],
+    holds: Sequence[ConsumerHold | ViewHold],
+    *,
+    empties_subject: bool,
+) -> Iterator[ConsumerEffect]:
+    holders = {hold.consumer.id for hold in holds if isinstance(hold, ConsumerHold)}
+    held_views = {hold.view for hold in holds if isinstance(hold, ViewHold)}
+    for consumer in merge_consumers(consumers):
+        view = settings.view(consumer.via) if consumer.via else None
+        if consumer.origin is Origin.OBSERVED:
+            yield ConsumerEffect.on(consumer, "unknown")
+        elif empties_subject:
+            yield ConsumerEffect.on(consumer, "loses the subject", needs_sign_off=True)
+        elif consumer.id in holders or (view and view.name in held_views):
+            yield ConsumerEffect.on(consumer, "loses a version that it needs", needs_sign_off=True)
+        else:
+            yield ConsumerEffect.on(consumer, NO_EFFECT)

@@ -67,6 +67,7 @@ async def delete(
             action=terms.action,
             enforced=settings.enforced,
             owner=settings.owner,
+            consumers=terms.consumers,
             against=max(state.live_rows, default=None),
             arguments=(deletion.number, is_permanent),
             binding=bindings.for_delete(state.snapshot, stored_numbers, terms),

@@ -1,6 +1,6 @@
 """Handles a write that is not a registration: decides, records, forwards, and records the outcome."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,10 +9,12 @@ from compatgate_proxy.ledger import Transaction, approvals, decisions
 from compatgate_proxy.ledger.approvals import ApprovalRequest, Binding
 from compatgate_proxy.ledger.decisions import DecisionKind, Outcome
 from compatgate_proxy.registry.client import NotSent, Reply
+from compatgate_proxy.service.approvals.owners import subject_owners
 from compatgate_proxy.service.caller import Caller, ForwardedWrite
 from compatgate_proxy.service.decisions import PolicyRuling, RecordedDecision, decide
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.services import Services
+from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.levels import Action
 from compatgate_rules.text.wording import printable
 from compatgate_rules.verdict import HEADLINES
@@ -36,6 +38,9 @@ class RegistryWrite:
     action: Action = Action.ALLOW
     enforced: bool
     owner: str | None = None
+    other_subjects: Sequence[str] = ()
+    """Further subjects whose owners must sign off."""
+    consumers: Sequence[ConsumerEffect] = ()
     against: int | None = None
     """The registry's number of the subject's latest version."""
     arguments: object = None
@@ -58,6 +63,8 @@ async def decide_and_forward(services: Services, caller: Caller, write: Registry
         binding=write.binding,
         principals=caller.principals,
         owner=write.owner,
+        owners=subject_owners(services, [write.subject, *write.other_subjects]),
+        consumers=write.consumers,
         against=write.against,
         message=write.message_for(write.action),
     )

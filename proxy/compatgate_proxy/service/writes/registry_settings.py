@@ -133,6 +133,7 @@ def _under_policy(
         explanation=_explain_weakening(change, alias, weakenings),
         action=max(candidate.actions["weaken"] for candidate in deciding),
         enforced=deciding[0].enforced,
+        other_subjects=weakened if is_subject(change.scope) else (),
         binding=Binding(digest=digest_of(sorted({*drops, *switches}))),
     )
 
