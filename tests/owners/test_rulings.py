@@ -6,12 +6,12 @@ import shutil
 
 import pytest
 
-from tests.owners.teams import POLICY, RENAMED, Teams, approval_of, hold
+from tests.owners.teams import POLICY, RENAMED, Member, approval_of, hold
 from tests.support.browser import sync_playwright
 from tests.support.consumers import put, reader
 from tests.support.gate import Gate, days_ahead, fresh
 from tests.support.require import missing
-from tests.support.schemas import FIRST, PATCHED, fee, optional, order
+from tests.support.schemas import PATCHED, fee, optional, order
 
 
 def rulings(gate, held):
@@ -161,17 +161,17 @@ def test_page_tells_none_affected_from_none_known(gate, teams):
 def test_pages_fit_a_phone(tmp_path):
     program = shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium is not on PATH")
     word = "w" * 90
-    with Gate(tmp_path, policy=POLICY) as gate, sync_playwright() as playwright:
-        teams = Teams(gate)
-        subject = gate.load(fresh(f"shop.read.{word}"), order(*FIRST["fields"][1:], optional(word)))
+    with Gate(tmp_path, policy=POLICY) as gate:
+        subject = gate.load(fresh(f"shop.read.{word}"), order(fee(), optional(word)))
         put(gate, word, subject, reader(word, "parsed", word, owner=word))
         held = gate.register(subject, RENAMED)
-        teams.finance.rule("deny", held, word)
-        page = playwright.chromium.launch(executable_path=program).new_page(
-            viewport={"width": 320, "height": 640}, extra_http_headers=teams.platform.headers
-        )
-        for path in ("/approvals?status=all", f"/approvals/{held.approval}"):
-            page.goto(gate.admin.url + path)
+        Member(gate, word, word).rule("deny", held, word)
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=program).new_page(
+                viewport={"width": 320, "height": 640}, extra_http_headers=gate.admin.headers
+            )
+            for path in ("/approvals?status=all", f"/approvals/{held.approval}"):
+                page.goto(gate.admin.url + path)
 
-            assert page.get_by_role("button", name="Approve despite the denial").is_visible()
-            assert page.evaluate("document.documentElement.scrollWidth") == 320
+                assert page.get_by_role("button", name="Approve despite the denial").is_visible()
+                assert page.evaluate("document.documentElement.scrollWidth") == 320

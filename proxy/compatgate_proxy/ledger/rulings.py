@@ -54,7 +54,7 @@ async def of_approvals(tx: Transaction, approval_ids: Collection[str]) -> dict[s
     ids = list(by_approval)
     for start in range(0, len(ids), _IDS_PER_QUERY):
         query = select(rulings).where(rulings.c.approval_id.in_(ids[start : start + _IDS_PER_QUERY]))
-        for row in await tx.execute(query.order_by(rulings.c.id)):
+        for row in await tx.execute(query.order_by(rulings.c.approval_id, rulings.c.id)):
             by_approval[row.approval_id].append(
                 Ruling(
                     status=row.status,

@@ -9,6 +9,8 @@ from typing_extensions import TypedDict
 
 from compatgate_proxy.ledger.approvals import Approval, Status
 from compatgate_proxy.ledger.decisions import DecisionRow, Outcome
+from compatgate_proxy.ledger.rulings import Ruling
+from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.verdict import Change, Decision, Example, Finding, Verdict
 
@@ -127,6 +129,7 @@ class DecisionJson(TypedDict):
 
 JSON_SHAPES: dict[type, type] = {
     Approval: ApprovalJson,
+    Ruling: RulingJson,
     DecisionRow: DecisionJson,
     Change: ChangeJson,
     Example: ExampleJson,
@@ -134,3 +137,6 @@ JSON_SHAPES: dict[type, type] = {
     Verdict: VerdictJson,
 }
 """The classes that have a `to_dict` method, with the shape of what it returns."""
+
+UNSERIALISED: tuple[type, ...] = (ConsumerEffect,)
+"""The types that those classes have in their fields, but not in their JSON."""
