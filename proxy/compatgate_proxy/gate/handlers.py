@@ -122,6 +122,7 @@ async def _answer_with_prediction(
             "expires_at": timestamp(approval.expires_at),
             "decided_by": approval.decided_by,
             "reason": approval.reason,
+            "awaited": approval.awaited,
         }
     return request.answer(answer)
 

@@ -9,6 +9,8 @@ from typing_extensions import TypedDict
 
 from compatgate_proxy.ledger.approvals import Approval, Status
 from compatgate_proxy.ledger.decisions import DecisionRow, Outcome
+from compatgate_proxy.ledger.rulings import Ruling
+from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.verdict import Change, Decision, Example, Finding, Verdict
 
@@ -57,6 +59,26 @@ class VerdictJson(TypedDict):
     findings: list[FindingJson]
 
 
+class SignOffJson(TypedDict):
+    """A team that an approval asks. The team is null for what has no owner, which takes an approver without teams."""
+
+    team: str | None
+    is_owner: bool
+    consumers: list[str]
+    status: Literal["awaited", "approved", "denied"]
+    decided_by: str | None
+
+
+class RulingJson(TypedDict):
+    """What one approver said. Without teams, it speaks for all."""
+
+    status: Literal["approved", "denied"]
+    decided_by: str
+    teams: list[str]
+    reason: str
+    at: str
+
+
 class ApprovalJson(TypedDict):
     id: str
     subject: str
@@ -74,6 +96,8 @@ class ApprovalJson(TypedDict):
     decided_at: str | None
     reason: str | None
     pull_request: str | None
+    sign_offs: list[SignOffJson]
+    rulings: list[RulingJson]
 
 
 class DecisionJson(TypedDict):
@@ -105,6 +129,7 @@ class DecisionJson(TypedDict):
 
 JSON_SHAPES: dict[type, type] = {
     Approval: ApprovalJson,
+    Ruling: RulingJson,
     DecisionRow: DecisionJson,
     Change: ChangeJson,
     Example: ExampleJson,
@@ -112,3 +137,6 @@ JSON_SHAPES: dict[type, type] = {
     Verdict: VerdictJson,
 }
 """The classes that have a `to_dict` method, with the shape of what it returns."""
+
+UNSERIALISED: tuple[type, ...] = (ConsumerEffect,)
+"""The types that those classes have in their fields, but not in their JSON."""
