@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from compatgate_proxy.cli.serve import config_from_options, serve
+from tests.owners.teams import Member
 from tests.support.docs import PAGES, code_blocks, shell_commands, without_dates
 from tests.support.gate import Client, Gate
 from tests.support.git import commit
@@ -57,11 +58,13 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
         Run("compatgate publish", 0, r"0 would be registered, 1 already stored"),
     ],
     "docs/guides/approve-a-break.md": [
+        Run("compatgate check", 1, r"Ask shop and finance each to run"),
+        Run("compatgate approvals approve", 0, r"It still waits for finance"),
+        Run("compatgate approvals approve", 0, r"Approved \w+ for orders-value"),
+        Run("compatgate publish", 0, r"2\.0\.0"),
         Run("compatgate approvals list", 0, r"pending +delete +orders-value"),
         Run("compatgate approvals show", 0, r"status: +pending[\s\S]*actions\.delete"),
-        Run("compatgate approvals approve", 0, r"Approved \w+ for orders-value"),
         Run("compatgate approvals deny", 0, r"Denied \w+ for orders-value"),
-        Run("compatgate check", 1, r"reject\[decimal-rescaled\] fee"),
     ],
     "docs/guides/back-up-and-restore.md": [
         Run("compatgate backup", 0, r"Backed up the ledger data/ledger\.db to backups/monday"),
@@ -228,13 +231,36 @@ def test_every_command_has_an_expectation(page):
         assert command.startswith(start)
 
 
-@pytest.mark.parametrize("page", [page for page, rows in EXPECTED.items() if any(type(row) is Run for row in rows)])
-def test_commands_give_the_expected_status_and_output(page, gate, registry):
-    approval_id = gate.send("DELETE", "/subjects/orders-value").approval
+SIGN_OFF_GUIDE = "docs/guides/approve-a-break.md"
 
+
+def test_sign_off_guide_from_request_to_registration(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    [policy] = code_blocks(SIGN_OFF_GUIDE, "yaml")
+    with Gate(tmp_path, policy=policy) as gate:
+        gate.load("orders-value", example_schema("order-v1.avsc"))
+        shop, finance = (Member(gate, f"{team}-lead", team).token for team in ("shop", "finance"))
+        tokens = [shop, shop, finance, shop, finance, finance, finance]
+        for command, expected, token in zip(
+            commands_to_run(SIGN_OFF_GUIDE), EXPECTED[SIGN_OFF_GUIDE], tokens, strict=True
+        ):
+            if expected.start == "compatgate approvals list":
+                gate.send("DELETE", "/subjects/orders-value")
+            pending = gate.cli_json("approvals", "list")
+            arguments = [pending[0]["id"] if word == "ID" else word for word in command[1:]]
+            result = gate.cli(*with_real_urls(arguments, {"8081": gate.url}), token=token)
+            assert result.returncode == expected.status, (command, result.stdout, result.stderr)
+            assert re.search(expected.output, result.stdout), (command, result.stdout)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page, rows in EXPECTED.items() if page != SIGN_OFF_GUIDE and any(type(row) is Run for row in rows)],
+)
+def test_commands_give_the_expected_status_and_output(page, gate, registry):
     for command, expected in zip(commands_to_run(page), EXPECTED[page], strict=True):
         if isinstance(expected, Run):
-            result = run_command([approval_id if word == "ID" else word for word in command], gate, registry)
+            result = run_command(command, gate, registry)
             assert result.returncode == expected.status, (command, result.stdout, result.stderr)
             output = (gate.folder / expected.file).read_text() if expected.file else result.stdout
             assert re.search(expected.output, output), (command, output)

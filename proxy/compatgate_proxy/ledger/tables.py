@@ -120,7 +120,7 @@ approvals = Table(
     Column("reason", Text),
     Column("content", Text),  # A digest of the registration that is equal for all its spellings.
     Column("pull_request", Text),
-    Column("sign_offs", Text),  # The teams that are asked, as JSON.
+    Column("sign_offs", Text),  # The owner of each subject that the request touches, as JSON.
     Column("consumers", Text),  # The subject's consumers when the request was held, as JSON.
     Index("approvals_by_subject", "subject", "status"),
     Index("approvals_by_status", "status", "created_at"),

@@ -11,13 +11,16 @@ from compatgate_rules.checking.alerts import Alert, alert_for, becomes_baseline
 from compatgate_rules.checking.alterations import find_alterations
 from compatgate_rules.checking.history import replay, replay_in_full
 from compatgate_rules.checking.judge import judge_in_full
+from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.evidence import Consumer, Deprecation
 from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.formats import FORMATS, guess_type
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Action
 from compatgate_rules.repair.repairer import with_repair
+from compatgate_rules.reports.consumer_matrix import consumer_effects
 from compatgate_rules.schema import DEFAULT_TYPE
+from compatgate_rules.verdict import action_of
 
 
 class ConsumerFinding(NamedTuple):
@@ -47,6 +50,8 @@ class CheckResult(NamedTuple):
     """What an approval covers of the schema, if a format reads it. See `_identity`."""
     admitted_break: AdmittedBreak | None = None
     """What teams are told if the version is stored without an approval."""
+    consumers: tuple[ConsumerEffect, ...] = ()
+    """What the schema does to each consumer, if the policy holds it."""
 
 
 class NumberedVersion(NamedTuple):
@@ -72,6 +77,7 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         if violation.consumers and Action.of(finding.action) > Action.ALLOW
     )
     alert = alert_for(check_input, schema_cache, judgement)
+    is_held = action_of(judgement.verdict) is Action.APPROVE
     return CheckResult(
         judgement.verdict,
         fingerprint(check_input.schema_to_store),
@@ -81,6 +87,7 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         admitted_break=admitted_break(judgement, alert),
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
         identity=_identity(check_input.schema_to_store, judgement.parsed) if judgement.parsed else None,
+        consumers=consumer_effects(judgement, check_input.settings) if is_held else (),
     )
 
 

@@ -34,6 +34,9 @@ class FieldActions(_PolicySection):
 class Actions(FieldActions):
     """What happens to a change of each size, a conflict, a delete, a lower level and an unreadable schema type."""
 
+    consumers: Action | None = Field(
+        default=None, description="A change that may break a known consumer. `approve` asks its team to sign off."
+    )
     delete: Action | None = None
     weaken: Action | None = None
     unsupported: Action | None = None

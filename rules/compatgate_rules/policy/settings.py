@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from compatgate_rules import subjects
+from compatgate_rules import catalog, subjects
 from compatgate_rules.catalog import SCHEMA_TYPE_CHANGED, UNSUPPORTED_TYPE, Rule
 from compatgate_rules.evidence import Consumer
 from compatgate_rules.levels import Action, Bump, Level
@@ -23,6 +23,16 @@ _BUMP_KEYS = ("patch", "minor", "major")
 
 TEAM_POLICY_SOURCE = "team policy"
 """The source of a consumer from a team's file that may add to what an import says of it, but not override that."""
+_RULES_ABOUT_BROKEN_CONSUMERS = frozenset(
+    rule.id
+    for rule in (
+        catalog.CONSUMER_FIELD_AFFECTED,
+        catalog.CONSUMER_PIN_EXCEEDED,
+        catalog.CONSUMER_READS_UNKNOWN,
+        catalog.CONSUMER_VIEW_GAP,
+    )
+)
+"""These take their action from `actions.consumers`."""
 
 
 class FieldOverrides(NamedTuple):
@@ -179,6 +189,8 @@ class Settings:
                 return max(overrides.actions[action_key], least_action)
         if rule.id in self.rules:
             return self.rules[rule.id]
+        if rule.id in _RULES_ABOUT_BROKEN_CONSUMERS:
+            return self.actions["consumers"]
         return max(self.actions[action_key], rule.action) if action_key else rule.action
 
 
@@ -200,6 +212,7 @@ BUILT_IN_SETTINGS = Settings(
         "major": Action.ALLOW,
         "incompatible": Action.REJECT,
         "inherited": Action.REJECT,
+        "consumers": Action.REJECT,
         "delete": Action.APPROVE,
         "weaken": Action.APPROVE,
         "unsupported": Action.WARN,

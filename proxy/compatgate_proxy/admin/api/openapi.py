@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from compatgate_proxy.admin.api.operations import OPERATIONS, PREFIX, Context, Operation, operation
 from compatgate_proxy.admin.api.params import Params
-from compatgate_proxy.admin.api.shapes import JSON_SHAPES, ErrorJson
+from compatgate_proxy.admin.api.shapes import JSON_SHAPES, UNSERIALISED, ErrorJson
 from compatgate_proxy.ledger.tokens import Role
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.text.jsontext import Json
@@ -23,6 +23,8 @@ COMPONENT_NAMES = {
     "ErrorJson": "Error",
     "ExampleJson": "Example",
     "FindingJson": "Finding",
+    "RulingJson": "Ruling",
+    "SignOffJson": "SignOff",
     "VerdictJson": "Verdict",
     # Versions and tokens
     "ChangelogEntry": "Entry",
@@ -119,7 +121,7 @@ class _TypeSchemas:
 
     def components(self) -> dict[str, Json]:
         """List the schemas by published name. Parameters are left out, since each operation spells out its own."""
-        left_out = {*_SHAPE_NAMES, *_WORD_ENUMS, *(params.__name__ for params in self._params_types)}
+        left_out = {*_SHAPE_NAMES, *_WORD_ENUMS, *(each.__name__ for each in (*self._params_types, *UNSERIALISED))}
         components = {}
         for class_name, schema in self._by_class_name.items():
             if class_name not in left_out:
