@@ -22,6 +22,7 @@ _COMMANDS = (
     "deprecations",
     "migrate",
     "history",
+    "audit",
     "describe",
     "export",
     "rules",

@@ -16,6 +16,7 @@ from compatgate_rules.check_input import SchemaCache
 from compatgate_rules.levels import Bump
 from compatgate_rules.reports.changelog import ChangelogEntry, changelog
 from compatgate_rules.text.jsontext import Json
+from compatgate_rules.text.wording import listing
 from compatgate_rules.verdict import Change
 
 
@@ -45,6 +46,8 @@ def history(
     report = Report(style)
     for entry in entries:
         report.title(_heading(entry))
+        if entry.approved_by:
+            report.line(f"Approved by {listing(entry.approved_by, ', ', len(entry.approved_by))}.")
         if entry.changes:
             report.items(map(_describe_change, entry.changes))
         elif entry is entries[-1]:
@@ -66,6 +69,7 @@ def _parse_entry(item: Json) -> ChangelogEntry:
         origin=item["origin"],
         decision_id=item["decision_id"],
         at=item["at"],
+        approved_by=tuple(item.get("approved_by", ())),  # A gate of release 0.1.0 does not say.
     )
 
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, RowMapping, bindparam, delete, insert, select, update
 
 from compatgate_proxy import clock
-from compatgate_proxy.ledger import outbox
-from compatgate_proxy.ledger.database import Transaction, sinks_of
-from compatgate_proxy.ledger.tables import decisions
+from compatgate_proxy.ledger import outbox, policy_revisions
+from compatgate_proxy.ledger.database import Transaction, sinks_of, upsert
+from compatgate_proxy.ledger.policy_revisions import NewRevision
+from compatgate_proxy.ledger.tables import decisions, facts
 from compatgate_rules import Verdict
 from compatgate_rules.checking.alerts import Alert
 from compatgate_rules.text.jsontext import Json
@@ -22,6 +23,7 @@ from compatgate_rules.text.jsontext import Json
 _DEDUP_SECONDS = 3600
 """A repeat shares the row of an equal decision that was last seen within this time."""
 _FORGET_BATCH = 200
+_FORGOTTEN_UNTIL = "decisions-forgotten-until"
 
 _INSERT = insert(decisions).returning(decisions)
 _CONCLUDE_UNLESS_DONE = (
@@ -69,6 +71,14 @@ class Outcome(StrEnum):
 MAY_HAVE_CHANGED_REGISTRY = (Outcome.PENDING, Outcome.COMMITTED, Outcome.UNKNOWN)
 
 
+class DecidingPolicy(NamedTuple):
+    """The revision of the policy under which a decision is made."""
+
+    revision: str
+    unstored: NewRevision | None = None
+    """The revision itself, if the ledger may lack it. It is stored with the decision, so a crash cannot part them."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Decision:
     """A decision to record. Only `service.decisions` builds these."""
@@ -80,6 +90,7 @@ class Decision:
     enforced: bool
     outcome: Outcome
     message: str
+    policy: DecidingPolicy
     principal: str | None = None
     owner: str | None = None
     approval_id: str | None = None
@@ -89,7 +100,7 @@ class Decision:
     alert: Alert | None = None
     """What `mode: alert` tells the owner if the version is stored. It is kept in the verdict's column."""
     dedup_key: str | None = None
-    """Repeats with an equal key share a row. The key's column is called `fold`."""
+    """Repeats with an equal key, under one revision of the policy, share a row. The key's column is called `fold`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -116,6 +127,8 @@ class DecisionRow:
     last_at: float
     count: int
     """How many equal decisions share the row."""
+    policy_revision: str | None
+    """It is None for a decision of release 0.1.0, which did not record it."""
 
     def to_dict(self) -> dict[str, Json]:
         """Return the JSON of the admin API and of events, in which the verdict's keys are at the top level."""
@@ -136,6 +149,7 @@ class DecisionRow:
             "at": clock.timestamp(self.at),
             "last_at": clock.timestamp(self.last_at),
             "count": self.count,
+            "policy_revision": self.policy_revision,
             **({"alert": self.alert} if self.alert else {}),
         }
 
@@ -143,8 +157,11 @@ class DecisionRow:
 async def record(tx: Transaction, decision: Decision, times: int = 1) -> int:
     """Store a decision that was made `times` times, or count it on the row of an equal one. Return the row's id."""
     now = clock.now()
-    if decision.dedup_key and (shared_id := await _count_repeat(tx, decision.dedup_key, times)) is not None:
+    revision, unstored_revision = decision.policy
+    if decision.dedup_key and (shared_id := await _count_repeat(tx, decision.dedup_key, revision, times)) is not None:
         return shared_id
+    if unstored_revision:
+        await policy_revisions.store(tx, unstored_revision)
     verdict = decision.verdict
     values = {
         "at": now,
@@ -164,6 +181,7 @@ async def record(tx: Transaction, decision: Decision, times: int = 1) -> int:
         "message": storable(decision.message),
         "verdict": _verdict_column(decision),
         "rule": verdict.findings[0].rule if verdict and verdict.findings else None,
+        "policy_revision": revision,
     }
     columns = (await tx.execute(_INSERT, values)).mappings().one()
     if decision.outcome is not Outcome.PENDING:
@@ -198,7 +216,8 @@ async def conclude_refused(tx: Transaction, decision_id: int, dedup_key: str, me
     A producer repeats what the registry refuses as often as what the gate rejects, so these repeats share a row too.
     """
     this_row = decisions.c.id == decision_id
-    if await _count_repeat(tx, dedup_key) is not None:
+    revision = await tx.scalar(select(decisions.c.policy_revision).where(this_row))
+    if await _count_repeat(tx, dedup_key, revision) is not None:
         await tx.execute(delete(decisions).where(this_row))
     else:
         await _conclude_pending(
@@ -218,7 +237,21 @@ async def conclude_interrupted(tx: Transaction, before: float) -> None:
 async def forget(tx: Transaction, before: float) -> int:
     """Delete a batch of the decisions that were last seen before that time, and return how many went."""
     expired = select(decisions.c.id).where(decisions.c.last_at < before, decisions.c.outcome != Outcome.PENDING)
-    return (await tx.execute(delete(decisions).where(decisions.c.id.in_(expired.limit(_FORGET_BATCH))))).rowcount
+    statement = delete(decisions).where(decisions.c.id.in_(expired.limit(_FORGET_BATCH)))
+    times = (await tx.scalars(statement.returning(decisions.c.last_at))).all()
+    if times:
+        note = upsert(tx)(facts).values(name=_FORGOTTEN_UNTIL, value=clock.timestamp(max(times)))
+        later = note.excluded.value
+        await tx.execute(
+            note.on_conflict_do_update(index_elements=["name"], set_={"value": later}, where=facts.c.value < later)
+        )
+    return len(times)
+
+
+async def forgotten_until(tx: Transaction) -> str | None:
+    """Return the timestamp of the last attempt among all the decisions that `forget` has deleted."""
+    timestamp: str | None = await tx.scalar(select(facts.c.value).filter_by(name=_FORGOTTEN_UNTIL))
+    return timestamp
 
 
 async def find(tx: Transaction, decision_id: int) -> DecisionRow | None:
@@ -231,10 +264,11 @@ def storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 
-async def _count_repeat(tx: Transaction, dedup_key: str, times: int = 1) -> int | None:
-    """Count repeats on the recent row with this key, and return its id. Return None if there is no such row."""
+async def _count_repeat(tx: Transaction, dedup_key: str, revision: str | None, times: int = 1) -> int | None:
+    """Count repeats on the recent row with this key and policy, and return its id, or None if there is no such row."""
     now = clock.now()
     is_recent_repeat = (decisions.c.fold == dedup_key) & (decisions.c.last_at > now - _DEDUP_SECONDS)
+    is_recent_repeat &= decisions.c.policy_revision == revision
     statement = update(decisions).where(is_recent_repeat).values(last_at=now, repeats=decisions.c.repeats + times)
     shared_id: int | None = await tx.scalar(statement.returning(decisions.c.id))
     return shared_id
@@ -299,6 +333,7 @@ def row_from_columns(columns: RowMapping) -> DecisionRow:
         at=columns["at"],
         last_at=columns["last_at"],
         count=columns["repeats"],
+        policy_revision=columns["policy_revision"],
     )
 
 

@@ -1,4 +1,8 @@
-"""Builds every ledger decision, and turns the policy's action into what happens to a write."""
+"""Builds every ledger decision, and turns the policy's action into what happens to a write.
+
+A decision names the revision of `services.policy`. That is the one that made it only if the services came from
+`with_fixed_policy` before the policy was first read.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +11,7 @@ from typing import NamedTuple
 from compatgate_proxy.errors import Forbidden, RecordedRefusal, Refusal
 from compatgate_proxy.ledger import Transaction, approvals, decisions
 from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest
-from compatgate_proxy.ledger.decisions import Decision, DecisionKind, Outcome
+from compatgate_proxy.ledger.decisions import DecidingPolicy, Decision, DecisionKind, Outcome
 from compatgate_proxy.ledger.versions import VersionRow
 from compatgate_proxy.service.approvals.outcomes import apply_approval
 from compatgate_proxy.service.digests import digest_of
@@ -64,7 +68,7 @@ class RecordedDecision(NamedTuple):
 async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> RecordedDecision:
     """Decide whether the write passes, waits for an approval or is rejected, and record that."""
     request = ruling.request
-    decision = _decision_on(request, ruling.action, enforced=ruling.enforced)
+    decision = _decision_on(services, request, ruling.action, enforced=ruling.enforced)
     if ruling.enforced and ruling.action is Action.APPROVE:
         approval = await approvals.find_or_open(tx, request, services.config.approval_seconds)
         decision = apply_approval(decision, approval, ruling.message_if_denied)
@@ -78,13 +82,18 @@ async def decide(services: Services, tx: Transaction, ruling: PolicyRuling) -> R
     return RecordedDecision(decision, await decisions.record(tx, decision), services.config.public_url)
 
 
-async def record_hold(tx: Transaction, request: ApprovalRequest, pending: Approval) -> None:
+async def record_hold(services: Services, tx: Transaction, request: ApprovalRequest, pending: Approval) -> None:
     """Record the hold that a write would meet, so that its subject's owner hears of the approval as of any other."""
-    decision = _decision_on(request, Action.APPROVE, enforced=True)
+    decision = _decision_on(services, request, Action.APPROVE, enforced=True)
     await decisions.record(tx, apply_approval(decision, pending, request.message))
 
 
-def _decision_on(request: ApprovalRequest, action: Action, *, enforced: bool) -> Decision:
+def _deciding_policy(services: Services) -> DecidingPolicy:
+    revision = services.policy.loaded.fingerprint
+    return DecidingPolicy(revision, services.policy_log.unstored(revision))
+
+
+def _decision_on(services: Services, request: ApprovalRequest, action: Action, *, enforced: bool) -> Decision:
     return Decision(
         subject=request.subject,
         kind=request.kind,
@@ -94,6 +103,7 @@ def _decision_on(request: ApprovalRequest, action: Action, *, enforced: bool) ->
         message=request.message,
         principal=request.principals[0] if request.principals else None,
         owner=request.owner,
+        policy=_deciding_policy(services),
         verdict=request.verdict,
     )
 
@@ -111,6 +121,7 @@ def refusal_decision(
         message=refusal.message,
         principal=principal,
         owner=services.policy.for_subject(subject).owner,
+        policy=_deciding_policy(services),
         dedup_key=digest_of(subject, refusal.message, principal),
     )
 
@@ -135,6 +146,7 @@ def discovered_version_decision(services: Services, row: VersionRow, verdict: Ve
         outcome=Outcome.COMMITTED,
         message=f"Version {row.number} reached the registry without passing the gate. {verdict.message}",
         owner=services.policy.for_subject(row.subject).owner,
+        policy=_deciding_policy(services),
         registry_version=row.number,
         schema_id=row.schema_id,
         verdict=replace(verdict, enforced=False),
@@ -181,6 +193,7 @@ def _loss(services: Services, subject: str, what: str) -> Decision:
         outcome=Outcome.COMMITTED,
         message=f"The registry no longer has {what}. It has lost data, or a permanent delete did not pass the gate.",
         owner=services.policy.for_subject(subject).owner,
+        policy=_deciding_policy(services),
     )
 
 
@@ -205,4 +218,5 @@ def _receipt(services: Services, subject: str, kind: DecisionKind, principal: st
         message=printable(message),
         principal=principal,
         owner=services.policy.for_subject(subject).owner,
+        policy=_deciding_policy(services),
     )

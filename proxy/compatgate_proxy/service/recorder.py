@@ -17,7 +17,7 @@ class Recorder:
         self._ledger = ledger
         self._metrics = metrics
         self._revocations = revocations
-        self._unwritten_repeats: Counter[str | None] = Counter()
+        self._unwritten_repeats: Counter[tuple[str | None, str]] = Counter()
 
     async def record_if_possible(self, decision: Decision) -> None:
         """Record and announce a decision whose answer must not depend on the ledger being up.
@@ -36,7 +36,7 @@ class Recorder:
         The repeats that arrive during one write share the next, so a flood of them has only one write under way.
         """
         self._count(decision)
-        key = decision.dedup_key
+        key = decision.dedup_key, decision.policy.revision
         self._unwritten_repeats[key] += 1
         if self._unwritten_repeats[key] > 1:
             return  # Another request is in the loop below, and will write this repeat too.
@@ -109,5 +109,6 @@ def _log(decision: Decision, decision_id: int | None) -> None:
         approval_id=decision.approval_id,
         registry_version=decision.registry_version,
         schema_id=decision.schema_id,
+        policy_revision=decision.policy.revision,
         **details,
     )

@@ -22,7 +22,7 @@ _SCHEMA_ITSELF = ""
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChangelogEntry:
-    """What changed in one live version. Only a gate's ledger knows `origin`, `decision_id` and `at`."""
+    """What changed in one live version. Only a gate's ledger knows `origin` and the keys after it."""
 
     version: str | None
     registry_version: int
@@ -31,6 +31,7 @@ class ChangelogEntry:
     origin: OriginName | None = None
     decision_id: int | None = None
     at: str | None = None
+    approved_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

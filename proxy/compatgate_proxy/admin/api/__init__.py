@@ -5,6 +5,7 @@ Importing a module declares its operations, so every such module is imported her
 
 from compatgate_proxy.admin.api import (
     approvals,
+    audit,
     consumers,
     decisions,
     deprecations,
@@ -14,4 +15,14 @@ from compatgate_proxy.admin.api import (
     tokens,
 )
 
-__all__ = ["approvals", "consumers", "decisions", "deprecations", "migrations", "openapi", "subjects", "tokens"]
+__all__ = [
+    "approvals",
+    "audit",
+    "consumers",
+    "decisions",
+    "deprecations",
+    "migrations",
+    "openapi",
+    "subjects",
+    "tokens",
+]

@@ -1,0 +1,1 @@
+"""Audit bundles: folders of evidence from the ledger, which can be read and checked without a gate."""

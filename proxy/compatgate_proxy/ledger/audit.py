@@ -1,0 +1,111 @@
+"""Reads the ledger for an audit bundle. Every query has a bounded cost, and no answer depends on the clock."""
+
+import json
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, exists, func, select, true
+
+from compatgate_proxy.concurrent import in_report_thread
+from compatgate_proxy.ledger import approvals, tables
+from compatgate_proxy.ledger.database import Transaction
+from compatgate_proxy.ledger.decisions import DecisionKind, DecisionRow, row_from_columns
+from compatgate_proxy.ledger.tables import decisions, rulings
+from compatgate_proxy.ledger.versions import SubjectVersions, VersionRow, VersionState
+from compatgate_rules.text.jsontext import Json
+
+_ROWS_SEARCHED_PER_PAGE = 5000
+_SECONDS_FROM_DECISION_TO_VERSION = 3600
+
+
+class Period(NamedTuple):
+    """The seconds from `start` up to, but without, `end`."""
+
+    start: float = 0
+    end: float = math.inf
+
+    def overlaps(self, first: ColumnElement[float], last: ColumnElement[float]) -> ColumnElement[bool]:
+        # Adding nought keeps the database from an index by time, with which it would read the whole period each time.
+        return (last + 0 >= self.start) & (true() if self.end == math.inf else first + 0 < self.end)
+
+
+def about_version(in_ledger: SubjectVersions, row: VersionRow) -> ColumnElement[bool]:
+    """Build the condition for the decisions that led to a version, and for those on what became of it."""
+    condition = decisions.c.registry_version == row.number
+    # A registry reuses its numbers after a permanent delete.
+    condition &= decisions.c.schema_id == row.schema_id
+    if row.decision_id is not None:
+        previous = max((other.decision_id or 0 for other in in_ledger.rows if other.id < row.id), default=0)
+        condition |= decisions.c.id.between(previous + 1, row.decision_id)
+    if row.state is VersionState.DELETED:  # The decision on a delete has no column for the versions that went.
+        condition |= (decisions.c.kind == DecisionKind.DELETE) & (decisions.c.at >= row.created_at)
+    return condition
+
+
+def in_period(period: Period) -> ColumnElement[bool]:
+    """Build the condition for the decisions of a period, and for those on the versions that it brought."""
+    row = tables.versions.c
+    # A version's row is a moment older or younger than its decision, and midnight may lie between them.
+    made_version = exists().where(
+        row.subject == decisions.c.subject,
+        row.decision_id == decisions.c.id,
+        period.overlaps(row.created_at, row.created_at),
+    )
+    nearly = Period(period.start - _SECONDS_FROM_DECISION_TO_VERSION, period.end + _SECONDS_FROM_DECISION_TO_VERSION)
+    times = decisions.c.at, decisions.c.last_at
+    return period.overlaps(*times) | (nearly.overlaps(*times) & made_version)
+
+
+async def decisions_after(
+    tx: Transaction, after_id: int, subject: str | None, wanted: ColumnElement[bool], limit: int
+) -> tuple[list[DecisionRow], int | None]:
+    """List the next wanted decisions, oldest first, with the id after which to go on, or None at the end.
+
+    Only so many rows are searched, so the list may be empty before the end.
+    """
+    candidates = select(decisions.c.id).where(decisions.c.id > after_id)
+    if subject is not None:
+        # With `=`, the database might walk the table itself. Only the index by subject has this order.
+        candidates = candidates.where(decisions.c.subject.between(subject, subject)).order_by(decisions.c.subject)
+    window = candidates.order_by(decisions.c.id).limit(_ROWS_SEARCHED_PER_PAGE).subquery()
+    size, last_id = (await tx.execute(select(func.count(), func.max(window.c.id)))).one()
+    searched = candidates.where(decisions.c.id <= (last_id or 0)).order_by(None)
+    query = select(decisions).where(decisions.c.id.in_(searched), wanted).order_by(decisions.c.id).limit(limit)
+    rows = await in_report_thread(list, map(row_from_columns, (await tx.execute(query)).mappings().all()))
+    if len(rows) == limit:
+        return rows, rows[-1].id
+    return rows, last_id if size == _ROWS_SEARCHED_PER_PAGE else None
+
+
+async def approval_ids_after(
+    tx: Transaction, after_id: str, subject: str | None, period: Period, limit: int
+) -> list[str]:
+    """List the approvals that were opened or ruled on in the period."""
+    row = tables.approvals.c
+    was_ruled_on = exists().where(rulings.c.approval_id == row.id, period.overlaps(rulings.c.at, rulings.c.at))
+    query = select(row.id).where(row.id > after_id, period.overlaps(row.created_at, row.created_at) | was_ruled_on)
+    if subject is not None:
+        query = query.where(row.subject == subject)
+    return list(await tx.scalars(query.order_by(row.id).limit(limit)))
+
+
+async def stored_approvals(tx: Transaction, ids: Collection[str]) -> list[dict[str, Json]]:
+    """Read the JSON of approvals with their consumers, and with the stored status even if their time has run out."""
+    row = tables.approvals.c
+    query = select(row.id, row.status, row.consumers).where(row.id.in_(ids)).order_by(row.id)
+    found = []
+    for approval_id, status, consumers in (await tx.execute(query)).all():
+        if approval := await approvals.get(tx, approval_id, lock=False):
+            found.append(approval.to_dict() | {"status": status, "consumers": json.loads(consumers or "null")})
+    return found
+
+
+async def subjects_after(tx: Transaction, after: str, limit: int) -> list[str]:
+    """List the subjects that have versions, certifications or imported consumers, in the database's own order."""
+    parts = [
+        select(table.c.subject).distinct().where(table.c.subject > after).order_by("subject").limit(limit).subquery()
+        for table in (tables.versions, tables.certifications, tables.consumers)
+    ]
+    first, *others = map(select, parts)
+    return list(await tx.scalars(first.union(*others).order_by("subject").limit(limit)))
