@@ -1,0 +1,2 @@
+subjects:
+  - {match: held, owner: shop, actions: {incompatible: approve}}
