@@ -103,6 +103,8 @@ def test_required_evidence_must_be_there(bundle):
     [
         ("manifest.json", lambda _: b'{"format": 2}', "has format 2, and this release reads up to 1"),
         ("manifest.json", lambda _: b'{"format": 1}', "manifest.json: scope: Field required"),
+        ("manifest.json", lambda data: data.replace(b"held", b"other"), "not about the manifest's subject"),
+        ("decisions.jsonl", lambda _: b"{,}", "line 1: not JSON: Expecting property name"),
         ("decisions.jsonl", lambda _: b"[]\n", "decisions.jsonl: line 1: expected a JSON object"),
         ("decisions.jsonl", lambda _: b"\xff\n", "line 1: not JSON in UTF-8"),
         ("decisions.jsonl", lambda _: b"[" * 100_000, "nested too deeply"),

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import pytest
-from sqlalchemy import insert
+from sqlalchemy import insert, update
 
 from compatgate_proxy.ledger import tables
 from tests.released.test_stored import RELEASES, copy_to_postgres, restore
@@ -208,7 +208,10 @@ def test_a_long_ledger_is_read_in_pages(tmp_path, database):
     with Gate(tmp_path, "--database", database, "--retention-days", 0) as gate:
         in_ledger(database, fill)
         folder = export(gate, "--since", "2026-01-01", "--until", "2026-01-01")
+        in_ledger(database, lambda connection: connection.execute(update(tables.decisions).values(subject="one")))
+        of_one = export(gate, "--subject", "one", "--since", "2026-01-01", "--until", "2026-01-01")
 
-    assert [each["id"] for each in records(folder, "decisions")] == list(range(5301, 5751))
+    for bundle in (folder, of_one):
+        assert [each["id"] for each in records(bundle, "decisions")] == list(range(5301, 5751))
     for name in ("approvals", "certifications"):
         assert [each["subject"] for each in records(folder, name)] == subjects

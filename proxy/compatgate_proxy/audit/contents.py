@@ -139,6 +139,8 @@ def _read_decisions(folder: Path, contents: Contents, revisions: set[str], appro
     for decision in read_records(folder, records.DECISIONS, DecisionRecord):
         _refuse_repeat(decision.id in ids, records.DECISIONS, decision.id)
         ids.add(decision.id)
+        if contents.scope.subject not in (None, decision.subject):
+            raise BundleError(f"{records.DECISIONS}: decision {decision.id} is not about the manifest's subject")
         contents.counts["verdicts"] += decision.findings is not None
         if decision.policy_revision is None:
             contents.gaps["revision-unrecorded", f"decision {decision.id}"] = None

@@ -82,6 +82,8 @@ def _parse(data: bytes, place: str) -> dict[str, Json]:
         document = json.loads(data.decode(), object_pairs_hook=_without_repeated_keys)
     except RecursionError:
         raise BundleError(f"{place}: the JSON is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        raise BundleError(f"{place}: not JSON: {error.msg} at character {error.pos + 1}") from None
     except ValueError as error:
         raise BundleError(f"{place}: not JSON in UTF-8: {clip(str(error), 200)}") from None
     if not isinstance(document, dict):

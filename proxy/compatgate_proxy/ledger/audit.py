@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, exists, func, select, true
+from sqlalchemy import ColumnElement, Select, exists, func, select, true, tuple_
 
 from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.ledger import approvals, tables
@@ -16,6 +16,7 @@ from compatgate_proxy.ledger.versions import SubjectVersions, VersionRow, Versio
 from compatgate_rules.text.jsontext import Json
 
 _ROWS_SEARCHED_PER_PAGE = 5000
+_MAX_ID = 2**63 - 1
 _SECONDS_FROM_DECISION_TO_VERSION = 3600
 
 
@@ -64,18 +65,23 @@ async def decisions_after(
 
     Only so many rows are searched, so the list may be empty before the end.
     """
-    candidates = select(decisions.c.id).where(decisions.c.id > after_id)
-    if subject is not None:
-        # With `=`, the database might walk the table itself. Only the index by subject has this order.
-        candidates = candidates.where(decisions.c.subject.between(subject, subject)).order_by(decisions.c.subject)
-    window = candidates.order_by(decisions.c.id).limit(_ROWS_SEARCHED_PER_PAGE).subquery()
+    window = _ids_between(subject, after_id, _MAX_ID).limit(_ROWS_SEARCHED_PER_PAGE).subquery()
     size, last_id = (await tx.execute(select(func.count(), func.max(window.c.id)))).one()
-    searched = candidates.where(decisions.c.id <= (last_id or 0)).order_by(None)
+    searched = _ids_between(subject, after_id, last_id or 0)
     query = select(decisions).where(decisions.c.id.in_(searched), wanted).order_by(decisions.c.id).limit(limit)
     rows = await in_report_thread(list, map(row_from_columns, (await tx.execute(query)).mappings().all()))
     if len(rows) == limit:
         return rows, rows[-1].id
     return rows, last_id if size == _ROWS_SEARCHED_PER_PAGE else None
+
+
+def _ids_between(subject: str | None, after_id: int, last_id: int) -> Select[tuple[int]]:
+    row = decisions.c
+    if subject is None:
+        return select(row.id).where(row.id > after_id, row.id <= last_id).order_by(row.id)
+    # Comparing pairs makes the database use the index by subject, and start in it where the last page ended.
+    key = tuple_(row.subject, row.id)
+    return select(row.id).where(key > (subject, after_id), key <= (subject, last_id)).order_by(row.subject, row.id)
 
 
 async def approval_ids_after(
