@@ -65,9 +65,9 @@ async def decisions_after(
 
     Only so many rows are searched, so the list may be empty before the end.
     """
-    window = _ids_between(subject, after_id, _MAX_ID).limit(_ROWS_SEARCHED_PER_PAGE).subquery()
+    window = _ids_between(tx, subject, after_id, _MAX_ID).limit(_ROWS_SEARCHED_PER_PAGE).subquery()
     size, last_id = (await tx.execute(select(func.count(), func.max(window.c.id)))).one()
-    searched = _ids_between(subject, after_id, last_id or 0)
+    searched = _ids_between(tx, subject, after_id, last_id or 0)
     query = select(decisions).where(decisions.c.id.in_(searched), wanted).order_by(decisions.c.id).limit(limit)
     rows = await in_report_thread(list, map(row_from_columns, (await tx.execute(query)).mappings().all()))
     if len(rows) == limit:
@@ -75,11 +75,14 @@ async def decisions_after(
     return rows, last_id if size == _ROWS_SEARCHED_PER_PAGE else None
 
 
-def _ids_between(subject: str | None, after_id: int, last_id: int) -> Select[tuple[int]]:
+def _ids_between(tx: Transaction, subject: str | None, after_id: int, last_id: int) -> Select[tuple[int]]:
     row = decisions.c
+    by_id = select(row.id).where(row.id > after_id, row.id <= last_id).order_by(row.id)
     if subject is None:
-        return select(row.id).where(row.id > after_id, row.id <= last_id).order_by(row.id)
-    # Comparing pairs makes the database use the index by subject, and start in it where the last page ended.
+        return by_id
+    if tx.dialect.name == "sqlite":
+        return by_id.where(row.subject == subject)
+    # With `=`, PostgreSQL might walk the whole table by id. Comparing pairs keeps it to the index by subject.
     key = tuple_(row.subject, row.id)
     return select(row.id).where(key > (subject, after_id), key <= (subject, last_id)).order_by(row.subject, row.id)
 
