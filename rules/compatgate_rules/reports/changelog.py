@@ -17,7 +17,7 @@ OriginName = Literal["gate", "history", "bypass"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChangelogEntry:
-    """What changed in one live version. Only a gate's ledger knows `origin`, `decision_id` and `at`."""
+    """What changed in one live version. Only a gate's ledger knows `origin` and the keys after it."""
 
     version: str | None
     registry_version: int
@@ -26,6 +26,7 @@ class ChangelogEntry:
     origin: OriginName | None = None
     decision_id: int | None = None
     at: str | None = None
+    approved_by: tuple[str, ...] = ()
 
 
 def changelog(schema_cache: SchemaCache, check_input: CheckInput) -> list[ChangelogEntry]:
