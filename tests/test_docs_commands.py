@@ -66,6 +66,12 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
         Run("compatgate approvals show", 0, r"status: +pending[\s\S]*actions\.delete"),
         Run("compatgate approvals deny", 0, r"Denied \w+ for orders-value"),
     ],
+    "docs/guides/audit.md": [
+        Run("compatgate audit export --subject", 0, r"Wrote the bundle for orders-value"),
+        Run("compatgate audit export --subject", 0, r"Wrote the bundle for version 1\.0\.0 of orders-value"),
+        Run("compatgate audit export --since", 0, r"Wrote the bundle for all subjects from"),
+        Run("compatgate audit verify", 0, r"orders-audit verifies"),
+    ],
     "docs/guides/back-up-and-restore.md": [
         Run("compatgate backup", 0, r"Backed up the ledger data/ledger\.db to backups/monday"),
         Run("compatgate restore backups", 0, r"Restored the ledger new-data/ledger\.db"),

@@ -87,6 +87,7 @@ class LivePolicy:
         self._encoding = encoding
         self._metrics = metrics
         self._observe = observe
+        self.on_reload: list[Callable[[LoadedPolicy], None]] = []
         try:
             policy, texts = read_policy_files(path, encoding) if path else (Policy(), {})
         except FileError as error:
@@ -155,6 +156,9 @@ class LivePolicy:
         log.warning("policy not reloaded", error=reason, in_force=self.fingerprint)
 
     def _put_in_force(self, loaded: LoadedPolicy) -> None:
+        # Attributes are replaced and never changed in place, so that a shallow copy keeps the policy that it had.
+        for listener in self.on_reload:
+            listener(loaded)
         self.loaded = loaded
         self.policy = loaded.policy
         self.fingerprint = loaded.fingerprint

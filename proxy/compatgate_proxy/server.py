@@ -105,7 +105,9 @@ async def serve(config: Config) -> None:
         await _run_until(stop, [*tasks, *background.tasks()])
         log.info("stopping")
         with suppress(Refusal, TimeoutError):
-            await asyncio.wait_for(services.fetches.flush(), _LAST_FLUSH_SECONDS)
+            async with asyncio.timeout(_LAST_FLUSH_SECONDS):
+                await services.policy_log.flush()
+                await services.fetches.flush()
 
 
 async def _load_policy_in_a_worker(config: Config, content: PolicyTexts, path: Path) -> LoadResult:

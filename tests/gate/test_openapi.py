@@ -81,6 +81,9 @@ def test_every_operation_answers_as_described(gate):
     call("deprecate", {"path": "note"}, subject=subject)
     for operation_id in ("list_versions", "get_history", "list_consumers", "list_deprecations"):
         assert call(operation_id, subject=subject)["items"]
+    call("get_policy_revision", id=call("list_policy_revisions")["items"][0]["id"])
+    for operation_id in ("list_audit_decisions", "list_audit_approvals", "list_audit_subjects"):
+        assert call(operation_id, subject=subject)["items"]
     call("withdraw_deprecation", subject=subject, path="note")
     call("remove_source", name=name)
     call("create_token", {"name": name, "role": "viewer"})

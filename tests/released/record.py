@@ -1,6 +1,7 @@
 """Stores something of each kind through a gate, and keeps the files. `python -m tests.released.record NEW_FOLDER`."""
 
 import json
+import shutil
 import sqlite3
 import sys
 import tempfile
@@ -81,7 +82,9 @@ def main(target: Path) -> None:
         options = ("--webhook-url", f"{deaf.url}/hook", "--sweep-seconds", 0)
         with Gate(folder, *options, policy=POLICY, COMPATGATE_WEBHOOK_SECRET=SECRET) as gate:
             answers = record(gate)
+            assert gate.cli("audit", "export", "--since", "1970-01-01", "--output", "bundle").returncode == 0
         target.mkdir()
+        shutil.copytree(folder / "bundle", target / "bundle")
         (target / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
         (target / "kit.txt").write_text(next(folder.glob("compatgate-kit/*/test_*.py")).read_text())
         for file in ("ledger", "registry"):

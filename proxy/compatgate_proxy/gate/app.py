@@ -105,6 +105,8 @@ class Gate:
                 return await request.stream(await request.forward_read())
             if route.kind is RouteKind.SCHEMA_BY_ID:
                 return await request.stream(await self._id_cache.fetch(request))
+            # This comes after the body, so that a slow client cannot hold on to a policy that has been replaced.
+            services = services.with_fixed_policy()
             return await handlers.BY_ROUTE[route.kind](services, request, route)
         except Refusal as refusal:
             return await refuse_or_forward(services, request, route, refusal)

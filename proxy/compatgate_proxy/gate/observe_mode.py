@@ -33,6 +33,7 @@ async def refuse_or_forward(services: Services, request: ProxyRequest, route: Ro
     """Raise the refusal of a request that could not be judged. In observe mode, forward the request as it came."""
     if _is_final(services, request, route, refusal):
         raise refusal
+    services = services.with_fixed_policy()
     write = None
     if route.kind not in _READ_ONLY_ROUTES and request.method not in READ_METHODS:
         kind = _DECISION_KINDS.get(route.kind, DecisionKind.WRITE)
@@ -93,7 +94,10 @@ class EarlyForwarder:
     ) -> web.StreamResponse:
         check = asyncio.ensure_future(answering)
         await asyncio.wait([check], timeout=_WAIT_FOR_VERDICT_SECONDS)
-        if check.done() or not await unjudged.is_observed(self._services, request, route.subject):
+        if check.done():
+            return await check
+        services = self._services.with_fixed_policy()
+        if not await unjudged.is_observed(services, request, route.subject):
             return await check
         # The check may have moved on while the registry was asked about aliases.
         if check.done() or request.is_forwarded or not request.is_body_read:
@@ -105,7 +109,7 @@ class EarlyForwarder:
         else:
             check.cancel()  # The version is still judged, when its subject is next reconciled.
             write = UnjudgedWrite(route.subject, DecisionKind.REGISTER, request.principal, Overloaded())
-            reply = await unjudged.forward_and_record(self._services, write, request.forward_early())
+            reply = await unjudged.forward_and_record(services, write, request.forward_early())
         unjudged.note_forwarded_early(self._services, request, route.subject, reply)
         return request.relay(reply)
 

@@ -17,6 +17,7 @@ from compatgate_proxy.service.services import Services
 
 _TICK_SECONDS = 2
 _OVERDUE_COUNT_SECONDS = 30
+_POLICY_LOG_SECONDS = 0.25
 
 
 class BackgroundWork:
@@ -35,6 +36,7 @@ class BackgroundWork:
             run_periodically(_TICK_SECONDS, "probing the ledger", self.probe_ledger),
             run_periodically(_TICK_SECONDS, "settling intents", self._close_intents),
             run_periodically(_TICK_SECONDS, "noting readers", services.fetches.flush),
+            run_periodically(_POLICY_LOG_SECONDS, "storing the policy", services.policy_log.flush),
             run_periodically(_OVERDUE_COUNT_SECONDS, "counting overdue deprecations", self._count_overdue),
         ]
         if services.config.sweep_seconds:

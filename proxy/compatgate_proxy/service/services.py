@@ -18,6 +18,7 @@ from compatgate_proxy.registry.history import HistoryCache
 from compatgate_proxy.registry.reader import RegistryReader
 from compatgate_proxy.service.fetches import FetchLog
 from compatgate_proxy.service.history.preloading import Preloader
+from compatgate_proxy.service.policy_log import PolicyLog
 from compatgate_proxy.service.recorder import Recorder
 from compatgate_proxy.service.rejections import RejectionCache
 from compatgate_proxy.service.revocations import Revocations
@@ -43,6 +44,7 @@ class Services:
         self.revocations = Revocations()
         self.recorder = Recorder(ledger, metrics, self.revocations)
         self.fetches = FetchLog(ledger)
+        self.policy_log = PolicyLog(ledger, policy)
         self.histories = HistoryCache(config.max_references)
         self.configurations = ConfigurationCache()
         self.preloader = Preloader()
@@ -71,6 +73,14 @@ class Services:
         # The metrics of checks are about producers, so this worker's are not exported.
         reports.workers = WorkerPool(pool_settings._replace(size=1, has_spare=False), Metrics())
         return reports
+
+    def with_fixed_policy(self) -> "Services":
+        """Return these services with a policy that no reload changes, so that one revision makes a whole decision."""
+        fixed = copy(self)
+        fixed.policy = copy(self.policy)
+        fixed.for_producers = fixed if self.for_producers is self else copy(self.for_producers)
+        fixed.for_producers.policy = fixed.policy
+        return fixed
 
     @property
     def started_at(self) -> float:

@@ -30,7 +30,7 @@ async def _serve(
     require_role(holder, operation.role)
     values = await _read_body(request) if operation.has_body else dict(request.query)
     params = parse_params(operation.params_type, values | request.match_info)
-    answer = await operation.handler(Context(services, holder), params)
+    answer = await operation.handler(Context(services.with_fixed_policy(), holder), params)
     body = await in_report_thread(lambda: encode_json(to_json(answer)))
     headers = {"Cache-Control": "no-store"}
     return web.Response(body=body, status=operation.status, headers=headers, content_type="application/json")

@@ -118,6 +118,7 @@ class DecisionJson(TypedDict):
     at: str
     last_at: str
     count: int
+    policy_revision: str | None
     compatibility: NotRequired[str]
     compatible: NotRequired[bool | None]
     bump: NotRequired[Bump]

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+import ssl
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any
 
@@ -56,14 +57,17 @@ class AdminClient:
             if not cursor:
                 return
 
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Loading the system's certificates is slow, and a long list takes many calls."""
+        return tls_context()
+
     async def _send(self, method: str, url: str, body: Json, query: dict[str, str]) -> Json:
         headers = {"Authorization": f"Bearer {_read_token(self._token_file)}"}
         try:
             async with (
                 aiohttp.ClientSession(headers=headers, timeout=_TIMEOUT) as session,
-                session.request(
-                    method, url, json=body, params=query, ssl=tls_context(), allow_redirects=False
-                ) as response,
+                session.request(method, url, json=body, params=query, ssl=self._tls, allow_redirects=False) as response,
             ):
                 answer = await response.json()
         except (aiohttp.ContentTypeError, ValueError):

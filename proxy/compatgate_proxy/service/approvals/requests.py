@@ -63,7 +63,7 @@ async def _open(services: Services, tx: Transaction, request: ApprovalRequest) -
         raise _too_many(f"{show(request.subject, 200)} has reached its limit of {_MAX_PENDING_FOR_SUBJECT}")
     if await approvals.count_waiting(tx) > (limit := services.config.max_pending_approvals):
         raise _too_many(f"the gate has reached its limit of {limit} (limit max-pending-approvals)")
-    await record_hold(tx, request, approval)
+    await record_hold(services, tx, request, approval)
     return approval
 
 

@@ -98,6 +98,7 @@ async def reconcile(
     registry still lags behind the ledger after a few retries, or at once without `wait_for_lag`. Raise
     `AlreadyCommitted` instead if the registry has acknowledged that same registration before.
     """
+    services = services.with_fixed_policy()
     pauses = _LAG_PAUSES if wait_for_lag else ()
     for attempt in range(len(pauses) + 1):
         async with services.ledger.read() as tx:
