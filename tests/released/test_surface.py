@@ -116,6 +116,8 @@ def library():
 def surface(gate):
     policy = json.loads(gate.cli("policy", "schema").stdout)
     api = gate.admin.get("/api/v1/openapi.json")
+    # The manual excepts these routes from the promise. The bundle that is made from them is what stays stable.
+    api["paths"] = {path: methods for path, methods in api["paths"].items() if not path.startswith("/api/v1/audit/")}
     rules = {rule["id"] for rule in gate.cli_json("rules")}
     kinds = {
         "action": yaml.safe_load((ROOT / "action.yml").read_text())["inputs"],
