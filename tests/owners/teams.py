@@ -20,6 +20,9 @@ subjects:
     require: {sources: [{name: warehouse}]}
   - match: "shop.strict.*"
     actions: {consumers: reject}
+  - match: "shop.full.*"
+    compatibility: FULL
+    actions: {incompatible: approve}
   - match: "growth.*"
     owner: growth
   - match: ":*:"

@@ -144,7 +144,7 @@ def test_page_lists_every_consumer_and_who_is_awaited(gate, teams):
 
     page = text_of(teams.growth.page(held))
 
-    assert "margin finance breaks fee policy search growth none policy" in page
+    assert "margin of finance breaks Reads fee Source: policy search of growth none Source: policy" in page
     assert "Waiting for finance." in page
     assert "None of your teams is asked" in page
 

@@ -25,11 +25,13 @@ def approvals() -> None:
 @approvals.command("list")
 @click.option("--status", type=click.Choice(_STATUSES), default="pending", show_default=True)
 @click.option("--subject")
+@click.option("--mine", is_flag=True, help="List only those that wait for a team of yours.")
 @format_option("text", "json")
 @with_admin
-def list_approvals(admin: AdminClient, status: str, subject: str | None, style: str) -> None:
+def list_approvals(admin: AdminClient, status: str, subject: str | None, mine: bool, style: str) -> None:
     """List approvals, newest first."""
-    listed = list(admin.items("/approvals", status=None if status == "all" else status, subject=subject))
+    query = {"status": None if status == "all" else status, "subject": subject, "mine": "true" if mine else None}
+    listed = list(admin.items("/approvals", **query))
     header = ["ID", "Status", "Kind", "Subject", "Requested by", "Expires", "Pull request", "Waiting for"]
     report = Report(style).table(header, [_approval_row(approval) for approval in listed])
     if not listed:
@@ -87,13 +89,13 @@ def _approval_path(approval_id: str) -> str:
 def _approval_row(approval: Json) -> list[str | None]:
     return [
         approval["id"],
-        approval["status"],
+        "outdated" if "outdated" in approval else approval["status"],
         approval["kind"],
         approval["subject"],
         ", ".join(approval["requested_by"]),
         approval["expires_at"],
         approval.get("pull_request"),  # A gate of release 0.1.0 does not send this key.
-        name_teams(_awaited(approval)) or None,
+        "the producer to send it again" if "outdated" in approval else name_teams(_awaited(approval)) or None,
     ]
 
 

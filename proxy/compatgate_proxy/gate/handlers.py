@@ -123,6 +123,7 @@ async def _answer_with_prediction(
             "decided_by": approval.decided_by,
             "reason": approval.reason,
             "awaited": approval.awaited,
+            "approved_by": approval.approved_by,
         }
     return request.answer(answer)
 

@@ -78,6 +78,8 @@ class Approval:
     """The subject's consumers, or None if release 0.1.0 opened the approval and the request has not come again."""
     rulings: Sequence[Ruling]
     """Every ruling, oldest first. `decided_by`, `decided_at` and `reason` repeat the one that settled the status."""
+    outdated: str | None = None
+    """Why no ruling can be given until the request comes again. It follows from the policy, and is not stored."""
 
     @property
     def sign_offs(self) -> list[SignOff]:
@@ -97,6 +99,17 @@ class Approval:
         return [sign_off.team for sign_off in self.sign_offs if is_pending and sign_off.ruling is None]
 
     @property
+    def counted_rulings(self) -> list[Ruling]:
+        """The rulings that count for some team, oldest first."""
+        counted = [sign_off.ruling for sign_off in self.sign_offs]
+        return [ruling for ruling in self.rulings if ruling in counted]
+
+    @property
+    def approved_by(self) -> list[str]:
+        approving = (ruling for ruling in self.counted_rulings if ruling.status == Status.APPROVED)
+        return list(dict.fromkeys(ruling.decided_by for ruling in approving))
+
+    @property
     def is_current(self) -> bool:
         """Whether a ruling can still have an effect. A denial keeps its status after it has stopped applying."""
         return self.status in _CURRENT_STATUSES and self.expires_at > clock.now()
@@ -104,6 +117,9 @@ class Approval:
     def asks(self, holder: TokenHolder) -> bool:
         teams = holder.teams_for(Role.APPROVER)
         return any(sign_off.is_for(teams) for sign_off in self.sign_offs)
+
+    def waits_for(self, holder: TokenHolder) -> bool:
+        return not self.outdated and any(holder.acts_for(team, Role.APPROVER) for team in self.awaited)
 
     def choices_of(self, holder: TokenHolder) -> list[Status]:
         """List the rulings by which the holder would change something."""
@@ -116,7 +132,9 @@ class Approval:
         if teams is None:
             can_approve, can_deny = self.status is not Status.APPROVED, can_deny or self.status is not Status.DENIED
         choices = {Status.APPROVED: can_approve, Status.DENIED: can_deny}
-        return [status for status, is_possible in choices.items() if is_possible and self.is_current]
+        return [
+            status for status, is_possible in choices.items() if is_possible and self.is_current and not self.outdated
+        ]
 
     def asking(self, owners: Mapping[str, str | None], consumers: Sequence[ConsumerEffect] | None) -> "Approval":
         """Put the approval to these owners and consumers. The rulings of other teams then no longer count."""
@@ -154,6 +172,7 @@ class Approval:
             "pull_request": self.pull_request,
             "sign_offs": [sign_off.to_dict() for sign_off in self.sign_offs],
             "rulings": [ruling.to_dict() for ruling in self.rulings],
+            **({"outdated": self.outdated} if self.outdated else {}),
         }
 
 
@@ -261,7 +280,7 @@ async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_secon
     return (await _write_and_publish(tx, statement))[0]
 
 
-async def get(tx: Transaction, approval_id: str, *, lock: bool = True) -> Approval | None:
+async def get(tx: Transaction, approval_id: str, *, lock: bool = False) -> Approval | None:
     """Read an approval. With `lock`, nobody else can change it until the transaction ends."""
     query = select(approvals).where(approvals.c.id == approval_id)
     rows = (await tx.execute(query.with_for_update() if lock else query)).mappings().all()
@@ -284,6 +303,18 @@ async def page(
     return await in_report_thread(list, (_from_columns(columns, by_approval[columns["id"]]) for columns in rows))
 
 
+async def denied_before(tx: Transaction, approval: Approval, lifetime_seconds: float) -> list[Approval]:
+    """List the subject's earlier denials, newest first, with those that a change ended before their time was up."""
+    now = clock.now()
+    query = select(approvals).where(
+        approvals.c.subject == approval.subject,
+        approvals.c.status == Status.DENIED,
+        approvals.c.created_at < approval.created_at,
+        (approvals.c.expires_at > now) | (approvals.c.created_at > now - lifetime_seconds),
+    )
+    return await _with_rulings(tx, (await tx.execute(query.order_by(approvals.c.created_at.desc()))).mappings().all())
+
+
 async def count_waiting(tx: Transaction, subject: str | None = None) -> int:
     """Count the approvals that wait for an approver, in all subjects or in one."""
     query = select(func.count()).where(_has_status(Status.PENDING))
@@ -292,8 +323,8 @@ async def count_waiting(tx: Transaction, subject: str | None = None) -> int:
 
 async def decide(tx: Transaction, locked: Approval, ruling: Ruling) -> Approval:
     """Add a ruling to an approval that this transaction has read with its lock."""
-    await rulings.append(tx, locked.id, ruling)
     decided = replace(locked, rulings=[*locked.rulings, ruling])._settled()
+    await _store_new_rulings(tx, decided)
     return (await _write_and_publish(tx, _update_to(decided)))[0]
 
 
@@ -301,7 +332,15 @@ async def spend(tx: Transaction, approval_id: str | None) -> None:
     """Use up the approval of a write that has committed, if the write needed one."""
     if approval_id is not None:
         unspent = update(approvals).where(approvals.c.id == approval_id, approvals.c.status != Status.SPENT)
-        await _write_and_publish(tx, unspent.values(status=Status.SPENT))
+        for spent in await _write_and_publish(tx, unspent.values(status=Status.SPENT)):
+            await _store_new_rulings(tx, spent)
+
+
+async def _store_new_rulings(tx: Transaction, locked: Approval) -> None:
+    """Store the rulings that have no row yet, which include one that `_with_unstored_ruling` derived."""
+    stored = (await rulings.of_approvals(tx, [locked.id]))[locked.id]
+    for ruling in locked.rulings[len(stored) :]:
+        await rulings.append(tx, locked.id, ruling)
 
 
 async def expire(tx: Transaction) -> int:
@@ -403,6 +442,15 @@ async def _with_rulings(tx: Transaction, rows: Sequence[RowMapping]) -> list[App
     return [_from_columns(columns, by_approval[columns["id"]]) for columns in rows]
 
 
+def _with_unstored_ruling(columns: RowMapping, stored: Sequence[Ruling]) -> Sequence[Ruling]:
+    """Add what a replica of release 0.1.0 decided during a rolling upgrade. It writes only the approval's own row."""
+    name, at = columns["decided_by"], columns["decided_at"] or columns["created_at"]
+    if name is None or any((ruling.decided_by, ruling.at) == (name, at) for ruling in stored):
+        return stored
+    status = Status.DENIED if columns["status"] == Status.DENIED else Status.APPROVED
+    return [*stored, Ruling(status=status, decided_by=name, teams=[], reason=columns["reason"] or "", at=at)]
+
+
 def _from_columns(columns: RowMapping, its_rulings: Sequence[Ruling]) -> Approval:
     has_run_out = columns["status"] in _OPEN_STATUSES and columns["expires_at"] <= clock.now()
     return Approval(
@@ -424,5 +472,5 @@ def _from_columns(columns: RowMapping, its_rulings: Sequence[Ruling]) -> Approva
         pull_request=columns["pull_request"],
         owners=json.loads(columns["sign_offs"]) if columns["sign_offs"] else {columns["subject"]: columns["owner"]},
         consumers=_consumers_from(columns["consumers"]) if columns["consumers"] else None,
-        rulings=its_rulings,
+        rulings=_with_unstored_ruling(columns, its_rulings),
     )

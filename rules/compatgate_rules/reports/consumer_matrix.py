@@ -1,6 +1,6 @@
 """The consumer matrix: what each change of a new schema means for each consumer, and what its owner must do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from compatgate_rules import catalog
@@ -11,6 +11,7 @@ from compatgate_rules.consumers.effects import CERTIFIED, COVERED, NO_EFFECT, Co
 from compatgate_rules.consumers.impact import ConsumerImpact, field_affected
 from compatgate_rules.consumers.inventory import UNOBSERVED_READERS_NOTE
 from compatgate_rules.consumers.json_fields import ActionField, BumpField
+from compatgate_rules.consumers.reads import ReadResolver
 from compatgate_rules.evidence import Confidence, Origin
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.policy import Settings
@@ -87,7 +88,51 @@ def consumer_matrix(schema_cache: SchemaCache, check_input: CheckInput) -> Consu
 def consumer_effects(judgement: Judgement, settings: Settings) -> tuple[ConsumerEffect, ...]:
     """Condense the matrix to one entry for each consumer, and say whose teams must sign off."""
     widens = _widens(judgement)
-    return tuple(_effect_on(impact, settings, widens=widens) for impact in judgement.review.impacts)
+    conflicts = [
+        finding
+        for finding in judgement.verdict.findings
+        if finding.direction and Action.of(finding.action) is Action.APPROVE
+    ]
+    resolver = ReadResolver(judgement.parsed.root if judgement.parsed else None)
+    effects = []
+    for impact in judgement.review.impacts:
+        effect = _effect_on(impact, settings, widens=widens)
+        if conflicts and not effect.needs_sign_off and (paths := _conflicts_read(impact, conflicts, resolver)):
+            paths = sorted({*effect.paths, *paths} - {""})[:_MAX_CHANGES]
+            effect = ConsumerEffect.on(impact.consumer, "may break", tuple(paths), needs_sign_off=True)
+        effects.append(effect)
+    return tuple(effects)
+
+
+def affected_by_rollback(schema_cache: SchemaCache, check_input: CheckInput) -> frozenset[str] | None:
+    """Name the consumers whose fields change if the stored `schema` becomes the latest version again.
+
+    Return None if one of the two versions cannot be read.
+    """
+    judgement = judge_in_full(check_input, schema_cache, is_stored=True)
+    if not (judgement.parsed and schema_cache.readable(check_input.history[-1].schema, check_input.settings.meanings)):
+        return None
+    return frozenset(
+        impact.consumer.id for impact in judgement.review.impacts if impact.is_affected or impact.widening_changes
+    )
+
+
+def _conflicts_read(impact: ConsumerImpact, conflicts: Sequence[Finding], resolver: ReadResolver) -> list[str]:
+    """List the paths at which a consumer may meet one of these conflicts, unless something protects it."""
+    if impact.consumer.origin is Origin.OBSERVED or impact.passed_tests:
+        return []
+    # A conflict in a shared type is reported at one path only, but its new values arrive at all of them.
+    stops_old_readers = any(conflict.direction == "forward" for conflict in conflicts)
+    paths = [change.path for change in impact.widening_changes] if stops_old_readers else []
+    if impact.is_affected and impact.coverage and impact.coverage.gap is None:
+        return paths
+    # The impact has the reads as they are written if the conflict is only with a version before the latest.
+    reads = resolver.resolve(impact.consumer)
+    return paths + [
+        conflict.path
+        for conflict in conflicts
+        if impact.reads.may_include(conflict.path) or reads.includes(conflict.path)
+    ]
 
 
 def _effect_on(impact: ConsumerImpact, settings: Settings, *, widens: bool) -> ConsumerEffect:

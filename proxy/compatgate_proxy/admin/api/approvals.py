@@ -13,6 +13,7 @@ from compatgate_proxy.service.paging import Page
 class ApprovalListParams(PageParams):
     subject: SubjectFilter = ""
     status: Status | None = None
+    mine: bool = Field(False, description="Only those that wait for a team for which you approve.")
 
 
 class ApprovalParams(Params):
@@ -36,9 +37,8 @@ class ApprovalDecisionParams(ApprovalParams):
 @operation("GET", "/approvals", Role.VIEWER)
 async def list_approvals(context: Context, params: ApprovalListParams) -> Page[Approval]:
     """List approvals, newest first."""
-    return await rulings.list_approvals(
-        context.services, status=params.status, subject=params.subject or None, limit=params.limit, cursor=params.cursor
-    )
+    wanted = rulings.ApprovalFilter(params.status, params.subject or None, context.holder if params.mine else None)
+    return await rulings.list_approvals(context.services, wanted, limit=params.limit, cursor=params.cursor)
 
 
 @operation("GET", "/approvals/{id}", Role.VIEWER)

@@ -98,6 +98,7 @@ class ApprovalJson(TypedDict):
     pull_request: str | None
     sign_offs: list[SignOffJson]
     rulings: list[RulingJson]
+    outdated: NotRequired[str]
 
 
 class DecisionJson(TypedDict):

@@ -15,20 +15,33 @@ _STATUS_BY_BUTTON = {"approve": Status.APPROVED, "deny": Status.DENIED}
 
 
 async def list_approvals(request: PageRequest) -> HtmlPage:
-    status = None if request.values.get("status") == "all" else Status.PENDING
+    views = _views_for(request)
+    view = asked if (asked := request.values.get("status", "")) in views else next(iter(views))
+    status = None if view == "all" else Status.PENDING
     params = request.params(ApprovalListParams, limit=_APPROVALS_PER_PAGE, status=status)
-    page = await rulings.list_approvals(
-        request.services, status=status, subject=params.subject or None, limit=params.limit, cursor=params.cursor
-    )
-    return form_page("approvals.html", {"page": page, "status": status or "all", "is_single": False}, refusal=None)
+    wanted = rulings.ApprovalFilter(status, params.subject or None, request.user.holder if view == "mine" else None)
+    page = await rulings.list_approvals(request.services, wanted, limit=params.limit, cursor=params.cursor)
+    return form_page("approvals.html", {"page": page, "views": views, "status": view, "is_single": False}, refusal=None)
+
+
+def _views_for(request: PageRequest) -> dict[str, str]:
+    """Label the lists that the user can choose from. The first is the default."""
+    own = {"mine": "Waiting for my teams"} if request.user.holder.teams_for(Role.APPROVER) else {}
+    return own | {"pending": "Waiting", "all": "All"}
 
 
 async def show_approval(request: PageRequest, refusal: Refusal | None = None) -> HtmlPage:
     approval = await rulings.get_approval(request.services, request.params(ApprovalParams).id)
     draft = "\n".join(request.values.get("reason", "").splitlines()) if refusal else ""
-    return form_page(
-        "approvals.html", {"page": Page([approval]), "status": None, "is_single": True, "draft": draft}, refusal
-    )
+    values = {
+        "page": Page([approval]),
+        "views": _views_for(request),
+        "status": None,
+        "is_single": True,
+        "draft": draft,
+        "earlier_denials": await rulings.earlier_denials(request.services, approval),
+    }
+    return form_page("approvals.html", values, refusal)
 
 
 async def decide_approval(request: PageRequest) -> HtmlPage | Redirect:

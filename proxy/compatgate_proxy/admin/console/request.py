@@ -27,7 +27,7 @@ class ConsoleUser:
 
     @property
     def may_approve(self) -> bool:
-        return self.holder.role.includes(Role.APPROVER)
+        return self.holder.teams_for(Role.APPROVER) != frozenset()
 
     @property
     def csrf_token(self) -> str:

@@ -8,7 +8,7 @@ from compatgate_proxy.service.approvals.wording import on_one_line, whom_to_ask
 from compatgate_proxy.service.standalone.approval_notices import ApprovalNotice
 from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile, UnreadableFile
 from compatgate_rules import Finding, Verdict
-from compatgate_rules.text.wording import printable
+from compatgate_rules.text.wording import listing, printable
 
 _PROPERTIES_BY_RULE_PREFIX = {"promise-": "x-contract", "owner-": "x-contract", "version-": "x-semver"}
 """The top-level property at which to show a finding that is about no field. A gate of release 0.1.0 does not name
@@ -55,7 +55,8 @@ def describe_approval(approval: ApprovalNotice) -> str:
     deadline = f"{approval.expires_at[: len('2000-01-01T00:00')]}Z"
     reason = on_one_line(approval.reason)
     if approval.status == "approved":
-        text = f"was approved by {approval.decided_by}, for a registration before {deadline}: {reason}"
+        names = listing(approval.approved_by, ", ", len(approval.approved_by)) or approval.decided_by
+        text = f"was approved by {names}, for a registration before {deadline}: {reason}"
     elif approval.status == "denied":
         text = f"was denied by {approval.decided_by}: {reason}"
     else:

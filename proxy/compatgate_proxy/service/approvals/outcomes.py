@@ -13,13 +13,8 @@ def apply_approval(decision: Decision, approval: Approval, message_if_denied: st
     """Let the write pass, reject it or keep holding it, as its approval says."""
     if approval.status is Status.APPROVED:
         word, outcome, message = "allow", Outcome.PENDING, decision.message
-        counted = [sign_off.ruling for sign_off in approval.sign_offs]
-        given: list[tuple[str | None, str | None]] = [
-            (ruling.decided_by, ruling.reason) for ruling in approval.rulings if ruling in counted
-        ]
-        note = "Approved " + "; ".join(
-            f"by {name}: {on_one_line(reason)}" for name, reason in given or [(approval.decided_by, approval.reason)]
-        )
+        given = (f"by {ruling.decided_by}: {on_one_line(ruling.reason)}" for ruling in approval.counted_rulings)
+        note = f"Approved {'; '.join(given)}"
     elif approval.status is Status.DENIED:
         word, outcome, message = "reject", Outcome.STOPPED, message_if_denied
         note = f"Approval {approval.id} was denied by {approval.decided_by}: {on_one_line(approval.reason)}"

@@ -8,6 +8,7 @@ from compatgate_proxy.ledger.tokens import Role, TokenHolder
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.service.writes.inheritance import is_subject
 from compatgate_rules.consumers.inventory import merge_consumers
+from compatgate_rules.evidence import Consumer
 from compatgate_rules.subjects import WILDCARD_SCOPE
 from compatgate_rules.text.wording import listing
 
@@ -24,10 +25,14 @@ def _is_one_subject(ledger_subject: str) -> bool:
     return ledger_subject != WILDCARD_SCOPE and is_subject(ledger_subject)
 
 
+async def named_consumers(services: Services, tx: Transaction, subject: str) -> list[Consumer]:
+    """List a subject's declared and imported consumers."""
+    return merge_consumers([*services.policy.for_subject(subject).consumers, *await consumers.of_subject(tx, subject)])
+
+
 async def consumer_owners(services: Services, tx: Transaction, subject: str) -> dict[str, str | None]:
     """Look up the owner of each declared or imported consumer of a subject, by its id."""
-    entries = [*services.policy.for_subject(subject).consumers, *await consumers.of_subject(tx, subject)]
-    return {consumer.id: consumer.owner for consumer in merge_consumers(entries)}
+    return {consumer.id: consumer.owner for consumer in await named_consumers(services, tx, subject)}
 
 
 def require_team(holder: TokenHolder, role: Role, owner: str | None, what: str) -> None:

@@ -17,6 +17,7 @@ from compatgate_proxy.service.services import Services
 from compatgate_rules.text.wording import show
 
 _ASK_AGAIN = "The producer's next attempt opens a new one."
+_FILTERED_BATCH = 200
 
 
 class Vote(NamedTuple):
@@ -28,20 +29,62 @@ class Vote(NamedTuple):
     """The number of rulings that the approval had when the approver read it, if they say so."""
 
 
+class EarlierDenial(NamedTuple):
+    approval_id: str
+    ruling: Ruling
+
+
+class ApprovalFilter(NamedTuple):
+    status: Status | None
+    subject: str | None
+    waiting_for: TokenHolder | None
+    """Keeps only the approvals that wait for a team of this approver."""
+
+
 async def list_approvals(
-    services: Services, *, status: Status | None, subject: str | None, limit: int, cursor: str | None
+    services: Services, wanted: ApprovalFilter, *, limit: int, cursor: str | None
 ) -> Page[Approval]:
     """List approvals, newest first. The cursor is the id of the last approval on the page before."""
+    status, subject, waiting_for = wanted
+    if waiting_for and status not in (None, Status.PENDING):
+        raise Refusal(422, 422, f"Only a pending approval waits for your teams, so mine does not go with {status}.")
+    # Who is awaited follows from the policy in force, so the database cannot filter by it.
+    status, batch_size = (Status.PENDING, max(limit + 1, _FILTERED_BATCH)) if waiting_for else (status, limit + 1)
+    listed: list[Approval] = []
     async with services.ledger.read() as tx:
         after = await _get(tx, cursor, noun="cursor") if cursor else None
-        listed = await approvals.page(tx, limit + 1, after, status, subject)
-    listed = [_by_policy_in_force(services, approval) for approval in listed]
+        while len(listed) <= limit:
+            batch = await approvals.page(tx, batch_size, after, status, subject)
+            for stored in batch:
+                approval = _by_policy_in_force(services, stored)
+                if len(listed) <= limit and (waiting_for is None or approval.waits_for(waiting_for)):
+                    approval = await _marked_if_outdated(services, tx, approval)
+                    if not (waiting_for and approval.outdated):
+                        listed.append(approval)
+            if len(batch) < batch_size:
+                break
+            after = batch[-1]
     return first_page(listed, limit, cursor_after=lambda approval: approval.id)
 
 
 async def get_approval(services: Services, approval_id: str) -> Approval:
     async with services.ledger.read() as tx:
-        return _by_policy_in_force(services, await _get(tx, approval_id))
+        return await _marked_if_outdated(services, tx, _by_policy_in_force(services, await _get(tx, approval_id)))
+
+
+async def earlier_denials(services: Services, approval: Approval) -> list[EarlierDenial]:
+    """List what the teams that an open approval asks have lately denied for the same subject."""
+    if not approval.is_current:
+        return []
+    async with services.ledger.read() as tx:
+        denied = await approvals.denied_before(tx, approval, services.config.approval_seconds)
+    asked = {sign_off.team for sign_off in approval.sign_offs}
+    return [
+        EarlierDenial(earlier.id, ruling)
+        for earlier in denied
+        for ruling in earlier.counted_rulings
+        if ruling.status == Status.DENIED and (not ruling.teams or asked.intersection(ruling.teams))
+    ]
 
 
 async def decide_approval(services: Services, approval_id: str, approver: TokenHolder, vote: Vote) -> Approval:
@@ -55,7 +98,8 @@ async def decide_approval(services: Services, approval_id: str, approver: TokenH
         approval = _by_policy_in_force(services, await _get(tx, approval_id, lock=True))
         if _was_just_given(approval, approver, vote):
             return approval
-        await _refuse_if_consumers_moved(services, tx, approval)
+        if outdated := (await _marked_if_outdated(services, tx, approval)).outdated:
+            raise Refusal(409, 409, outdated)
         teams = _teams_spoken_for(approval, approver)
         if status is Status.APPROVED:
             _refuse_own_request(approval, approver)
@@ -82,17 +126,18 @@ def _was_just_given(approval: Approval, approver: TokenHolder, vote: Vote) -> bo
     return bool(own) and (own[-1].status, own[-1].reason) == (vote.status, vote.reason)
 
 
-async def _refuse_if_consumers_moved(services: Services, tx: Transaction, approval: Approval) -> None:
-    """Refuse an approval that the producer's next attempt would not meet, since it is bound to its consumers."""
+async def _marked_if_outdated(services: Services, tx: Transaction, approval: Approval) -> Approval:
+    """Mark an approval that asks for a consumer which has gone, or which belongs to another team now."""
     asked = [consumer for consumer in approval.consumers or () if consumer.needs_sign_off]
     if not asked or not approval.is_current:
-        return
+        return approval
     owners = await consumer_owners(services, tx, approval.subject)
     for consumer in asked:
         if consumer.id not in owners or owners[consumer.id] != consumer.owner:
             change = "has another owner now" if consumer.id in owners else "is no longer a consumer"
             message = f"Approval {approval.id} is outdated, because {show(consumer.id, 200)} {change}."
-            raise Refusal(409, 409, f"{message} The producer must send the request again.")
+            return replace(approval, outdated=f"{message} The producer must send the request again.")
+    return approval
 
 
 def _teams_spoken_for(approval: Approval, approver: TokenHolder) -> list[str]:

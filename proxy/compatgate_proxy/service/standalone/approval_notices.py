@@ -18,6 +18,8 @@ class ApprovalNotice:
     reason: str | None
     awaited: tuple[str | None, ...] = ()
     """The teams that have yet to sign off. None stands for an approver without teams."""
+    approved_by: tuple[str, ...] = ()
+    """Everyone whose approval counts. A gate of release 0.1.0 sends only `decided_by`."""
 
 
 class GateAnswer(NamedTuple):

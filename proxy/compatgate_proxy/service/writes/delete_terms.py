@@ -1,7 +1,7 @@
 """What the policy does about a delete, and why."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from compatgate_rules.catalog import VERSION_PINNED
 from compatgate_rules.consumers.effects import NO_EFFECT, ConsumerEffect
@@ -44,6 +44,16 @@ class DeleteTerms:
             names = listing((consumer.name for consumer in self.abandoned_consumers), ", ")
             sentences.append(f"It ends the subject's deprecation windows, and its consumers are {names}.")
         return " ".join(sentences)
+
+    def with_rollback(self, affected: Collection[str] | None) -> "DeleteTerms":
+        """Also ask for the consumers whose fields differ in the version that becomes the latest. None means all."""
+        consumers = (
+            consumer._replace(effect="may lose what it reads in the latest version", needs_sign_off=True)
+            if consumer.effect == NO_EFFECT and (affected is None or consumer.id in affected)
+            else consumer
+            for consumer in self.consumers
+        )
+        return replace(self, consumers=tuple(consumers))
 
 
 def terms_for_delete(

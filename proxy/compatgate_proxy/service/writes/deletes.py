@@ -3,10 +3,11 @@
 A delete takes history out of every later check, so it follows `actions.delete`, and consumers' pins can stop it.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from compatgate_proxy.errors import Refusal
+from compatgate_proxy.errors import Invalid, Refusal
 from compatgate_proxy.ledger import Transaction, approvals, version_states
 from compatgate_proxy.ledger.decisions import DecisionKind
 from compatgate_proxy.ledger.versions import VersionRow
@@ -19,6 +20,10 @@ from compatgate_proxy.service.history.reconcile import SubjectState, reconcile
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.service.writes.delete_terms import DeleteTerms, terms_for_delete
 from compatgate_proxy.service.writes.forwarding import RegistryWrite, decide_and_forward
+from compatgate_proxy.workers.pool import CheckFailed
+from compatgate_rules.evidence import Consumer, Evidence
+from compatgate_rules.levels import Action
+from compatgate_rules.reports.consumer_matrix import affected_by_rollback
 from compatgate_rules.text.wording import show
 
 
@@ -107,9 +112,25 @@ async def _terms(services: Services, state: SubjectState, deletion: _Deletion) -
     deleting = [rows[number].semver or "" for number in numbers if number in rows]
     live = [row.semver for _, row in sorted(state.live_rows.items()) if row.semver]
     settings = services.policy.for_subject(deletion.subject)
-    consumers = [*settings.consumers, *(await gather_evidence(services, state.snapshot)).consumers]
+    stored = (await gather_evidence(services, state.snapshot)).consumers
+    consumers = [*settings.consumers, *stored]
     empties_subject = bool(state.live_rows) and len(deletion.live_rows) == len(state.live_rows)
-    return terms_for_delete(settings, consumers, deleting, live, empties_subject=empties_subject)
+    terms = terms_for_delete(settings, consumers, deleting, live, empties_subject=empties_subject)
+    rolls_back = len(state.live_rows) > 1 and deletion.number == max(state.live_rows)
+    if not (rolls_back and consumers and terms.action is Action.APPROVE):
+        return terms
+    return terms.with_rollback(await _affected_by_rollback(services, state, stored))
+
+
+async def _affected_by_rollback(
+    services: Services, state: SubjectState, stored: tuple[Consumer, ...]
+) -> frozenset[str] | None:
+    """Compare the latest version with the one before it. Return None if that does not tell who is affected."""
+    check_input = state.check_input(services, state.snapshot.entries[-2].schema, Evidence(consumers=stored))
+    try:
+        return await services.workers.run(affected_by_rollback, replace(check_input, history=check_input.history[-1:]))
+    except (Invalid, CheckFailed):
+        return None
 
 
 async def _record_deletion(services: Services, deletion: _Deletion, tx: Transaction) -> None:

@@ -14,6 +14,7 @@ from compatgate_proxy.ledger.decisions import DecisionKind
 from compatgate_proxy.registry.aliases import is_safe_alias
 from compatgate_proxy.registry.configuration import SETTING_KEYS, mode_path
 from compatgate_proxy.registry.reader import config_path
+from compatgate_proxy.service.approvals.owners import named_consumers
 from compatgate_proxy.service.caller import Caller, ForwardedWrite
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.services import Services
@@ -21,6 +22,7 @@ from compatgate_proxy.service.writes.forwarding import RegistryWrite, decide_and
 from compatgate_proxy.service.writes.inheritance import LEVEL_KEYS, configuration_after, is_subject, mode_after
 from compatgate_proxy.service.writes.weakening import LevelDrop, Weakening, weakened_by_configuration, weakened_by_mode
 from compatgate_rules import subjects
+from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import listing, show
 
@@ -69,7 +71,7 @@ async def change_config(services: Services, caller: Caller, change: SettingChang
             change.ledger_subject,
             DecisionKind.CONFIG,
         )
-        write = _under_policy(services, _allowed(services, unchecked), change, weakenings, alias)
+        write = await _under_policy(services, _allowed(services, unchecked), change, weakenings, alias)
         return await decide_and_forward(services, caller, replace(write, arguments=change.document))
 
 
@@ -78,7 +80,7 @@ async def change_mode(services: Services, caller: Caller, change: SettingChange)
     weakenings = await weakened_by_mode(services, caller.reader, change.scope, mode)
     target = mode_path(change.scope) + caller.query
     unchecked = UncheckedWrite(target, change.raw, change.describe("mode"), change.ledger_subject, DecisionKind.MODE)
-    write = _under_policy(services, _allowed(services, unchecked), change, weakenings)
+    write = await _under_policy(services, _allowed(services, unchecked), change, weakenings)
     try:
         # The query is part of what an approver agrees to, because it holds `force` and `recursive`.
         return await decide_and_forward(services, caller, replace(write, arguments=(change.document, caller.query)))
@@ -110,7 +112,7 @@ def _allowed(services: Services, unchecked: UncheckedWrite) -> RegistryWrite:
     )
 
 
-def _under_policy(
+async def _under_policy(
     services: Services,
     write: RegistryWrite,
     change: SettingChange,
@@ -134,8 +136,17 @@ def _under_policy(
         action=max(candidate.actions["weaken"] for candidate in deciding),
         enforced=deciding[0].enforced,
         other_subjects=weakened if is_subject(change.scope) else (),
+        consumers=await _effects(services, write.subject, alias) if is_subject(change.scope) else (),
         binding=Binding(digest=digest_of(sorted({*drops, *switches}))),
     )
+
+
+async def _effects(services: Services, subject: str, alias: str | None) -> tuple[ConsumerEffect, ...]:
+    """A setting applies to every later version, so it concerns each consumer whatever that reads."""
+    effect = "is no longer checked" if alias else "is less protected"
+    async with services.ledger.read() as tx:
+        consumers = await named_consumers(services, tx, subject)
+    return tuple(ConsumerEffect.on(consumer, effect, needs_sign_off=True) for consumer in consumers)
 
 
 def alias_of(change: SettingChange) -> str | None:
