@@ -105,7 +105,7 @@ async def stored_approvals(tx: Transaction, ids: Collection[str]) -> list[dict[s
     query = select(row.id, row.status, row.consumers).where(row.id.in_(ids)).order_by(row.id)
     found = []
     for approval_id, status, consumers in (await tx.execute(query)).all():
-        if approval := await approvals.get(tx, approval_id, lock=False):
+        if approval := await approvals.get(tx, approval_id):
             found.append(approval.to_dict() | {"status": status, "consumers": json.loads(consumers or "null")})
     return found
 
