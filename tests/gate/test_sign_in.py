@@ -228,16 +228,20 @@ def test_the_api_keeps_its_json_errors(gate):
     assert gate.admin.send("POST", "/healthz").error == (405, 405)
 
 
-def test_a_form_is_kept_while_its_sender_signs_in_with_a_token(gate, stranger):
-    schema = json.dumps(FIRST)
+def test_a_form_is_carried_in_the_page_while_its_sender_signs_in(gate, stranger):
+    def fields_of(answer):
+        found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', answer.body.decode())
+        return {name: html.unescape(value) for name, value in found}
+
+    schema = json.dumps(FIRST | {"doc": '"><b>'}, indent="\t")
 
     asked = post(stranger, "/check", subject="orders", schema=schema)
-    next_path = re.search(r'name="next" value="([^"]+)"', text_of(asked))[1]
 
-    assert (asked.status, stranger.send("GET", next_path).status) == (401, 401)
-    assert post(stranger, "/sign-in", token=TOKEN, next=next_path).headers["Location"] == next_path
-    assert schema in text_of(signed_in(gate).send("GET", next_path))
-    assert "no longer kept" in text_of(signed_in(gate).send("GET", next_path + "x"))
+    carried = fields_of(asked)
+    assert (asked.status, carried["schema"], b"<b>" in asked.body) == (401, schema, False)
+    assert fields_of(post(stranger, "/check", **carried)) == carried
+    returned = post(signed_in(gate), "/check", **carried)
+    assert (returned.status, schema in text_of(returned), b'role="status"' in returned.body) == (200, True, False)
 
 
 def test_a_form_from_an_earlier_session_comes_back_unjudged(gate):
@@ -247,10 +251,12 @@ def test_a_form_from_an_earlier_session_comes_back_unjudged(gate):
     assert (answer.status, '>"string"</textarea>' in page, 'role="status"' in page) == (403, True, False)
 
 
-def test_the_forms_of_strangers_take_limited_room(gate, stranger):
+def test_the_forms_of_strangers_are_not_stored(gate, stranger):
     assert post(stranger, "/check", {"Sec-Fetch-Site": "cross-site"}, schema="{}").status == 403
     assert "cannot be kept" in text_of(post(stranger, "/check", schema="x" * 2**20))
 
-    kept = ["is kept" in text_of(post(stranger, "/check", schema="x" * 1_000_000)) for _ in range(9)]
+    assert "is kept" in text_of(post(stranger, "/check", schema="a stranger's schema"))
 
-    assert kept == [True] * 8 + [False]
+    ledger_files = list(gate.folder.rglob("*.db*"))
+    assert ledger_files
+    assert not any(b"a stranger's schema" in path.read_bytes() for path in ledger_files)

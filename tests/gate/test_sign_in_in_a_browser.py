@@ -268,5 +268,8 @@ def test_the_form_outlasts_a_change_of_theme_and_of_session(gate, page):
 
     page.context.clear_cookies(name=re.compile("session"))
     press(page, "Check")
-    sign_in(page, "analyst")
-    assert state() == ("light", subject, text, 1)
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Sign in in a new tab").click()
+    sign_in(opened.value, "analyst")
+    press(page, "Return to the form")
+    assert state() == ("light", subject, text, 0)

@@ -13,14 +13,12 @@ from compatgate_proxy.ledger.tokens import hash_of
 
 async def keep(tx: Transaction, secret: str, text: str, seconds: float) -> None:
     """Keep a text for some time. Expired texts are deleted on the way."""
-    now = clock.now()
-    await tx.execute(delete(sign_ins).where(sign_ins.c.expires_at < now))
-    await tx.execute(insert(sign_ins).values(hash=hash_of(secret), request=text, expires_at=now + seconds))
+    await forget_expired(tx)
+    await tx.execute(insert(sign_ins).values(hash=hash_of(secret), request=text, expires_at=clock.now() + seconds))
 
 
-async def find(tx: Transaction, secret: str) -> str | None:
-    text: str | None = await tx.scalar(select(sign_ins.c.request).where(_is_kept_under(secret)))
-    return text
+async def forget_expired(tx: Transaction) -> None:
+    await tx.execute(delete(sign_ins).where(sign_ins.c.expires_at < clock.now()))
 
 
 async def take(tx: Transaction, secret: str) -> str | None:

@@ -20,7 +20,6 @@ from compatgate_proxy.admin.console.responses import (
 from compatgate_proxy.admin.console.sign_in import PROVIDER_PATH, SignInPages
 from compatgate_proxy.errors import OwnFault, Refusal
 from compatgate_proxy.service.access.authentication import Authenticator
-from compatgate_proxy.service.access.drafts import find_draft, keep_draft
 from compatgate_proxy.service.access.single_sign_on import CALLBACK_PATH
 from compatgate_proxy.service.services import Services
 
@@ -28,7 +27,7 @@ _Answer = HtmlPage | Redirect
 _PageHandler = Callable[[PageRequest], Awaitable[_Answer]]
 _LinkHandler = Callable[[Services, Mapping[str, str], str], Awaitable[HtmlPage | None]]
 _Route = Callable[[web.Request, ConsoleUser | None], Awaitable[_Answer]]
-_MAX_DRAFT_BYTES = 2**20
+_MAX_CARRIED_BYTES = 2**20
 
 
 class WebConsole:
@@ -45,7 +44,7 @@ class WebConsole:
             ("GET", "/decisions", decisions.list_decisions),
             ("GET", "/approvals", approvals.list_approvals),
             ("POST", "/approvals/{id}", approvals.decide_approval),
-            ("GET", "/check", _show_draft_or_form),
+            ("GET", "/check", check.show_form),
             ("GET", "/rules", rules.list_rules),
             ("POST", "/theme", _choose_theme),
             ("POST", "/sign-out", self._sign_in.sign_out),
@@ -115,31 +114,23 @@ class WebConsole:
     async def _check_or_keep_form(self, request: web.Request, user: ConsoleUser | None) -> _Answer:
         """Serve the form of "Check a schema", whose text must outlast a change of theme or of session."""
         if user is None:
-            return await self._keep_form_until_signed_in(request)
+            return await self._carry_form_until_signed_in(request)
         form = await read_form(request, self._services.config.public_url)
         page_request = PageRequest(self._services, user, form)
+        if "carried" in form:  # Its page was made without a session, so it has no CSRF token and is only shown.
+            return check.show_unjudged(page_request)
         if not is_sent_by(user, form):
-            return check.refuse_form(page_request, Refusal(403, 403, f"{FROM_ANOTHER_SESSION} Send it again."))
+            return check.show_unjudged(page_request, Refusal(403, 403, f"{FROM_ANOTHER_SESSION} Send it again."))
         if "theme" in form:
             return (await check.show_form_again(page_request))._replace(theme=form["theme"])
         return await check.check_schema(page_request)
 
-    async def _keep_form_until_signed_in(self, request: web.Request) -> HtmlPage:
-        if is_small(request, _MAX_DRAFT_BYTES):
-            form = await read_form(request, self._services.config.public_url)
-            if secret := await keep_draft(self._services, form):
-                return self._sign_in.form(f"/check?draft={secret}", "Your session has ended. Your form is kept.")
+    async def _carry_form_until_signed_in(self, request: web.Request) -> HtmlPage:
+        """Send the form back inside a page. Anybody can send one, so the gate stores none of it."""
+        if is_small(request, _MAX_CARRIED_BYTES):
+            return check.carry_form(await read_form(request, self._services.config.public_url))
         problem = "Your session has ended, and your form cannot be kept. Sign in in another tab, then reload this one."
         return self._sign_in.form("/check", problem)
-
-
-async def _show_draft_or_form(request: PageRequest) -> HtmlPage:
-    if "draft" not in request.values:
-        return await check.show_form(request)
-    draft = await find_draft(request.services, request.values["draft"])
-    if draft is None:
-        return check.refuse_form(request, Refusal(404, 404, "The form that you sent is no longer kept."))
-    return await check.show_form_again(PageRequest(request.services, request.user, draft))
 
 
 async def _choose_theme(request: PageRequest) -> Redirect:

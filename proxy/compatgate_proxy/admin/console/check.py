@@ -55,7 +55,7 @@ async def show_form(request: PageRequest) -> HtmlPage:
 
 
 async def check_schema(request: PageRequest) -> HtmlPage:
-    form = _sent_form(request)
+    form = _sent_form(request.values)
     text, services = form["schema"], request.services
     is_observed = False
     try:
@@ -83,16 +83,21 @@ async def show_form_again(request: PageRequest) -> HtmlPage:
     """Show the form as it was sent, with a verdict only if the page had one."""
     if request.values.get("had_verdict") and request.values.get("schema"):
         return await check_schema(request)
-    return _check_page(_sent_form(request))
+    return show_unjudged(request)
 
 
-def refuse_form(request: PageRequest, refusal: Refusal) -> HtmlPage:
-    return _check_page(_sent_form(request), refusal=refusal)
+def show_unjudged(request: PageRequest, refusal: Refusal | None = None) -> HtmlPage:
+    return _check_page(_sent_form(request.values), refusal=refusal)
 
 
-def _sent_form(request: PageRequest) -> dict[str, str]:
+def carry_form(values: Mapping[str, str]) -> HtmlPage:
+    """Make the page that holds a form while its sender signs in again in another tab."""
+    return HtmlPage("session_ended.html", {"form": _sent_form(values)}, 401)
+
+
+def _sent_form(values: Mapping[str, str]) -> dict[str, str]:
     # A browser sends each line end as CR LF, and a file's are line feeds by the time it is parsed.
-    return {name: request.values.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
+    return {name: values.get(name, "").replace("\r\n", "\n") for name in _FIELDS}
 
 
 def _confirmed_renames(request: PageRequest) -> dict[str, str]:

@@ -56,12 +56,11 @@ class SingleSignOn:
 
     async def begin(self, ledger: Ledger, browser_secret: str, next_path: str) -> str:
         """Return the provider's URL to send the browser to. Only a browser with this secret can come back from it."""
-        async with ledger.read() as tx:
-            if await sign_ins.kept_characters(tx) > _MAX_KEPT_CHARACTERS:
-                raise Refusal(503, 503, "Too many sign-ins are under way. Try again in a few minutes.")
         request = await self.provider.authorization_request()
         pending = json.dumps(PendingSignIn(request.nonce, request.code_verifier, next_path)._asdict())
         async with ledger.write() as tx:
+            if await sign_ins.kept_characters(tx) + len(pending) > _MAX_KEPT_CHARACTERS:
+                raise Refusal(503, 503, "Too many sign-ins are under way. Try again in a few minutes.")
             await sign_ins.keep(tx, _secret_of(request.state, browser_secret), pending, SIGN_IN_SECONDS)
         return request.url
 
