@@ -45,7 +45,7 @@ def test_a_stored_bundle_verifies(folder):
 
     result = verify(folder, *(f"--require={kind}" for kind in kinds))
 
-    assert (result.exit_code, "held: approved by " in result.stdout) == (0, True), result.output
+    assert (result.exit_code, "of version 2.0.0 was approved by " in result.stdout) == (0, True), result.output
 
 
 def test_changed_missing_and_added_files_are_named(bundle):

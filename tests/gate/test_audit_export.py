@@ -215,3 +215,52 @@ def test_a_long_ledger_is_read_in_pages(tmp_path, database):
         assert [each["id"] for each in records(bundle, "decisions")] == list(range(5301, 5751))
     for name in ("approvals", "certifications"):
         assert [each["subject"] for each in records(folder, name)] == subjects
+
+
+def rule(gate, held, verb):
+    assert gate.admin.send("POST", f"/api/v1/approvals/{held.approval}/{verb}", {"reason": "discussed"}).status == 200
+
+
+def after_denial(gate, *scope):
+    """Return the exit status with `--require rulings`, whether each change was the denied one, and the README."""
+    folder = export(gate, *scope)
+    result = gate.cli("audit", "verify", folder, "--require", "rulings", "--format", "json")
+    found = [each["is_denied_request"] for each in json.loads(result.stdout)["stored_after_denial"]]
+    return result.returncode, found, (folder / "README.txt").read_text()
+
+
+def test_a_version_after_a_denial_is_called_out_unless_that_was_lifted(gate):
+    other, lifted = gate.load(fresh("held"), FIRST), gate.load(fresh("held"), FIRST)
+    rule(gate, gate.register(other, RESCALED), "deny")
+    gate.load(other, PATCHED, order(fee(), optional("note"), optional("memo")))
+    held = gate.register(lifted, RESCALED)
+    rule(gate, held, "deny")
+    rule(gate, held, "approve")
+    gate.load(lifted, RESCALED)
+
+    status, found, readme = after_denial(gate, "--subject", other, "--version", gate.decisions(other)[-1]["version"])
+
+    assert (status, found) == (0, [False])
+    assert "the registration of version 2.0.0 was denied by" in readme
+    assert after_denial(gate, "--subject", lifted)[:2] == (0, [])
+
+
+@pytest.mark.integration
+def test_a_denied_request_that_took_effect_fails_the_check(tmp_path, database):
+    with Gate(tmp_path, "--database", database, policy=HOLDING) as gate:
+        for subject in ("same", "respelt"):
+            rule(gate, gate.register(gate.load(subject, FIRST), RESCALED), "deny")
+        for subject in ("deleted", "spared"):
+            rule(gate, gate.send("DELETE", f"/subjects/{gate.load(subject, FIRST, PATCHED)}/versions/1"), "deny")
+    with Gate(tmp_path, "--database", database, policy="defaults: {mode: observe}", command=days_ahead(30)) as gate:
+        gate.load("same", RESCALED)
+        gate.load("respelt", dict(reversed(RESCALED.items())))
+        assert gate.send("DELETE", "/subjects/deleted/versions/1").status == 200
+        assert gate.send("DELETE", "/subjects/spared/versions/2").status == 200
+
+        for subject in ("same", "respelt", "deleted"):
+            status, found, readme = after_denial(gate, "--subject", subject, "--since", day(20))
+            assert (status, found, "What was denied has taken effect." in readme) == (1, [True], True)
+        assert "the delete of registry version 1 was denied by" in readme
+        assert after_denial(gate, "--subject", "spared")[:2] == (0, [False])
+        assert sorted(after_denial(gate, "--since", day(20))[1]) == [False, True, True, True]

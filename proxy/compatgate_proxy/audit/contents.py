@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from compatgate_proxy.audit import records
+from compatgate_proxy.audit.denials import ChangeAfterDenial, DenialSearch
 from compatgate_proxy.audit.reading import read_manifest, read_records
 from compatgate_proxy.audit.records import (
     ApprovalRecord,
@@ -14,7 +15,7 @@ from compatgate_proxy.audit.records import (
     ConsumerRecord,
     DecisionRecord,
     Evidence,
-    Gap,
+    GapRecord,
     PolicyRecord,
     VersionRecord,
 )
@@ -35,6 +36,9 @@ _CAUSES: dict[str, tuple[Evidence, str]] = {
 class BundleRuling:
     subject: str
     approval_id: str
+    kind: str
+    request: str
+    """What was asked for, in words."""
     status: str
     decided_by: str
     teams: tuple[str, ...]
@@ -56,17 +60,19 @@ class GapSummary:
 @dataclass
 class Contents:
     scope: records.BundleScope
+    denials: DenialSearch
     decisions: int = 0
     counts: Counter[Evidence] = field(default_factory=Counter)
     rulings: list[BundleRuling] = field(default_factory=list)
+    after_denial: list[ChangeAfterDenial] = field(default_factory=list)
     policy_paths: list[str] = field(default_factory=list)
     gaps: dict[tuple[str, str], None] = field(default_factory=dict)
     """The cause of each gap and what it is about, in the order in which they were found."""
 
-    def gap_records(self) -> Iterator[Gap]:
+    def gap_records(self) -> Iterator[GapRecord]:
         for cause, about in self.gaps:
             evidence, message = _CAUSES[cause]
-            yield Gap(evidence=evidence, cause=cause, about=about, message=f"{message}.")
+            yield GapRecord(evidence=evidence, cause=cause, about=about, message=f"{message}.")
 
     def gap_summaries(self) -> list[GapSummary]:
         counts = Counter(cause for cause, _ in self.gaps)
@@ -79,15 +85,16 @@ class Contents:
 
 
 def read_contents(folder: Path) -> Contents:
-    """Read every record, and follow the references between them. Of the decisions, only the ids stay in memory."""
+    """Read every record, and follow the references between them. Of most decisions, only the id stays in memory."""
     manifest = read_manifest(folder)
-    contents = Contents(manifest.scope)
+    contents = Contents(manifest.scope, DenialSearch(manifest.scope))
     if manifest.decisions_deleted_until:
         contents.gaps["decisions-deleted", f"decisions until {manifest.decisions_deleted_until}"] = None
     revisions = _read_policies(folder, contents)
     approvals = _read_approvals(folder, contents)
     decisions = _read_decisions(folder, contents, revisions, approvals)
     _read_versions(folder, contents, decisions, approvals)
+    contents.after_denial = contents.denials.results()
     contents.counts["certifications"] = sum(
         1 for _ in read_records(folder, records.CERTIFICATIONS, CertificationRecord)
     )
@@ -112,10 +119,13 @@ def _read_approvals(folder: Path, contents: Contents) -> dict[str, str]:
     for approval in read_records(folder, records.APPROVALS, ApprovalRecord):
         _refuse_repeat(approval.id in subjects, records.APPROVALS, approval.id)
         subjects[approval.id] = approval.subject
+        contents.denials.add_approval(approval)
         contents.rulings += [
             BundleRuling(
                 subject=approval.subject,
                 approval_id=approval.id,
+                kind=approval.kind,
+                request=approval.description,
                 status=ruling.status,
                 decided_by=ruling.decided_by,
                 teams=tuple(ruling.teams),
@@ -139,6 +149,7 @@ def _read_decisions(folder: Path, contents: Contents, revisions: set[str], appro
     for decision in read_records(folder, records.DECISIONS, DecisionRecord):
         _refuse_repeat(decision.id in ids, records.DECISIONS, decision.id)
         ids.add(decision.id)
+        contents.denials.add_decision(decision)
         if contents.scope.subject not in (None, decision.subject):
             raise BundleError(f"{records.DECISIONS}: decision {decision.id} is not about the manifest's subject")
         contents.counts["verdicts"] += decision.findings is not None
@@ -154,6 +165,7 @@ def _read_decisions(folder: Path, contents: Contents, revisions: set[str], appro
 def _read_versions(folder: Path, contents: Contents, decisions: set[int], approvals: dict[str, str]) -> None:
     for version in read_records(folder, records.VERSIONS, VersionRecord):
         contents.counts["retirement"] += 1
+        contents.denials.add_version(version)
         # The other versions are there for their state alone.
         if not contents.scope.has_day_of(version.at):
             continue

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from compatgate_proxy.audit.contents import BundleRuling, Contents, GapSummary
+from compatgate_proxy.audit.denials import ChangeAfterDenial
 from compatgate_rules.text.wording import printable
 
 _EXPLANATION = """\
@@ -41,6 +42,7 @@ def readme(contents: Contents) -> str:
         "",
         f"Decisions: {contents.decisions}",
         *_section("Rulings", list(map(describe_ruling, contents.rulings))),
+        *_section("Stored after a denial", list(map(describe_after_denial, contents.after_denial))),
         *_section("Missing", list(map(describe_gaps, contents.gap_summaries()))),
     ]
     return "".join(f"{printable(line)}\n" for line in lines)
@@ -49,8 +51,17 @@ def readme(contents: Contents) -> str:
 def describe_ruling(ruling: BundleRuling) -> str:
     teams = f" for {', '.join(ruling.teams)}" if ruling.teams else ""
     return (
-        f"{ruling.subject}: {ruling.status} by {ruling.decided_by}{teams} at {ruling.at} "
+        f"{ruling.subject}: {ruling.request} was {ruling.status} by {ruling.decided_by}{teams} at {ruling.at} "
         f"(approval {ruling.approval_id}): {ruling.reason}"
+    )
+
+
+def describe_after_denial(found: ChangeAfterDenial) -> str:
+    consequence = "What was denied has taken effect." if found.is_denied_request else "That was another request."
+    return (
+        f"{found.subject}: {found.change} was stored at {found.at}, after {found.denied_by} had denied "
+        f"{found.denied_request} at {found.denied_at} (approval {found.approval_id}), which nobody had lifted. "
+        f"{consequence}"
     )
 
 

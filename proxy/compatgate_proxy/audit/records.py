@@ -60,11 +60,14 @@ class Manifest(Record):
 class DecisionRecord(Record):
     id: int
     subject: str
+    kind: str
+    at: str
     outcome: str
     policy_revision: str | None
     approval_id: str | None
     findings: list[Any] | None = None
     """Only a decision with a verdict has this key."""
+    changes: list[Any] | None = None
 
 
 class RulingRecord(Record):
@@ -75,13 +78,40 @@ class RulingRecord(Record):
     at: str
 
 
+class VerdictRecord(Record):
+    version: str | None = None
+    changes: list[Any] = []
+
+
+class DeleteTargetRecord(Record):
+    registry_version: int | None
+    """None stands for the whole subject."""
+    permanent: bool
+
+
 class ApprovalRecord(Record):
     id: str
     subject: str
     kind: str
     status: str
+    request: str
+    verdict: VerdictRecord | None
     rulings: list[RulingRecord]
     consumers: Any = None
+    deletes: DeleteTargetRecord | None = None
+
+    @property
+    def description(self) -> str:
+        """Say what was asked for."""
+        if self.kind == "register":
+            version = self.verdict.version if self.verdict else None
+            return f"the registration of version {version}" if version else "the registration of a new version"
+        if self.deletes:
+            number = self.deletes.registry_version
+            target = "the whole subject" if number is None else f"registry version {number}"
+            return f"the {'permanent ' if self.deletes.permanent else ''}delete of {target}"
+        known = {"delete": "a delete", "config": "a change of configuration", "mode": "a change of mode"}
+        return known.get(self.kind, "another write to the registry")
 
 
 class PolicyFileRecord(Record):
@@ -102,6 +132,7 @@ class VersionRecord(Record):
     approval_id: str | None
     at: str
     state: str
+    request: str | None = None
 
 
 class CertificationRecord(Record):
@@ -115,7 +146,7 @@ class ConsumerRecord(Record):
     id: str
 
 
-class Gap(Record):
+class GapRecord(Record):
     """Something that a bundle lacks. `cause` and `about` identify it, and `message` is only for people."""
 
     evidence: Evidence

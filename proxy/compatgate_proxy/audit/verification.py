@@ -6,8 +6,10 @@ from pathlib import Path
 
 from compatgate_proxy.audit import records
 from compatgate_proxy.audit.contents import BundleRuling, Contents, GapSummary, read_contents
+from compatgate_proxy.audit.denials import ChangeAfterDenial
 from compatgate_proxy.audit.reading import checksum, list_files, read_checksums, read_records
-from compatgate_proxy.audit.records import CHECKSUMS, EVIDENCE, BundleError, Evidence, Gap
+from compatgate_proxy.audit.readme import describe_after_denial
+from compatgate_proxy.audit.records import CHECKSUMS, EVIDENCE, BundleError, Evidence, GapRecord
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,6 +23,7 @@ class Verification:
     scope: dict[str, str | None] | None = None
     evidence: dict[str, int] = field(default_factory=dict)
     rulings: Sequence[BundleRuling] = ()
+    stored_after_denial: Sequence[ChangeAfterDenial] = ()
     missing: Sequence[GapSummary] = ()
 
 
@@ -55,6 +58,7 @@ def _verify(folder: Path, required: Collection[Evidence], expected_digest: str |
         scope=contents.scope.model_dump(),
         evidence={kind: contents.counts[kind] for kind in EVIDENCE},
         rulings=contents.rulings,
+        stored_after_denial=contents.after_denial,
         missing=contents.gap_summaries(),
     )
 
@@ -75,7 +79,7 @@ def _reference_problems(folder: Path, names: set[str], contents: Contents) -> It
     for path in contents.policy_paths:
         if path not in names:
             yield f"{records.POLICIES} names {path}, which is missing."
-    declared = {(gap.cause, gap.about) for gap in read_records(folder, records.GAPS, Gap)}
+    declared = {(gap.cause, gap.about) for gap in read_records(folder, records.GAPS, GapRecord)}
     for gap in contents.gap_records():
         if (gap.cause, gap.about) not in declared:
             yield f"{gap.about}: {gap.message} {records.GAPS} does not say so."
@@ -88,3 +92,5 @@ def _unmet_requirements(contents: Contents, required: Collection[Evidence]) -> I
             yield f"The evidence `{kind}` is required, and the bundle has none."
         elif kind in required and kind in incomplete:
             yield f"The evidence `{kind}` is required, and some of it is missing."
+    if "rulings" in required:
+        yield from (describe_after_denial(found) for found in contents.after_denial if found.is_denied_request)

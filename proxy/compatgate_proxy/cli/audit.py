@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from compatgate_proxy.audit.export import export_bundle
-from compatgate_proxy.audit.readme import describe_gaps, describe_ruling
+from compatgate_proxy.audit.readme import describe_after_denial, describe_gaps, describe_ruling
 from compatgate_proxy.audit.records import EVIDENCE, BundleError, BundleScope, Evidence
 from compatgate_proxy.audit.verification import Verification, verify_bundle
 from compatgate_proxy.cli.clients.admin import AdminClient, with_admin
@@ -109,6 +109,8 @@ def _show(result: Verification, headline: str, style: str) -> None:
         report.table(["Kind", "Records"], list(result.evidence.items()))
     if result.rulings:
         report.title("Rulings").items(map(describe_ruling, result.rulings))
+    if result.stored_after_denial:
+        report.title("Stored after a denial").items(map(describe_after_denial, result.stored_after_denial))
     if result.missing:
         report.title("Missing").items(map(describe_gaps, result.missing))
     report.show(result)

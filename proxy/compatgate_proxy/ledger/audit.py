@@ -20,7 +20,7 @@ _MAX_ID = 2**63 - 1
 _SECONDS_FROM_DECISION_TO_VERSION = 3600
 
 
-class Period(NamedTuple):
+class AuditPeriod(NamedTuple):
     """The seconds from `start` up to, but without, `end`."""
 
     start: float = 0
@@ -44,7 +44,7 @@ def about_version(in_ledger: SubjectVersions, row: VersionRow) -> ColumnElement[
     return condition
 
 
-def in_period(period: Period) -> ColumnElement[bool]:
+def in_period(period: AuditPeriod) -> ColumnElement[bool]:
     """Build the condition for the decisions of a period, and for those on the versions that it brought."""
     row = tables.versions.c
     # A version's row is a moment older or younger than its decision, and midnight may lie between them.
@@ -53,7 +53,9 @@ def in_period(period: Period) -> ColumnElement[bool]:
         row.decision_id == decisions.c.id,
         period.overlaps(row.created_at, row.created_at),
     )
-    nearly = Period(period.start - _SECONDS_FROM_DECISION_TO_VERSION, period.end + _SECONDS_FROM_DECISION_TO_VERSION)
+    nearly = AuditPeriod(
+        period.start - _SECONDS_FROM_DECISION_TO_VERSION, period.end + _SECONDS_FROM_DECISION_TO_VERSION
+    )
     times = decisions.c.at, decisions.c.last_at
     return period.overlaps(*times) | (nearly.overlaps(*times) & made_version)
 
@@ -87,13 +89,45 @@ def _ids_between(tx: Transaction, subject: str | None, after_id: int, last_id: i
     return select(row.id).where(key > (subject, after_id), key <= (subject, last_id)).order_by(row.subject, row.id)
 
 
-async def approval_ids_after(
-    tx: Transaction, after_id: str, subject: str | None, period: Period, limit: int
-) -> list[str]:
-    """List the approvals that were opened or ruled on in the period."""
-    row = tables.approvals.c
+def approvals_of_period(period: AuditPeriod) -> ColumnElement[bool]:
+    """Build the condition for the approvals that were opened or ruled on, and for the denials that came before."""
+    row, version = tables.approvals.c, tables.versions.c
     was_ruled_on = exists().where(rulings.c.approval_id == row.id, period.overlaps(rulings.c.at, rulings.c.at))
-    query = select(row.id).where(row.id > after_id, period.overlaps(row.created_at, row.created_at) | was_ruled_on)
+    got_version = exists().where(
+        version.subject == row.subject, period.overlaps(version.created_at, version.created_at)
+    )
+    had_delete = exists().where(
+        decisions.c.subject == row.subject,
+        decisions.c.kind == DecisionKind.DELETE,
+        period.overlaps(decisions.c.at, decisions.c.at),
+    )
+    is_earlier_denial = _was_denied_before(period.end) & (got_version | had_delete)
+    return period.overlaps(row.created_at, row.created_at) | was_ruled_on | is_earlier_denial
+
+
+def approvals_of_version(row: VersionRow) -> ColumnElement[bool]:
+    """Build the condition for a version's own approval, and for the denials that came before it or its delete."""
+    end = math.inf if row.state is VersionState.DELETED else row.created_at
+    return (tables.approvals.c.id == row.approval_id) | _was_denied_before(end)
+
+
+def _was_denied_before(end: float) -> ColumnElement[bool]:
+    """Every approval of a denied request counts, because a later one may have lifted the denial."""
+    row, denied = tables.approvals.c, tables.approvals.alias().c
+    return exists().where(
+        denied.subject == row.subject,
+        denied.request == row.request,
+        rulings.c.approval_id == denied.id,
+        rulings.c.status == approvals.Status.DENIED,
+        AuditPeriod(end=end).overlaps(rulings.c.at, rulings.c.at),
+    )
+
+
+async def approval_ids_after(
+    tx: Transaction, after_id: str, subject: str | None, wanted: ColumnElement[bool], limit: int
+) -> list[str]:
+    row = tables.approvals.c
+    query = select(row.id).where(row.id > after_id, wanted)
     if subject is not None:
         query = query.where(row.subject == subject)
     return list(await tx.scalars(query.order_by(row.id).limit(limit)))

@@ -1,17 +1,19 @@
 """The records of an audit bundle, page by page. They come from the ledger alone, so every replica gives the same."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Literal, NamedTuple, cast
 
 from compatgate_proxy.clock import timestamp
+from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.errors import NotFound
 from compatgate_proxy.ledger import Transaction, audit, certifications, consumers, decisions, policy_revisions, versions
 from compatgate_proxy.ledger.certifications import StoredCertification
-from compatgate_proxy.ledger.decisions import DecisionRow
+from compatgate_proxy.ledger.decisions import DecisionKind, DecisionRow
 from compatgate_proxy.ledger.policy_revisions import PolicyRevision, PolicyRevisionSummary
 from compatgate_proxy.ledger.versions import SubjectVersions, VersionRow, VersionState
+from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.paging import Page, first_page
 from compatgate_proxy.service.services import Services
 from compatgate_rules.evidence import Confidence, Consumer
@@ -22,6 +24,7 @@ from compatgate_rules.versions import SemVer
 _DECISIONS_PER_PAGE = 200
 _APPROVALS_PER_PAGE = 50
 _SUBJECTS_PER_PAGE = 25
+_VERSIONS_TRIED_FOR_A_DELETE = 1000
 _SECONDS_PER_DAY = 86_400
 
 
@@ -34,9 +37,9 @@ class AuditScope(NamedTuple):
     until: date | None
 
     @property
-    def period(self) -> audit.Period:
-        always = audit.Period()
-        return audit.Period(
+    def period(self) -> audit.AuditPeriod:
+        always = audit.AuditPeriod()
+        return audit.AuditPeriod(
             _midnight(self.since) if self.since else always.start,
             _midnight(self.until) + _SECONDS_PER_DAY if self.until else always.end,
         )
@@ -55,7 +58,7 @@ class AuditDecisions:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AuditApprovals:
-    """Some approvals. Each has the keys of an `Approval`, and `consumers`, which is null if they were not recorded."""
+    """Some approvals. Each has the keys of an `Approval`, and `consumers` and `deletes`, which may be null."""
 
     items: Sequence[dict[str, Json]]
     next: str | None
@@ -81,6 +84,8 @@ class AuditVersion:
     at: str
     decision_id: int | None
     approval_id: str | None
+    request: str | None
+    """The digest of the registration, as an approval has it."""
     state: VersionState
     deprecations: Sequence[AuditDeprecation]
     pinned_by: Sequence[str]
@@ -115,7 +120,7 @@ async def decisions_page(services: Services, scope: AuditScope, after_id: int) -
             wanted = audit.about_version(in_ledger, row)
             start = max((other.created_at for other in in_ledger.rows if other.id < row.id), default=0)
         rows, next_id = await audit.decisions_after(tx, after_id, scope.subject, wanted, _DECISIONS_PER_PAGE)
-        approvals = await audit.stored_approvals(tx, {row.approval_id for row in rows if row.approval_id})
+        approvals = await _read_approvals(tx, {row.approval_id for row in rows if row.approval_id})
         deleted_until = await decisions.forgotten_until(tx)
     return AuditDecisions(
         items=rows,
@@ -130,11 +135,12 @@ async def approvals_page(services: Services, scope: AuditScope, after_id: str) -
     async with services.ledger.read() as tx:
         if scope.subject and scope.version:
             _, row = await _find_version(tx, scope.subject, scope.version)
-            ids = [row.approval_id] if row.approval_id else []
+            wanted = audit.approvals_of_version(row)
         else:
-            ids = await audit.approval_ids_after(tx, after_id, scope.subject, scope.period, _APPROVALS_PER_PAGE + 1)
+            wanted = audit.approvals_of_period(scope.period)
+        ids = await audit.approval_ids_after(tx, after_id, scope.subject, wanted, _APPROVALS_PER_PAGE + 1)
         page = first_page(ids, _APPROVALS_PER_PAGE, str)
-        return AuditApprovals(items=await audit.stored_approvals(tx, page.items), next=page.next)
+        return AuditApprovals(items=await _read_approvals(tx, page.items), next=page.next)
 
 
 async def subjects_page(services: Services, subject: str | None, after: str) -> Page[AuditSubject]:
@@ -155,6 +161,22 @@ async def get_policy_revision(services: Services, revision_id: str) -> PolicyRev
     if revision is None:
         raise NotFound("policy revision", revision_id)
     return revision
+
+
+async def _read_approvals(tx: Transaction, ids: Collection[str]) -> list[dict[str, Json]]:
+    stored = await audit.stored_approvals(tx, ids)
+    return await in_report_thread(list, (approval | {"deletes": _target_of_delete(approval)} for approval in stored))
+
+
+def _target_of_delete(approval: dict[str, Json]) -> dict[str, Json] | None:
+    """Find what a delete asked for. An approval has only the request's digest, so the versions are tried in turn."""
+    if approval["kind"] == DecisionKind.DELETE:
+        latest = approval["against"] or 0
+        for number in (None, *range(max(1, latest - _VERSIONS_TRIED_FOR_A_DELETE), latest + 1)):
+            for is_permanent in (False, True):
+                if digest_of(DecisionKind.DELETE, "DELETE", (number, is_permanent)) == approval["request"]:
+                    return {"registry_version": number, "permanent": is_permanent}
+    return None
 
 
 async def _find_version(tx: Transaction, subject: str, version: str) -> tuple[SubjectVersions, VersionRow]:
@@ -186,6 +208,7 @@ def _version(row: VersionRow, imported: Sequence[Consumer]) -> AuditVersion:
         at=timestamp(row.created_at),
         decision_id=row.decision_id,
         approval_id=row.approval_id,
+        request=row.request,
         state=row.state,
         deprecations=[
             AuditDeprecation(
