@@ -1,5 +1,7 @@
 """Who is told what. An address gets its messages in order, so a later message shows that no earlier one is missing."""
 
+import json
+
 import pytest
 from aiohttp import web
 
@@ -27,7 +29,15 @@ subjects:
   - {match: "owned.alert.*", mode: alert}
   - {match: "owned.observe.*", mode: observe}
   - {match: "other.*", owner: a-team-without-address}
+  - match: "crowded.*"
+    owner: shop
+    declare: never
+    consumers: CROWD
+  - {match: "crowded.held.*", actions: {incompatible: approve}, rules: {consumer-field-affected: approve}}
+  - {match: "crowded.alert.*", mode: alert}
 """
+CROWD = [f"reporting-team-{number:02}" for number in range(40)]
+POLICY = POLICY.replace("CROWD", json.dumps([{"id": team, "owner": team, "reads": ["fee"]} for team in CROWD]))
 TEAMS = ("shop", "finance", "search")
 
 
@@ -62,10 +72,52 @@ def test_a_held_change_is_announced_once_and_so_is_its_approval(gate, chat):
     assert "At fee (decimal-rescaled)" in waiting
     assert f"compatgate approvals approve {held.approval}" in waiting
     assert waiting.endswith(f"\n{CONSOLE}/approvals/{held.approval}")
-    assert "Reason: the consumers are ready\n\nSend the same request again" in decided
+    assert ": the consumers are ready\n\nSend the same request again" in decided
     (to_consumer,) = chat.messages("finance", subject)
     assert "is held until it is approved. It affects your finance.margin." in to_consumer
     assert chat.messages("search", subject) == []
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("occasion", ["held", "alert", "deprecated"])
+def test_the_fallback_gets_one_message_that_names_all_its_teams(gate, chat, occasion):
+    subject = gate.load(fresh(f"crowded.{occasion}"), FIRST)
+    if occasion == "deprecated":
+        gate.cli_json("deprecate", subject, "fee")
+    else:
+        gate.register(subject, BROKEN)
+    chat.wait_for("shop", subject)
+    marker = gate.load(fresh("other"), FIRST)
+    gate.send("DELETE", f"/subjects/{marker}")
+    chat.wait_for("fallback", marker)
+
+    (message,) = chat.messages("fallback", subject)
+
+    assert [team for team in CROWD if team not in message] == []
+    assert "fee" in message
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("first", ["finance", "shop"])
+def test_the_owner_hears_that_a_denial_was_lifted_and_then_every_reason(gate, chat, first):
+    subject = gate.load(fresh("owned.held"), FIRST)
+    held, last = gate.register(subject, BROKEN), "shop" if first == "finance" else "finance"
+    leads = {team: fresh(team) for team in (first, last)}
+    tokens = {
+        team: gate.cli("tokens", "create", lead, "--role", "approver", "--team", team).stdout.strip()
+        for team, lead in leads.items()
+    }
+    for team, verb in ((first, "deny"), (first, "approve"), (last, "approve")):
+        ruled = gate.cli("approvals", verb, held.approval, "--reason", f"{team} says {verb}", token=tokens[team])
+        assert ruled.returncode == 0, ruled.stderr
+    settle(gate, chat)
+
+    _, denied, again, approved = chat.messages("shop", subject)
+
+    assert ("is now rejected" in denied, "is no longer denied" in again) == (True, True)
+    assert titles([again]) == ["A change waits for you" if last == "shop" else "Your request waits again"]
+    assert all(f"Reason from {lead}: {team} says approve" in approved for team, lead in leads.items())
+    assert len(chat.messages("finance", subject)) == 1
 
 
 def test_each_awaited_team_is_asked_and_no_other(gate):

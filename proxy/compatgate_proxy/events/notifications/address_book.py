@@ -46,6 +46,9 @@ class AddressBook:
         """Return a team's addresses. The fallback serves a team that has none, and a subject that has no owner."""
         return self._by_team.get(team or FALLBACK) or self._by_team[FALLBACK]
 
+    def has_own(self, team: str | None) -> bool:
+        return bool(team and self._by_team.get(team))
+
     async def reload(self, metrics: Metrics) -> None:
         """Take up a change to the file. While the file is bad, the addresses from before stay in use."""
         error = None

@@ -41,6 +41,9 @@ class Courier:
         log.warning("notification has no address", team=team)
         return False
 
+    def has_own_address(self, team: str | None) -> bool:
+        return self._addresses.has_own(team)
+
     async def queue(self, tx: Transaction, team: str | None, message: Message) -> None:
         body = json.dumps({"at": clock.now(), "message": message.made_inert()._asdict()})
         for address in self._addresses.of_team(team):

@@ -22,6 +22,17 @@ def break_notices(decision: DecisionRow, admitted: Mapping[str, Json], public_ur
     consumers = admitted["consumers"]
     version = f"Version {decision.registry_version}" if decision.registry_version else "A new version"
     what = f"{version} of {name(decision.subject)} is in the registry. It {_how(decision)}."
+    link = link_to(public_url, f"/decisions/{decision.id}")
+    for_several = Message(
+        f"A break was admitted: {decision.subject}",
+        [
+            what,
+            _effect_on(consumers, ""),
+            *findings_in_words(admitted["findings"]),
+            "Check that its consumers can read it. If they cannot, adapt them or roll the producer back.",
+        ],
+        link,
+    )
     for team in dict.fromkeys([decision.owner, *(consumer["owner"] for consumer in consumers if consumer["owner"])]):
         if team == decision.owner:
             title, findings = "A break was admitted", admitted["findings"]
@@ -38,9 +49,10 @@ def break_notices(decision: DecisionRow, admitted: Mapping[str, Json], public_ur
         message = Message(
             f"{title}: {decision.subject}",
             [f"{addressed_to(team)} {what}", affects, *findings_in_words(findings), advice],
-            link_to(public_url, f"/decisions/{decision.id}"),
+            link,
         )
-        yield Notice(team, message, ("break", decision.subject, decision.schema_id), clock.now() + DAY_SECONDS)
+        fact = ("break", decision.subject, decision.schema_id)
+        yield Notice(team, message, fact, clock.now() + DAY_SECONDS, for_several)
 
 
 def _how(decision: DecisionRow) -> str:

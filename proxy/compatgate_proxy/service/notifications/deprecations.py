@@ -13,7 +13,15 @@ from compatgate_proxy.errors import Refusal
 from compatgate_proxy.events.notifications.courier import Courier
 from compatgate_proxy.events.notifications.message import Message
 from compatgate_proxy.ledger import Transaction, notifications
-from compatgate_proxy.service.notifications.notice import DAY_SECONDS, addressed_to, is_news, link_to, name, names
+from compatgate_proxy.service.notifications.notice import (
+    DAY_SECONDS,
+    addressed_to,
+    is_news,
+    link_to,
+    name,
+    names,
+    queue_for_teams,
+)
 from compatgate_proxy.service.reports.deprecation_list import deprecations_of
 from compatgate_proxy.service.reports.open_windows import open_windows
 from compatgate_proxy.service.services import Services
@@ -87,8 +95,18 @@ class DeprecationWatch:
             for team in dict.fromkeys([due.owner, *(reader.owner for reader in due.readers if reader.owner)]):
                 if await is_news(tx, self._courier, team, fact, until):
                     news.setdefault(team, []).append(due)
-        for team, of_team in news.items():
-            await self._courier.queue(tx, team, _message(team, of_team, is_ending, self._services.config.public_url))
+        if news:
+            public_url = self._services.config.public_url
+            messages = {team: _message(team, of_team, is_ending, public_url) for team, of_team in news.items()}
+            announced = [due for due in deprecations if any(due in of_team for of_team in news.values())]
+            owner = announced[0].owner
+            for_several = _message(owner, announced, is_ending, public_url)._replace(
+                paragraphs=[
+                    *(_describe(due, owner) for due in announced[:_MAX_FIELDS]),
+                    "Readers must stop reading a field by its last day. For all fields, run: compatgate deprecations",
+                ]
+            )
+            await queue_for_teams(tx, self._courier, messages, for_several)
 
 
 def _is_ending(due: DueDeprecation, today: date) -> bool:

@@ -1,6 +1,7 @@
 """What one team is to be told, and the wording that all notifications share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from compatgate_proxy.events.notifications.courier import Courier
@@ -12,6 +13,9 @@ from compatgate_rules.text.wording import clip, listing
 DAY_SECONDS = 86_400
 _MAX_NAME_LENGTH = 100
 _MAX_FINDINGS = 3
+_MAX_PARAGRAPHS = 6
+_MAX_PARAGRAPHS_OF_TEAMS = 3
+_CHARACTERS_OF_TEAMS_PER_PARAGRAPH = 320
 
 
 class Notice(NamedTuple):
@@ -22,12 +26,50 @@ class Notice(NamedTuple):
     """What the message is about, as a JSON value. A team is told of one fact once."""
     until: float
     """The time from which the same fact would be news again."""
+    for_several: Message
+    """The occasion in words that fit any team, for a fallback that serves several of them."""
 
 
 async def tell(tx: Transaction, courier: Courier, notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        if await is_news(tx, courier, notice.team, notice.fact, notice.until):
-            await courier.queue(tx, notice.team, notice.message)
+    """Queue the notices of one occasion that are news."""
+    news = [notice for notice in notices if await is_news(tx, courier, notice.team, notice.fact, notice.until)]
+    if news:
+        await queue_for_teams(tx, courier, {notice.team: notice.message for notice in news}, news[0].for_several)
+
+
+async def queue_for_teams(
+    tx: Transaction, courier: Courier, messages: Mapping[str | None, Message], for_several: Message
+) -> None:
+    """Queue each team's message. If several teams have no address, the fallback gets `for_several` with their names."""
+    unaddressed = [team for team in messages if not courier.has_own_address(team)]
+    for team, message in messages.items():
+        if len(unaddressed) == 1 or courier.has_own_address(team):
+            await courier.queue(tx, team, message)
+    if len(unaddressed) > 1:
+        *details, advice = for_several.paragraphs
+        paragraphs = [*_addressed_to_several(unaddressed), *details][: _MAX_PARAGRAPHS - 1]
+        await courier.queue(tx, None, for_several._replace(paragraphs=[*paragraphs, advice]))
+
+
+def _addressed_to_several(teams: Sequence[str | None]) -> list[str]:
+    """Name the teams in as many paragraphs as they need, because a long paragraph would be cut."""
+    rows: list[list[str]] = [[]]
+    for team in teams:
+        label = name(team) if team else "whoever looks after what has no owner"
+        if (
+            len(rows) < _MAX_PARAGRAPHS_OF_TEAMS
+            and len(", ".join([*rows[-1], label])) > _CHARACTERS_OF_TEAMS_PER_PARAGRAPH
+        ):
+            rows.append([])
+        rows[-1].append(label)
+    paragraphs: list[str] = []
+    for row in rows:
+        fitting = sum(
+            end <= _CHARACTERS_OF_TEAMS_PER_PARAGRAPH + 2 for end in accumulate(len(label) + 2 for label in row)
+        )
+        opening = "Also for" if paragraphs else f"For {len(teams)} teams that have no address:"
+        paragraphs.append(f"{opening} {listing(row, ', ', fitting)}.")
+    return paragraphs
 
 
 async def is_news(tx: Transaction, courier: Courier, team: str | None, fact: object, until: float) -> bool:
