@@ -194,3 +194,20 @@ def test_console_offers_the_repaired_schema_in_the_form_that_was_pasted(gate, br
     repaired = html.unescape(offered)
     assert ("# <b>" in repaired, "aliases: [fee]" in repaired) == (True, True)
     assert re.search(r"Decision.*?allow.*?2\.0\.0", post(schema=repaired).body.decode(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("path", "problem"),
+    [
+        ("/decisions/abc", 'id: "abc" is not a whole number'),
+        (f"/decisions/{10**30}", "id: the number must be"),
+        ("/decisions?result=x", 'result: "x" is not one of'),
+        ("/subjects?page=0", "page: the number must be at least 1"),
+        ("/subjects?q=%00", "is not allowed here"),
+        ("/subjects/a/diff?from=x", 'from: "x" is not a whole number'),
+    ],
+)
+def test_a_bad_value_in_an_address_is_named_in_plain_words(gate, path, problem):
+    answer = gate.admin.send("GET", path)
+
+    assert (answer.status, problem in words(answer.body.decode())) == (422, True), answer.body

@@ -89,6 +89,7 @@ def test_an_approval_or_a_denial_counts(gate, ruling, decision):
     page = check(gate, subject, json.dumps(schema, indent=2))
 
     assert f'href="/approvals/{held.approval}"' in page
+    assert "--request-approval" not in page
     assert decision_in(page) == gate.register(subject, schema).verdict[1] == decision
 
 

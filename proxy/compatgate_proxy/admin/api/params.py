@@ -8,10 +8,32 @@ from pydantic_core import ErrorDetails
 
 from compatgate_proxy.errors import Refusal
 from compatgate_rules.subjects import qualify
+from compatgate_rules.text.wording import show
 
 _Params = TypeVar("_Params", bound="Params")
 _MAX_PROBLEMS_SHOWN = 10
 _LONGEST_REASON = 2000
+_WORDING = {
+    "missing": "a value is required",
+    "extra_forbidden": "there is no such parameter",
+    "int_parsing": "{given} is not a whole number",
+    "int_type": "{given} is not a whole number",
+    "int_from_float": "{given} is not a whole number",
+    "int_parsing_size": "the number is too large",
+    "greater_than": "the number must be more than {gt}",
+    "greater_than_equal": "the number must be at least {ge}",
+    "less_than": "the number must be less than {lt}",
+    "less_than_equal": "the number must be at most {le}",
+    "enum": "{given} is not one of {expected}",
+    "literal_error": "{given} is not one of {expected}",
+    "bool_parsing": "{given} is neither true nor false",
+    "string_type": "the value must be text",
+    "string_unicode": "the text is not valid Unicode",
+    "string_too_short": "the text is too short",
+    "string_too_long": "the text may have at most {max_length} characters",
+    "string_pattern_mismatch": "{given} has a character or a form that is not allowed here",
+}
+"""The wording for each type of pydantic's errors. Its own speaks of Python's types and of regular expressions."""
 
 SingleLine = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
 NonEmptyLine = Annotated[SingleLine, Field(min_length=1)]
@@ -64,4 +86,6 @@ def parse_params(model: type[_Params], values: Mapping[str, object]) -> _Params:
 
 def _describe_problem(problem: ErrorDetails) -> str:
     location = ".".join(map(str, problem["loc"])) or "the body"
+    if wording := _WORDING.get(problem["type"]):
+        return f"{location}: {wording.format(given=show(problem['input']), **problem.get('ctx', {}))}"
     return f"{location}: {problem['msg'].removeprefix('Value error, ')}"

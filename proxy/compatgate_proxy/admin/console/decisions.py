@@ -17,14 +17,14 @@ from compatgate_proxy.service.reports import decision_log
 _DECISIONS_PER_PAGE = 50
 
 
-class _SearchParams(DecisionFilterParams):
+class _DecisionSearchParams(DecisionFilterParams):
     query: SingleLine = Field("", alias="q")
     result: WriteResult | None = None
     cursor: Annotated[LastAttempt, BeforeValidator(decision_log.parse_attempt_cursor)] | None = None
 
 
 async def list_decisions(request: PageRequest) -> HtmlPage:
-    params = request.params(_SearchParams)
+    params = request.params(_DecisionSearchParams)
     wanted = params.as_filter()._replace(part_of_subject=params.query.strip() or None, result=params.result)
     page = await decision_log.list_by_last_attempt(request.services, wanted, _DECISIONS_PER_PAGE, params.cursor)
     filters = params.model_dump(by_alias=True, exclude_defaults=True, exclude={"cursor"})
