@@ -58,6 +58,13 @@ class Consumer(NamedTuple):
     """The time at which it was last imported or observed. No verdict depends on it."""
     why_no_view: str | None = None
     """For a merged consumer that has no `via` although one of its entries has, a sentence that gives the cause."""
+    disputed_owners: tuple[str, ...] = ()
+    """For a merged consumer, the owners that its imports name, if they disagree and the policy names none."""
+
+    @property
+    def team(self) -> str | None:
+        """The team that signs off and certifies. Unlike `owner`, it never depends on the names of the sources."""
+        return None if self.disputed_owners else self.owner
 
     @property
     def name(self) -> str:

@@ -92,6 +92,7 @@ def test_restore_revives_no_token_or_approval_and_freezes_no_subject(tmp_path, d
     options = ("--upstream", own_upstream.url, "--sweep-seconds", 0)
     with Gate(tmp_path, *options, "--database", database, policy=POLICY) as gate:
         token = gate.cli("tokens", "create", "leaver", "--role", "approver", "--principal", "a b").stdout.strip()
+        gate.cli("tokens", "create", "shop-lead", "--role", "approver", "--team", "shop", "--team", "web shop")
         gate.load("orders", FIRST)
         gate.approve(gate.register(gate.load("orders-eu", FIRST), BREAK))
         assert "holds no schemas" in cli("backup", tmp_path / "backup", "--database", database)
@@ -101,6 +102,7 @@ def test_restore_revives_no_token_or_approval_and_freezes_no_subject(tmp_path, d
     printed = cli("restore", tmp_path / "backup", "--database", new_database)
 
     assert "compatgate tokens create leaver --role approver --principal 'a b'" in printed
+    assert "compatgate tokens create shop-lead --role approver --team shop --team 'web shop'" in printed
     with Gate(tmp_path, *options, "--database", new_database, policy=POLICY) as gate:
         assert (
             Client(gate.admin.url, {"Authorization": f"Bearer {token}"}).send("GET", "/api/v1/approvals").status == 401

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.owners.teams import RENAMED, Member
+from tests.owners.teams import RENAMED, Member, sign_offs
 from tests.support.consumers import put, reader
 from tests.support.gate import fresh
 from tests.support.schemas import FIRST, PATCHED
@@ -87,6 +87,31 @@ def test_team_cannot_stand_in_for_a_source_that_the_policy_requires(gate, teams)
     assert "requires the source" in put_as(teams.shop, "warehouse", subject).message
     put(gate, "warehouse", subject, report)
     assert put_as(teams.finance, "warehouse", subject, report).status == 200
+
+
+def test_own_consumer_elsewhere_does_not_let_a_team_extend_a_required_source(gate, teams):
+    subject, unrelated = gate.load(fresh("shop.sourced"), FIRST), fresh("shop")
+    gate.admin.send("DELETE", "/api/v1/sources/warehouse")
+    assert put_as(teams.shop, "warehouse", unrelated, reader("own", "parsed", "id")).status == 200
+
+    assert "requires the source" in put_as(teams.shop, "warehouse", subject).message
+    assert "source-missing" in gate.register(subject, RENAMED).message
+
+
+def test_first_import_does_not_win_a_consumer_whose_owner_is_disputed(gate, teams):
+    subject = gate.load(fresh("shop"), FIRST)
+    assert put_as(teams.shop, fresh("aaa"), subject, reader("margin", "explicit", "fee")).status == 200
+    teams.shop.rule("approve", gate.register(subject, RENAMED))
+    put(gate, fresh("zzz"), subject, reader("margin", "explicit", "fee", owner="finance"))
+    held = gate.register(subject, RENAMED)
+
+    assert sign_offs(gate, held) == {"shop": "approved", None: "awaited"}
+    assert "disagree about its owner (finance and shop)" in teams.shop.page(held)
+    body = {"schema": json.dumps(RENAMED), "consumer": "margin", "results": []}
+    refused = teams.shop.send("POST", f"/api/v1/subjects/{subject}/certifications", body)
+    assert (refused.status, "disagree about its owner" in refused.message) == (403, True)
+    teams.platform.rule("approve", held)
+    assert gate.register(subject, RENAMED).status == 200
 
 
 def test_admin_with_teams_manages_only_the_tokens_of_those_teams(gate, teams):

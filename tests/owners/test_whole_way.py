@@ -20,13 +20,16 @@ defaults:
   actions: {consumers: approve}
 subjects:
   - {match: "orders-*", owner: shop, include: shop.yaml}
+  - match: orders-value
+    consumers:
+      - {id: daily-margin, owner: finance, reads: [fee]}
+      - {id: search, owner: growth, reads: [id]}
 """
 TEAM_POLICY = """
 subjects:
   - match: orders-value
     consumers:
-      - {id: daily-margin, owner: finance, reads: [fee]}
-      - {id: search, owner: growth, reads: [id]}
+      - {id: receipts, owner: shop, reads: [fee]}
 """
 TEAMS = ("shop", "finance", "growth")
 

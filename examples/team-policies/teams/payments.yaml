@@ -4,4 +4,4 @@ defaults:
 subjects:
   - match: payments.cards-value
     consumers:
-      - {id: finance.daily-margin, owner: finance, reads: [amount]}
+      - {id: payments.refunds, owner: payments-team, reads: [amount]}

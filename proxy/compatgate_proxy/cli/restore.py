@@ -41,4 +41,5 @@ def restore(folder: Path | None, in_place: bool, **options: object) -> None:
 
 def _command_to_create(holder: TokenHolder) -> str:
     principals = [word for principal in sorted(holder.principals) for word in ("--principal", principal)]
-    return shlex.join(["compatgate", "tokens", "create", holder.name, "--role", holder.role, *principals])
+    teams = [word for team in sorted(holder.teams) for word in ("--team", team)]
+    return shlex.join(["compatgate", "tokens", "create", holder.name, "--role", holder.role, *principals, *teams])

@@ -6,6 +6,7 @@ import click
 
 from compatgate_proxy.cli.clients.admin import AdminClient, with_admin
 from compatgate_proxy.cli.output.report import table
+from compatgate_rules.text.wording import show
 
 
 @click.group()
@@ -32,7 +33,10 @@ def tokens() -> None:
 def create(admin: AdminClient, name: str, role: str, principals: tuple[str, ...], teams: tuple[str, ...]) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
     scope = {"teams": teams} if teams else {}  # A gate of release 0.1.0 refuses this key.
-    click.echo(admin.call("POST", "/tokens", {"name": name, "role": role, "principals": principals, **scope})["token"])
+    created = admin.call("POST", "/tokens", {"name": name, "role": role, "principals": principals, **scope})
+    click.echo(created["token"])
+    for team in created.get("unknown_teams", ()):
+        click.echo(f"Warning: neither the policy nor an import names the team {show(team)} as an owner.", err=True)
 
 
 @tokens.command("list")

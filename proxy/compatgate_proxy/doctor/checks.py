@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from compatgate_proxy import clock
 from compatgate_proxy.config import Config, client_tls, server_tls
 from compatgate_proxy.doctor.contradictions import find_contradictions
+from compatgate_proxy.doctor.teams import TeamNames
 from compatgate_proxy.errors import Refusal, StartError, Unavailable
 from compatgate_proxy.events.groups import ConsumerGroupLister
 from compatgate_proxy.events.kafka import client_settings, topic_problem
@@ -40,14 +41,17 @@ class Diagnosis(NamedTuple):
 
 async def diagnose(config: Config, *, test_notifications: bool = False) -> list[Diagnosis]:
     policy, diagnoses = _check_policy(config.policy, config.encoding)
+    teams = TeamNames()
     for checks in (
         _check_registry(config, policy),
-        _check_ledger(config),
+        _check_ledger(config, teams),
         _check_kafka(config),
         _check_sign_in(config),
     ):
         diagnoses += [diagnosis async for diagnosis in checks]
-    diagnoses += await _check_notifications(config, sends=test_notifications)
+    diagnoses += await _check_notifications(config, teams, sends=test_notifications)
+    if policy:
+        diagnoses += [Diagnosis("warn", "teams", mismatch) for mismatch in teams.mismatches(policy)]
     return [*diagnoses, *_check_alerts(config, policy), *_check_tls(config), *_check_secrets(config)]
 
 
@@ -115,14 +119,14 @@ def _explain_refusal(config: Config, refusal: Refusal) -> Diagnosis:
     return Diagnosis("fail", "credentials", f"the registry answers {refusal.status}: {advice}")
 
 
-async def _check_ledger(config: Config) -> AsyncIterator[Diagnosis]:
+async def _check_ledger(config: Config, teams: TeamNames) -> AsyncIterator[Diagnosis]:
     try:
         ledger = Ledger(config.ledger_url)
     except StartError as error:
         yield Diagnosis("fail", "ledger", str(error))
         return
     try:
-        yield await _inspect_ledger(ledger)
+        yield await _inspect_ledger(ledger, teams)
     except StartError as error:
         yield Diagnosis("fail", "ledger", str(error))
     except LedgerDown as error:
@@ -131,12 +135,13 @@ async def _check_ledger(config: Config) -> AsyncIterator[Diagnosis]:
         await ledger.close()
 
 
-async def _inspect_ledger(ledger: Ledger) -> Diagnosis:
+async def _inspect_ledger(ledger: Ledger, teams: TeamNames) -> Diagnosis:
     if not ledger.is_shared:
         sqlite_file = Path(str(ledger))
         if not await asyncio.to_thread(sqlite_file.exists):  # Connecting would create the file.
             return _check_folder("ledger", sqlite_file.parent, str(ledger))
     if stored_format := await ledger.stored_format():
+        await teams.read_ledger(ledger, stored_format)
         return Diagnosis("ok", "ledger", f"{ledger} has format {stored_format}")
     return Diagnosis("ok", "ledger", f"{ledger} is empty, and the gate will create its tables")
 
@@ -160,13 +165,14 @@ async def _check_kafka(config: Config) -> AsyncIterator[Diagnosis]:
         yield Diagnosis("warn", "kafka", error.reason)
 
 
-async def _check_notifications(config: Config, *, sends: bool) -> list[Diagnosis]:
+async def _check_notifications(config: Config, teams: TeamNames, *, sends: bool) -> list[Diagnosis]:
     if not config.notifications:
         return [Diagnosis("fail" if sends else "skip", "notifications", "without --notifications, no team is told")]
     try:
         addresses = AddressBook(config.notifications, config.encoding)
     except StartError as error:
         return [Diagnosis("fail", "notifications", str(error))]
+    teams.addresses = addresses
     diagnoses = []
     if not addresses.of_team(None):
         diagnoses.append(Diagnosis("warn", "notifications", "without `fallback`, a team with no address is not told"))

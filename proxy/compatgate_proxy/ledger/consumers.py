@@ -106,6 +106,11 @@ async def of_subject(tx: Transaction, subject: str) -> list[Consumer]:
     ]
 
 
+async def named_teams(tx: Transaction) -> set[str]:
+    """List the owners that the imports name."""
+    return {row.owner for row in await tx.execute(select(consumers.c.owner).distinct()) if row.owner}
+
+
 async def _delete_contents(tx: Transaction, name: str) -> int:
     """Delete a source's subjects and consumers, and count the consumers."""
     await tx.execute(delete(coverage).where(coverage.c.source == name))

@@ -9,6 +9,7 @@ from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
 from compatgate_rules.checking.admitted_breaks import AdmittedBreak, admitted_break
 from compatgate_rules.checking.alerts import Alert, alert_for, becomes_baseline
 from compatgate_rules.checking.alterations import find_alterations
+from compatgate_rules.checking.approved_breaks import is_baseline_once_approved
 from compatgate_rules.checking.history import replay, replay_in_full
 from compatgate_rules.checking.judge import judge_in_full
 from compatgate_rules.consumers.effects import ConsumerEffect
@@ -49,9 +50,10 @@ class CheckResult(NamedTuple):
     identity: tuple[str, str] | None = None
     """What an approval covers of the schema, if a format reads it. See `_identity`."""
     admitted_break: AdmittedBreak | None = None
-    """What teams are told if the version is stored without an approval."""
+    """What teams are told if the version is stored, unless they approved it."""
     consumers: tuple[ConsumerEffect, ...] = ()
     """What the schema does to each consumer, if the policy holds it."""
+    is_baseline_once_approved: bool = False
 
 
 class NumberedVersion(NamedTuple):
@@ -88,6 +90,7 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
         identity=_identity(check_input.schema_to_store, judgement.parsed) if judgement.parsed else None,
         consumers=consumer_effects(judgement, check_input.settings) if is_held else (),
+        is_baseline_once_approved=is_held and is_baseline_once_approved(check_input, schema_cache, judgement),
     )
 
 

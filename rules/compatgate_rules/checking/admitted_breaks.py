@@ -59,4 +59,5 @@ def _broken_consumers(impacts: Collection[ConsumerImpact], broken_paths: Collect
         paths |= {change.path for change in impact.widening_changes if change.path in broken_paths}
         is_protected = impact.passed_tests or (impact.coverage is not None and impact.coverage.gap is None)
         if paths or (impact.is_affected and not is_protected):
-            yield BrokenConsumer(impact.consumer.id, impact.consumer.owner, tuple(sorted(paths)))
+            for owner in impact.consumer.disputed_owners or (impact.consumer.owner,):
+                yield BrokenConsumer(impact.consumer.id, owner, tuple(sorted(paths)))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Self
 
+from compatgate_rules.consumers.inventory import describe_dispute
 from compatgate_rules.evidence import Consumer
 
 NO_EFFECT = "none"
@@ -22,7 +23,9 @@ class ConsumerEffect(NamedTuple):
 
     @classmethod
     def on(cls, consumer: Consumer, effect: str, paths: tuple[str, ...] = (), *, needs_sign_off: bool = False) -> Self:
-        return cls(consumer.id, consumer.owner, consumer.source, effect, paths, needs_sign_off)
+        if needs_sign_off and consumer.disputed_owners:
+            effect = f"{effect}; {describe_dispute(consumer)}"
+        return cls(consumer.id, consumer.team, consumer.source, effect, paths, needs_sign_off)
 
     @property
     def is_unaffected(self) -> bool:

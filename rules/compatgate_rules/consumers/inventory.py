@@ -10,7 +10,7 @@ from compatgate_rules.check_input import CheckInput
 from compatgate_rules.evidence import Confidence, Consumer, Origin
 from compatgate_rules.policy.settings import TEAM_POLICY_SOURCE
 from compatgate_rules.policy.violations import Violation
-from compatgate_rules.text.wording import show
+from compatgate_rules.text.wording import listing, show
 from compatgate_rules.versions import Pin
 
 UNOBSERVED_READERS_NOTE = "Clients cache schemas, so a reader that was not observed may still exist."
@@ -127,6 +127,7 @@ def _merge(entries: Sequence[Consumer]) -> Consumer:
     why_no_view = _why_no_view(entries)
     return entries[0]._replace(
         owner=next((entry.owner for entry in entries if entry.owner), None),
+        disputed_owners=_disputed_owners(entries),
         pin=_merged_pin(entries),
         reads=tuple(sorted(paths)) if known_reads else None,
         via=None if why_no_view else entries[0].via,
@@ -135,6 +136,17 @@ def _merge(entries: Sequence[Consumer]) -> Consumer:
         source=", ".join(dict.fromkeys(entry.source for entry in entries)),
         seen=max((entry.seen for entry in entries if entry.seen), default=None),
     )
+
+
+def _disputed_owners(entries: Sequence[Consumer]) -> tuple[str, ...]:
+    origin = next((entry.origin for entry in entries if entry.owner), None)
+    owners = {entry.owner for entry in entries if entry.owner and entry.origin is origin}
+    return tuple(sorted(owners)) if len(owners) > 1 else ()
+
+
+def describe_dispute(consumer: Consumer) -> str:
+    """Say why no team acts for a consumer that has `disputed_owners`."""
+    return f"its imports disagree about its owner ({listing(consumer.disputed_owners, ', ')})"
 
 
 def _merged_pin(entries: Sequence[Consumer]) -> Pin | None:

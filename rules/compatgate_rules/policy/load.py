@@ -128,6 +128,15 @@ def owner_for(policy: Policy, subject: str) -> str | None:
     return next((owner for owner in owners if owner is not None), None)
 
 
+def named_teams(policy: Policy) -> set[str]:
+    """List the owners of subjects and of consumers that the root policy and the teams' files name."""
+    files = (policy._file, *policy._team_files.values())
+    sections = [section for each in files for section in each.subjects]
+    owners = [policy._file.defaults.owner, *(section.owner for section in sections)]
+    owners += [consumer.owner for section in sections for consumer in section.consumers]
+    return set(filter(None, owners))
+
+
 def notice_days_for(policy: Policy, subject: str) -> int:
     """Find only the notice period, which is much cheaper than all the settings."""
     if any(section.notice_days is not None for _, section in team_sections_for(policy, subject)):

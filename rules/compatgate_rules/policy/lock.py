@@ -28,6 +28,7 @@ class Loosening(NamedTuple):
     key: str
     """The entry under `may_loosen` that would permit it."""
     reason: str
+    remedy: str = "remove it"
 
 
 def _ordered(*loosest_first: str) -> Callable[[str, str], bool]:
@@ -146,6 +147,13 @@ def _replaced_entries(section: SubjectSection, lock: Lock) -> Iterator[Loosening
         if consumer.id in root_ids:
             reason = f"this would replace the root policy's consumer {show(consumer.id)}"
             yield Loosening(("consumers", index), "consumers", reason)
+        elif consumer.owner and consumer.owner != lock.root.owner:
+            reason = (
+                f"{show(consumer.owner)} is not the owner that the root policy names, "
+                "and whoever edits this file could take away that team's sign-off"
+            )
+            remedy = f"move the consumer to the root policy or to an import by {show(consumer.owner)}"
+            yield Loosening(("consumers", index, "owner"), "consumers", reason, remedy)
     for index in range(len(section.views)):
         yield Loosening(("views", index), "views", "a view admits changes that its consumers would otherwise stop")
     for index, column in enumerate(section.columns):

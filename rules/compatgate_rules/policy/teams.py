@@ -73,7 +73,7 @@ def _loosening_mistakes(policy: Policy) -> Iterator[str]:
         for loosening in locked_out(policy, team.subjects).get(team.pointer, ()):
             pointer = (*team.pointer, *loosening.pointer)
             fix = (
-                f"remove it, or have {loosening.key} added to `may_loosen` "
+                f"{loosening.remedy}, or have {loosening.key} added to `may_loosen` "
                 f"beside line {line_of(policy, (*team.included_at, 'include'))} of the root policy"
             )
             yield str(problem_at(policy, pointer, f"{describe_loosening(pointer, loosening, team.subjects)}; {fix}"))

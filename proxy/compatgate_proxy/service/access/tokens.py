@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from compatgate_proxy import log
 from compatgate_proxy.errors import NotFound, Refusal
-from compatgate_proxy.ledger import tokens
+from compatgate_proxy.ledger import consumers, tokens
 from compatgate_proxy.ledger.tokens import Role, TokenHolder
 from compatgate_proxy.service.access.authentication import ENVIRONMENT_HOLDER
 from compatgate_proxy.service.approvals.owners import describe_reach
 from compatgate_proxy.service.services import Services
+from compatgate_rules.policy.load import named_teams
 from compatgate_rules.text.wording import show
 
 
@@ -17,6 +18,8 @@ class SecretToken(TokenHolder):
     """A new token with its secret, which is shown only this once."""
 
     token: str
+    unknown_teams: tuple[str, ...] = ()
+    """Those of its teams that neither the policy nor an import names as an owner. They may be misspelt."""
 
 
 async def list_tokens(services: Services, by: TokenHolder) -> list[TokenHolder]:
@@ -29,10 +32,12 @@ async def create_token(services: Services, holder: TokenHolder, by: TokenHolder)
     _require_within_reach(holder, by, "make")
     async with services.ledger.write() as tx:
         token = None if holder.name == ENVIRONMENT_HOLDER.name else await tokens.create(tx, holder)
+        known = named_teams(services.policy.loaded.policy) | await consumers.named_teams(tx) if holder.teams else set()
     if token is None:
         raise Refusal(409, 409, f"A token named {show(holder.name)} exists. Revoke it first.")
     log.info("token created", name=holder.name, role=holder.role, teams=holder.teams, by=by.name)
-    return SecretToken(holder.name, holder.role, holder.principals, holder.teams, token=token)
+    unknown = tuple(team for team in holder.teams if team not in known)
+    return SecretToken(holder.name, holder.role, holder.principals, holder.teams, token=token, unknown_teams=unknown)
 
 
 async def revoke_token(services: Services, name: str, by: TokenHolder) -> None:

@@ -10,7 +10,7 @@ from compatgate_proxy.service.approvals.owners import require_team
 from compatgate_proxy.service.decisions import certification_decision
 from compatgate_proxy.service.services import Services
 from compatgate_rules.check_input import CheckInput
-from compatgate_rules.consumers.inventory import consumers_of
+from compatgate_rules.consumers.inventory import consumers_of, describe_dispute
 from compatgate_rules.migration.results import CaseResult, CertificationReceipt, CertificationReport, assess
 from compatgate_rules.text.wording import listing, show
 
@@ -26,9 +26,11 @@ async def certify(
     assessment = await services.workers.run(assess, check_input, results, consumer_id)
     if not assessment.consumers:
         raise Refusal(422, 422, _why_nothing_was_assessed(assessment.affected, consumer_id))
-    owners = {consumer.id: consumer.owner for consumer in consumers_of(check_input)}
+    known = {consumer.id: consumer for consumer in consumers_of(check_input)}
     for consumer in assessment.consumers:
-        require_team(by, Role.EDITOR, owners[consumer.id], f"The consumer {show(consumer.id, 200)}")
+        entry = known[consumer.id]
+        cause = f"Because {describe_dispute(entry)}, the" if entry.disputed_owners else "The"
+        require_team(by, Role.EDITOR, entry.team, f"{cause} consumer {show(consumer.id, 200)}")
     receipts, decisions_by_id = [], {}
     async with services.ledger.write() as tx:
         for consumer in assessment.consumers:

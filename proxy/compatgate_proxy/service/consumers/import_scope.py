@@ -22,10 +22,9 @@ async def within_reach(services: Services, source: ConsumerImport, editor: Token
     only_team = min(teams) if len(teams) == 1 else None
     subjects = {subject for subject, _ in source.consumers}
     async with services.ledger.read() as tx:
-        has_consumers = await _require_stored_are_own(services, tx, source.name, editor)
+        covered = await _require_stored_are_own(services, tx, source.name, editor)
         owners = {subject: await consumer_owners(services, tx, subject) for subject in subjects}
-    if not has_consumers:
-        _refuse_if_required(services, source.name, {*source.subjects, *subjects}, editor)
+    _refuse_if_required(services, source.name, {*source.subjects, *subjects} - covered, editor)
     entries = []
     for subject, consumer in source.consumers:
         # Entries with one id are merged, so a new entry also changes what the policy or another source says.
@@ -43,11 +42,11 @@ async def require_removable(services: Services, name: str, editor: TokenHolder) 
             await _require_stored_are_own(services, tx, name, editor)
 
 
-async def _require_stored_are_own(services: Services, tx: Transaction, name: str, editor: TokenHolder) -> bool:
-    """Refuse unless the source has only consumers of the editor's teams. Tell whether it has any."""
+async def _require_stored_are_own(services: Services, tx: Transaction, name: str, editor: TokenHolder) -> set[str]:
+    """Refuse unless the source has only consumers of the editor's teams. Return the subjects that it covers."""
     stored = next((source for source in await consumers.list_sources(tx) if source.name == name), None)
     if stored is None:
-        return False
+        return set()
     if not stored.consumers:
         _refuse_if_required(services, name, set(stored.subjects), editor)
     for subject in stored.subjects:
@@ -57,7 +56,7 @@ async def _require_stored_are_own(services: Services, tx: Transaction, name: str
                 what = f"{_describe(consumer.id, subject)} in the source {show(name)}"
                 require_team(editor, Role.EDITOR, owners.get(consumer.id), what)
                 require_team(editor, Role.EDITOR, consumer.owner or owners.get(consumer.id), what)
-    return stored.consumers > 0
+    return set(stored.subjects)
 
 
 def _refuse_if_required(services: Services, name: str, subjects: set[str], editor: TokenHolder) -> None:
@@ -67,8 +66,9 @@ def _refuse_if_required(services: Services, name: str, subjects: set[str], edito
             raise Refusal(
                 403,
                 403,
-                f"The policy requires the source {show(name)} for {show(subject, 200)}. Until it lists a team's "
-                f"consumers it takes an editor without teams, and {describe_reach(editor, Role.EDITOR)}.",
+                f"The policy requires the source {show(name)} for {show(subject, 200)}. Until it covers that "
+                f"subject and lists a team's consumers, it takes an editor without teams, "
+                f"and {describe_reach(editor, Role.EDITOR)}.",
             )
 
 

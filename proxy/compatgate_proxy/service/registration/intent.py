@@ -6,16 +6,16 @@ An intent is a pending version row in the ledger. `ledger.version_states` descri
 from dataclasses import replace
 
 from compatgate_proxy import clock
-from compatgate_proxy.ledger import decisions, notifications, version_states, versions
+from compatgate_proxy.ledger import Transaction, decisions, notifications, rulings, version_states, versions
 from compatgate_proxy.ledger.decisions import Outcome
 from compatgate_proxy.ledger.versions import VersionOrigin, VersionRow, VersionState
 from compatgate_proxy.service.decisions import PolicyRuling, RecordedDecision, decide
 from compatgate_proxy.service.history.reconcile import SubjectState
 from compatgate_proxy.service.registration.proposal import JudgedProposal
 from compatgate_proxy.service.services import Services
-from compatgate_rules import Verdict
+from compatgate_rules.checking.admitted_breaks import AdmittedBreak
 from compatgate_rules.levels import Action
-from compatgate_rules.verdict import action_of, is_break, message_for
+from compatgate_rules.verdict import action_of, message_for
 
 
 async def record_decision_and_intent(
@@ -33,10 +33,9 @@ async def record_decision_and_intent(
         if alert := judged.result.alert:
             recorded = recorded._replace(decision=replace(recorded.decision, alert=alert))
             await decisions.store_alert(tx, recorded.id, recorded.decision)
-        # The teams that an approved break affects have signed it off, so it is no news to them.
-        unapproved = None if recorded.decision.approval_id else judged.result.admitted_break
+        admitted = await _break_to_announce(tx, judged, recorded.decision.approval_id)
         deprecates = bool(judged.result.deprecations)
-        await notifications.note_version(tx, state.snapshot.subject, recorded.id, unapproved, deprecates=deprecates)
+        await notifications.note_version(tx, state.snapshot.subject, recorded.id, admitted, deprecates=deprecates)
         for earlier_attempt in state.earlier_attempts:  # The new intent takes their place.
             await version_states.withdraw(tx, earlier_attempt)
             await decisions.conclude(tx, earlier_attempt.decision_id, Outcome.FAILED)
@@ -54,7 +53,7 @@ def _new_intent(services: Services, judged: JudgedProposal, recorded: RecordedDe
         digest=result.fingerprint,
         semver=result.verdict.version,
         bump=result.verdict.bump,
-        is_baseline=result.is_baseline or (approval_id is not None and _has_conflict_to_approve(result.verdict)),
+        is_baseline=result.is_baseline or (approval_id is not None and result.is_baseline_once_approved),
         deprecations=result.deprecations,
         request=request.digest,
         decision_id=recorded.id,
@@ -64,5 +63,12 @@ def _new_intent(services: Services, judged: JudgedProposal, recorded: RecordedDe
     )
 
 
-def _has_conflict_to_approve(verdict: Verdict) -> bool:
-    return any(is_break(finding) and Action.of(finding.action) is Action.APPROVE for finding in verdict.findings)
+async def _break_to_announce(tx: Transaction, judged: JudgedProposal, approval_id: str | None) -> AdmittedBreak | None:
+    """Leave out of an approved break the teams that ruled on it, and the owner, who is told of every approval."""
+    admitted = judged.result.admitted_break
+    if admitted is None or approval_id is None:
+        return admitted
+    given = (await rulings.of_approvals(tx, [approval_id]))[approval_id]
+    informed = {judged.approval_request.owner, *(team for ruling in given for team in ruling.teams)}
+    consumers = tuple(consumer for consumer in admitted.consumers if consumer.owner and consumer.owner not in informed)
+    return admitted._replace(consumers=consumers) if consumers else None
