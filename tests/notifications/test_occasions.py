@@ -73,8 +73,9 @@ def test_a_held_change_is_announced_once_and_so_is_its_approval(gate, chat):
     assert f"compatgate approvals approve {held.approval}" in waiting
     assert waiting.endswith(f"\n{CONSOLE}/approvals/{held.approval}")
     assert ": the consumers are ready\n\nSend the same request again" in decided
-    (to_consumer,) = chat.messages("finance", subject)
+    to_consumer, admitted = chat.messages("finance", subject)
     assert "is held until it is approved. It affects your finance.margin." in to_consumer
+    assert "It was approved without a ruling by your team." in admitted
     assert chat.messages("search", subject) == []
 
 

@@ -32,7 +32,7 @@ async def named_consumers(services: Services, tx: Transaction, subject: str) -> 
 
 async def consumer_owners(services: Services, tx: Transaction, subject: str) -> dict[str, str | None]:
     """Look up the owner of each declared or imported consumer of a subject, by its id."""
-    return {consumer.id: consumer.owner for consumer in await named_consumers(services, tx, subject)}
+    return {consumer.id: consumer.team for consumer in await named_consumers(services, tx, subject)}
 
 
 def require_team(holder: TokenHolder, role: Role, owner: str | None, what: str) -> None:

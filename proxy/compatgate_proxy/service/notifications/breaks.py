@@ -1,4 +1,4 @@
-"""The notifications about a break that the registry has stored without an approval."""
+"""The notifications about a break that the registry has stored, for the teams that did not approve it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -35,6 +35,8 @@ def break_notices(decision: DecisionRow, admitted: Mapping[str, Json], public_ur
     )
     for team in dict.fromkeys([decision.owner, *(consumer["owner"] for consumer in consumers if consumer["owner"])]):
         if team == decision.owner:
+            if decision.approval_id:  # The owner has been told of the approval.
+                continue
             title, findings = "A break was admitted", admitted["findings"]
             affects = _effect_on(consumers, "")
             advice = "Check that its consumers can read it. If they cannot, roll the producer back."
@@ -58,6 +60,8 @@ def break_notices(decision: DecisionRow, admitted: Mapping[str, Json], public_ur
 def _how(decision: DecisionRow) -> str:
     if decision.kind == DecisionKind.BYPASS:
         return "was written there without passing the gate"
+    if decision.approval_id:
+        return "was approved without a ruling by your team"
     if not decision.enforced:
         return "was admitted because the subject is in observe mode"
     return "was admitted because the subject is in alert mode" if decision.alert else "was admitted with a warning"
@@ -66,7 +70,7 @@ def _how(decision: DecisionRow) -> str:
 def _effect_on(consumers: Sequence[Json], whose: str) -> str:
     if not consumers:
         return "No consumer that the gate knows is affected."
-    ids = names(consumer["id"] for consumer in consumers)
+    ids = names(dict.fromkeys(consumer["id"] for consumer in consumers))
     if paths := sorted({path or "the whole record" for consumer in consumers for path in consumer["paths"]}):
         return f"It affects {whose}{ids}, through {names(paths)}."
     return f"It may affect {whose}{ids}, whose pin it exceeds or whose reads are not fully known."
