@@ -51,6 +51,7 @@ def test_pages_that_released_files_name_stay_in_place():
     assert {"the-dashboard", "alerts", "writing-your-own-queries", "what-is-tested"} <= set(anchors)
 
 
+@pytest.mark.integration
 def test_readme_shows_the_rejection_that_the_demo_prints():
     demo = subprocess.run(
         [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, env=environment()

@@ -12,6 +12,7 @@ import sys
 from typing import Any, NamedTuple
 
 import pytest
+from pydantic import SecretStr
 
 from compatgate_proxy.cli.serve import config_from_options, serve
 from tests.owners.teams import Member
@@ -121,6 +122,12 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
     "docs/guides/team-policies.md": [
         Run("compatgate policy check", 0, r"teams/payments\.yaml is valid\."),
         Run("compatgate policy explain", 0, r"compatibility +\S+/teams/payments\.yaml:2 .* FULL_TRANSITIVE"),
+    ],
+    "docs/guides/set-up-sign-in.md": [
+        Export({"public_url": "https://compatgate.example"}),
+        Export({"oidc_issuer": "https://login.example/realms/staff"}),
+        Export({"oidc_client_secret": SecretStr("the-secret-from-the-provider")}),
+        Export({"oidc_grant": ("engineering=viewer", "{team}-leads=approver:{team}")}),
     ],
     "docs/guides/write-a-policy.md": [
         Run("compatgate policy check", 0, r"examples/policy\.yaml is valid"),

@@ -55,7 +55,7 @@ def test_first_start_makes_a_token_that_the_commands_find(tmp_path):
 
         listed = run("tokens", "list", COMPATGATE_ADMIN_URL=gate.admin.url, COMPATGATE_DATA_DIR=str(file.parent))
 
-        assert listed.stdout.split() == ["NAME", "ROLE", "PRINCIPALS", "admin", "admin"]
+        assert listed.stdout.split() == ["NAME", "ROLE", "PRINCIPALS", "TEAMS", "admin", "admin", "(all)"]
         assert (file.read_text(), stat.S_IMODE(file.stat().st_mode)) == (token, 0o600)
         assert token.strip() not in gate.log_file.read_text()
 

@@ -260,7 +260,7 @@ def test_policy_init_proposes_alert_mode_and_doctor_says_what_is_left_to_do(gate
         "would refuse it. Put the level in the policy, and set the registry's to NONE: avro-key, avro-value" in warnings
     )
     assert "neither admits a break nor alerts anyone: proto" in warnings
-    assert "no alert is sent without --webhook-url" in warnings
+    assert "no alert is sent without --notifications, --webhook-url" in warnings
     assert "no `owner` to alert" in warnings
 
 
