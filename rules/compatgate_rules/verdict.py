@@ -218,7 +218,7 @@ def _split(findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
         seen[finding.rule] += 1
     told = {index for _, index in sorted(ranks)[:_FINDINGS_IN_A_MESSAGE]}
     return [findings[index] for index in sorted(told)], [
-        each for index, each in enumerate(findings) if index not in told
+        finding for index, finding in enumerate(findings) if index not in told
     ]
 
 

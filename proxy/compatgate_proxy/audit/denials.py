@@ -59,14 +59,14 @@ class DenialSearch:
         for subject, versions in self._versions.items():
             for version in versions:
                 if self._scope.has_day_of(version.at):
-                    same = [each for each in self._approvals[subject] if self._asks_for_version(each, version)]
+                    same = [other for other in self._approvals[subject] if self._asks_for_version(other, version)]
                     change = f"version {version.version or version.registry_version}"
                     yield from self._call_out(subject, change, version.at, same)
 
     def _of_deletes(self) -> Iterator[ChangeAfterDenial]:
         for decision in self._stored.values():
             if decision.kind == "delete" and decision.outcome == "committed":
-                same = [each for each in self._approvals[decision.subject] if self._asks_for_delete(each, decision)]
+                same = [other for other in self._approvals[decision.subject] if self._asks_for_delete(other, decision)]
                 yield from self._call_out(decision.subject, f"the delete of decision {decision.id}", decision.at, same)
 
     def _asks_for_version(self, approval: ApprovalRecord, version: VersionRecord) -> bool:
@@ -78,8 +78,8 @@ class DenialSearch:
 
     def _asks_for_delete(self, approval: ApprovalRecord, decision: DecisionRecord) -> bool:
         if decision.approval_id is not None:
-            own = (each for each in self._approvals[decision.subject] if each.id == decision.approval_id)
-            return any(each.request == approval.request for each in own)
+            own = (other for other in self._approvals[decision.subject] if other.id == decision.approval_id)
+            return any(other.request == approval.request for other in own)
         # The decision does not name the versions that went, so it counts if those that were asked for are gone.
         states = {
             version.state

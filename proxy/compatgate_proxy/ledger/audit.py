@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, exists, func, select, true, tuple_
 
 from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.ledger import approvals, tables
+from compatgate_proxy.ledger.approval_types import Status
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.decisions import DecisionKind, DecisionRow, row_from_columns
 from compatgate_proxy.ledger.tables import decisions, rulings
@@ -118,7 +119,7 @@ def _was_denied_before(end: float) -> ColumnElement[bool]:
         denied.subject == row.subject,
         denied.request == row.request,
         rulings.c.approval_id == denied.id,
-        rulings.c.status == approvals.Status.DENIED,
+        rulings.c.status == Status.DENIED,
         AuditPeriod(end=end).overlaps(rulings.c.at, rulings.c.at),
     )
 

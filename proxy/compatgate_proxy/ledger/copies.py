@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, MetaData, Table, delete, func, insert, select, tuple_, update
 
 from compatgate_proxy.ledger import tables, tokens
-from compatgate_proxy.ledger.approvals import Status
+from compatgate_proxy.ledger.approval_types import Status
 from compatgate_proxy.ledger.database import FORMAT_TABLE, Transaction
 from compatgate_proxy.ledger.tokens import TokenHolder
 

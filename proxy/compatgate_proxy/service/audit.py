@@ -212,15 +212,17 @@ def _version(row: VersionRow, imported: Sequence[Consumer]) -> AuditVersion:
         state=row.state,
         deprecations=[
             AuditDeprecation(
-                path=each.path,
-                since=each.since,
-                remove_after=each.remove_after,
-                replaced_by=each.replaced_by,
-                presence=each.presence.value,
+                path=deprecation.path,
+                since=deprecation.since,
+                remove_after=deprecation.remove_after,
+                replaced_by=deprecation.replaced_by,
+                presence=deprecation.presence.value,
             )
-            for each in row.deprecations
+            for deprecation in row.deprecations
         ],
-        pinned_by=sorted({each.id for each in imported if semver and each.pin and each.pin.admits(semver)}),
+        pinned_by=sorted(
+            {consumer.id for consumer in imported if semver and consumer.pin and consumer.pin.admits(semver)}
+        ),
     )
 
 

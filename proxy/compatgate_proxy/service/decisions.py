@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from compatgate_proxy.errors import Forbidden, RecordedRefusal, Refusal
 from compatgate_proxy.ledger import Transaction, approvals, decisions
-from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest
+from compatgate_proxy.ledger.approval_types import Approval, ApprovalRequest
 from compatgate_proxy.ledger.decisions import DecidingPolicy, Decision, DecisionKind, Outcome
 from compatgate_proxy.ledger.versions import VersionRow
 from compatgate_proxy.service.access.links import link_to_decision

@@ -29,7 +29,7 @@ def lint_policy(policy: Policy, today: date, registry_subjects: Collection[str] 
     teams = list(team_sections(policy))
     sections = [(pointer, section, section.match) for pointer, section in subject_sections(policy)]
     sections += [
-        (each.pointer, each.section, each.subjects) for each in teams if isinstance(each.section, SubjectSection)
+        (team.pointer, team.section, team.subjects) for team in teams if isinstance(team.section, SubjectSection)
     ]
     view_names = [view.name for _, section, _ in sections for view in section.views]
     matched = matched_sections(policy, registry_subjects or ())

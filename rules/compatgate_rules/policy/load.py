@@ -119,7 +119,9 @@ def _lock_of(root_sections: list[file.Defaults]) -> Lock | None:
 def _including(root_sections: list[file.Defaults]) -> file.SubjectSection | None:
     """Find the last section with an `include`. A subject has one team's file, so no team can undo another's."""
     latest_first = reversed(root_sections)
-    return next((each for each in latest_first if isinstance(each, file.SubjectSection) and each.include), None)
+    return next(
+        (section for section in latest_first if isinstance(section, file.SubjectSection) and section.include), None
+    )
 
 
 def owner_for(policy: Policy, subject: str) -> str | None:
@@ -131,7 +133,7 @@ def owner_for(policy: Policy, subject: str) -> str | None:
 def named_teams(policy: Policy) -> set[str]:
     """List the owners of subjects and of consumers that the root policy and the teams' files name."""
     files = (policy._file, *policy._team_files.values())
-    sections = [section for each in files for section in each.subjects]
+    sections = [section for policy_file in files for section in policy_file.subjects]
     owners = [policy._file.defaults.owner, *(section.owner for section in sections)]
     owners += [consumer.owner for section in sections for consumer in section.consumers]
     return set(filter(None, owners))

@@ -62,7 +62,7 @@ def diff_versions(
     schema_cache: SchemaCache, check_input: CheckInput, old: StoredVersion, new: StoredVersion
 ) -> VersionDiff:
     """Compare every field of either version, or only the texts if one of them cannot be read."""
-    old_root, new_root = (schema_cache.root_of(each.schema, check_input.settings.meanings) for each in (old, new))
+    old_root, new_root = (schema_cache.root_of(version.schema, check_input.settings.meanings) for version in (old, new))
     if old_root is None or new_root is None:
         reason = _why_unreadable(old if old_root is None else new)
         return VersionDiff(not_compared_because=reason, text_diff=_text_diff(old, new))

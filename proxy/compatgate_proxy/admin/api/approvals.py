@@ -4,7 +4,7 @@ from pydantic import Field, model_validator
 
 from compatgate_proxy.admin.api.operations import Context, operation
 from compatgate_proxy.admin.api.params import NonEmptyLine, PageParams, Params, Reason, SubjectFilter
-from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.service.approvals import rulings
 from compatgate_proxy.service.paging import Page

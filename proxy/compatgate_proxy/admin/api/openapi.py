@@ -121,7 +121,7 @@ class _TypeSchemas:
 
     def components(self) -> dict[str, Json]:
         """List the schemas by published name. Parameters are left out, since each operation spells out its own."""
-        left_out = {*_SHAPE_NAMES, *_WORD_ENUMS, *(each.__name__ for each in (*self._params_types, *UNSERIALISED))}
+        left_out = {*_SHAPE_NAMES, *_WORD_ENUMS, *(shape.__name__ for shape in (*self._params_types, *UNSERIALISED))}
         components = {}
         for class_name, schema in self._by_class_name.items():
             if class_name not in left_out:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.ledger.decisions import DecisionRow, Outcome
 from compatgate_proxy.ledger.rulings import Ruling
 from compatgate_rules.consumers.effects import ConsumerEffect

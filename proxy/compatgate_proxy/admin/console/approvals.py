@@ -5,7 +5,7 @@ from compatgate_proxy.admin.api.approvals import ApprovalDecisionParams, Approva
 from compatgate_proxy.admin.console.request import PageRequest
 from compatgate_proxy.admin.console.responses import HtmlPage, Redirect, form_page
 from compatgate_proxy.errors import Refusal
-from compatgate_proxy.ledger.approvals import Status
+from compatgate_proxy.ledger.approval_types import Status
 from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.service.approvals import rulings
 from compatgate_proxy.service.paging import Page

@@ -4,7 +4,7 @@ import hmac
 from typing import NamedTuple
 
 from compatgate_proxy.ledger import Transaction, approvals, decisions, link_keys
-from compatgate_proxy.ledger.approvals import Approval
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.service.services import Services
 from compatgate_rules.text.jsontext import Json
 
@@ -71,4 +71,4 @@ def _is_right(key: str, expected: str | None) -> bool:
 def _progress_of(approval: Approval | None) -> tuple[str | None, str | None]:
     if approval is None:
         return None, None
-    return approval.status, approval.reason if approval.status is approvals.Status.DENIED else None
+    return approval.status, approval.reason if approval.status is Status.DENIED else None

@@ -8,7 +8,7 @@ release can reword or reorder findings without voiding approvals.
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from compatgate_proxy.ledger.approvals import Binding
+from compatgate_proxy.ledger.approval_types import Binding
 from compatgate_proxy.registry.reader import RegistryVersion
 from compatgate_proxy.service.approvals import bindings_0_1
 from compatgate_proxy.service.digests import digest_of

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compatgate_proxy.ledger.approvals import Approval
+from compatgate_proxy.ledger.approval_types import Approval
 from compatgate_proxy.service.digests import digest_of
 from compatgate_proxy.service.history.snapshot import RegistrySnapshot
 from compatgate_proxy.service.writes.delete_terms import DeleteTerms

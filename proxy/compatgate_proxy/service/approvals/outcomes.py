@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from compatgate_proxy.clock import timestamp
-from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.ledger.decisions import Decision, Outcome
 from compatgate_proxy.service.approvals.wording import on_one_line, whom_to_ask
 from compatgate_rules.text.wording import printable

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compatgate_proxy import log
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import Transaction, approvals
-from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest
+from compatgate_proxy.ledger.approval_types import Approval, ApprovalRequest
 from compatgate_proxy.registry.configuration import resolve_alias
 from compatgate_proxy.service.caller import Caller
 from compatgate_proxy.service.decisions import record_hold

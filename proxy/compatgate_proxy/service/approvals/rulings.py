@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compatgate_proxy import clock, log
 from compatgate_proxy.errors import NotFound, Refusal
 from compatgate_proxy.ledger import Transaction, approvals
-from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.ledger.rulings import Ruling
 from compatgate_proxy.ledger.tokens import Role, TokenHolder
 from compatgate_proxy.service.approvals.owners import consumer_owners, describe_reach, subject_owners

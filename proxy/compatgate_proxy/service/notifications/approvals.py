@@ -30,7 +30,9 @@ def approval_notices(approval: Mapping[str, Json], public_url: str | None) -> It
         yield Notice(approval["owner"], decided, fact, until, decided)
         return
     owner, denials = approval["owner"], sum(ruling["status"] == "denied" for ruling in approval["rulings"])
-    awaited = {each["team"]: each["consumers"] for each in approval["sign_offs"] if each["status"] == "awaited"}
+    awaited = {
+        sign_off["team"]: sign_off["consumers"] for sign_off in approval["sign_offs"] if sign_off["status"] == "awaited"
+    }
     for_several = _waiting(approval, f"{_request(approval)} is held until it is approved.", link)
     # Only the owner hears of a denial, so only for the owner is it news that the request waits once more.
     owners_fact = ("waiting", approval["id"], denials)

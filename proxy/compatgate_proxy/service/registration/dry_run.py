@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import approvals
-from compatgate_proxy.ledger.approvals import Approval, ApprovalRequest, Status
+from compatgate_proxy.ledger.approval_types import Approval, ApprovalRequest, Status
 from compatgate_proxy.registry.configuration import resolve_alias
 from compatgate_proxy.service.caller import Caller
 from compatgate_proxy.service.history.evidence import gather_evidence

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from compatgate_proxy.clock import today
 from compatgate_proxy.errors import Forbidden, Invalid, Unavailable
-from compatgate_proxy.ledger.approvals import ApprovalRequest
+from compatgate_proxy.ledger.approval_types import ApprovalRequest
 from compatgate_proxy.ledger.decisions import DecisionKind
 from compatgate_proxy.registry.reader import Reference, RegistryVersion, properties_of, tags_of
 from compatgate_proxy.registry.references import ReferenceResolver, as_stored

@@ -7,7 +7,7 @@ from datetime import date
 from compatgate_proxy.clock import today
 from compatgate_proxy.concurrent import in_report_thread
 from compatgate_proxy.ledger import approvals, decision_counts, decision_lists, live_subjects
-from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.ledger.decision_counts import Objections
 from compatgate_proxy.ledger.decision_lists import DecisionFilter
 from compatgate_proxy.ledger.decisions import DecisionRow

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from compatgate_proxy.errors import Invalid
-from compatgate_proxy.ledger.approvals import Approval, Status
+from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.registry.reader import RegistryReader, RegistryVersion
 from compatgate_proxy.service.history.check_inputs import reading_as_gate
 from compatgate_proxy.service.registration import dry_run

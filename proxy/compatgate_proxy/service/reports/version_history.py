@@ -6,7 +6,7 @@ from typing import cast
 
 from compatgate_proxy.clock import timestamp
 from compatgate_proxy.ledger import rulings, versions
-from compatgate_proxy.ledger.approvals import Status
+from compatgate_proxy.ledger.approval_types import Status
 from compatgate_proxy.ledger.rulings import Ruling
 from compatgate_proxy.ledger.versions import VersionOrigin, VersionRow, VersionState
 from compatgate_proxy.service.services import Services

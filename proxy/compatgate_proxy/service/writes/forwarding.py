@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from compatgate_proxy.errors import Unavailable
 from compatgate_proxy.ledger import Transaction, approvals, decisions
-from compatgate_proxy.ledger.approvals import ApprovalRequest, Binding
+from compatgate_proxy.ledger.approval_types import ApprovalRequest, Binding
 from compatgate_proxy.ledger.decisions import DecisionKind, Outcome
 from compatgate_proxy.registry.client import NotSent, Reply
 from compatgate_proxy.service.approvals.owners import subject_owners

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from compatgate_proxy.errors import Refusal, UnsafeAlias
-from compatgate_proxy.ledger.approvals import Binding
+from compatgate_proxy.ledger.approval_types import Binding
 from compatgate_proxy.ledger.decisions import DecisionKind
 from compatgate_proxy.registry.aliases import is_safe_alias
 from compatgate_proxy.registry.configuration import SETTING_KEYS, mode_path
