@@ -12,6 +12,8 @@ from tests.support.postgres import free_port
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 from tests.support.upstream import error, recording_upstream
 
+pytestmark = pytest.mark.integration
+
 HEADERS = "COMPATGATE_REGISTRY_HEADERS"
 HOSTILE = "<script>alert(1)</script>*"
 MONEY = {"type": "record", "name": "Money", "fields": [fee()]}

@@ -11,6 +11,8 @@ from tests.gate.test_console import Browser, words
 from tests.support.gate import fresh
 from tests.support.schemas import BROKEN, FIRST, ID, PATCHED, fee, optional, order
 
+pytestmark = pytest.mark.integration
+
 MONEY = {"type": "record", "name": "Money", "fields": [ID]}
 PRICE = {"name": "price", "type": "Money"}
 PROTOBUF = 'syntax = "proto3";\nmessage Order {\n  string id = 1;\n}\n'

@@ -12,6 +12,8 @@ from tests.support.gate import Gate, day, fresh
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 from tests.support.upstream import error
 
+pytestmark = pytest.mark.integration
+
 
 def page(gate, path):
     answer = gate.admin.send("GET", path)

@@ -14,6 +14,8 @@ from tests.support.gate import Gate, fresh
 from tests.support.schemas import BROKEN, FIRST, ID, PATCHED, fee, optional, order
 from tests.support.upstream import error
 
+pytestmark = pytest.mark.integration
+
 LINK = "https://git.example/shop/schemas/pull/7?tab=files&w=1"
 RESCALED = order(fee(4), declares="2.0.0")
 PRICE = {"name": "price", "type": "shop.Money"}
@@ -336,7 +338,6 @@ def test_request_needs_a_gate_and_its_own_verdict(held, upstream):
     assert "needs --registry" in message(held.gate.cli("check", "order.avsc", "--request-approval", cwd=held.folder))
 
 
-@pytest.mark.integration
 def test_link_in_every_format_and_the_limit_of_the_gate(tmp_path):
     options = ("--public-url", "https://gate.example", "--max-pending-approvals", 1)
     policy = "defaults: {actions: {incompatible: approve, unsupported: approve}}"
@@ -501,7 +502,6 @@ def test_publish_to_a_plain_registry_applies_the_built_in_policy(checkout, upstr
     assert (rejected.returncode, "plain registry" in rejected.stderr) == (1, True)
 
 
-@pytest.mark.integration
 def test_declared_version_is_the_same_in_an_environment_that_skipped_some(tmp_path):
     page = "docs/guides/several-environments.md"
     [policy], [release] = code_blocks(page, "yaml"), code_blocks(page, "json")

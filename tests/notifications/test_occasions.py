@@ -10,6 +10,8 @@ from tests.support.gate import Gate, day, days_ahead, eventually, fresh
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 from tests.support.upstream import recording_upstream
 
+pytestmark = pytest.mark.integration
+
 CONSOLE = "https://gate.example"
 POLICY = """
 subjects:
@@ -79,7 +81,6 @@ def test_a_held_change_is_announced_once_and_so_is_its_approval(gate, chat):
     assert chat.messages("search", subject) == []
 
 
-@pytest.mark.integration
 @pytest.mark.parametrize("occasion", ["held", "alert", "deprecated"])
 def test_the_fallback_gets_one_message_that_names_all_its_teams(gate, chat, occasion):
     subject = gate.load(fresh(f"crowded.{occasion}"), FIRST)
@@ -98,7 +99,6 @@ def test_the_fallback_gets_one_message_that_names_all_its_teams(gate, chat, occa
     assert "fee" in message
 
 
-@pytest.mark.integration
 @pytest.mark.parametrize("first", ["finance", "shop"])
 def test_the_owner_hears_that_a_denial_was_lifted_and_then_every_reason(gate, chat, first):
     subject = gate.load(fresh("owned.held"), FIRST)
@@ -135,7 +135,6 @@ def test_each_awaited_team_is_asked_and_no_other(gate):
     assert notice.message.paragraphs[0].endswith("It affects your margin.")
 
 
-@pytest.mark.integration
 @pytest.mark.parametrize(("prefix", "addressee"), [("other", "For a-team-without-address"), ("s", "has no owner")])
 def test_the_fallback_hears_of_a_denied_delete(gate, chat, prefix, addressee):
     subject = gate.load(fresh(prefix), FIRST)
@@ -170,7 +169,6 @@ def test_an_admitted_break_reaches_the_owner_and_those_who_read_the_field(gate, 
     assert ["alert" in gate.decisions(subject)[1] for subject in subjects.values()] == [False, True, False]
 
 
-@pytest.mark.integration
 def test_a_break_counts_only_if_the_registry_has_it_even_if_it_went_around_the_gate(tmp_path, chat):
     async def refuse_new_versions(request, forward):
         if request.method == "POST" and request.path.endswith("/versions"):
@@ -194,7 +192,6 @@ def test_a_break_counts_only_if_the_registry_has_it_even_if_it_went_around_the_g
             assert chat.messages("finance", refused) == []
 
 
-@pytest.mark.integration
 def test_a_deprecation_is_announced_once_when_it_begins_and_once_before_it_ends(tmp_path, chat):
     options = ("--notifications", chat.address_file(tmp_path, *TEAMS))
     marked = order(fee() | {"x-deprecated": {"remove_after": day(200), "replaced_by": "note"}}, optional("note"))
