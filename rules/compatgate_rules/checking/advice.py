@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.catalog.rule import DATE_PLACEHOLDER, DEPRECATION_MARK
+from compatgate_rules.check_input import CheckInput
 from compatgate_rules.checking.context import CheckContext
 from compatgate_rules.deprecation.windows import suggested_end
 from compatgate_rules.formats import FORMATS
@@ -75,6 +76,13 @@ def suspected_renames(changes: Sequence[DifferenceAction]) -> list[SuspectedRena
     return [SuspectedRename(change.visit.path, *change.difference.names) for change in located]
 
 
+def alias_serves_every_reader(check_input: CheckInput) -> bool:
+    """Tell whether an alias gives a renamed field's values to every reader that the level checks."""
+    # An older reader does not know the new schema's aliases.
+    checks_older_readers = check_input.effective_level.forward is not Reach.NOTHING
+    return FORMATS[check_input.schema.type].aliases_carry_values and not checks_older_readers
+
+
 def is_repairable(finding: Finding) -> bool:
     """Tell whether a repair sets out to remove a finding by editing the schema's types and fields.
 
@@ -87,14 +95,15 @@ def is_repairable(finding: Finding) -> bool:
 
 def may_be_repaired(context: CheckContext, findings: Sequence[Finding]) -> bool:
     """Tell, without trying, whether `check --fix` is worth suggesting."""
+    stops = [finding for finding in findings if Action.of(finding.action) > Action.WARN]
+    if not stops:  # This comes first, because asking a format for its editor imports the editor.
+        return False
     schema_format = FORMATS.get(context.input.schema.type)
     if not (schema_format and schema_format.editor and context.new) or context.new.generated_by_connect:
         return False
-    stops = [finding for finding in findings if Action.of(finding.action) > Action.WARN]
     if any(finding.inherited or finding.rule == catalog.SCHEMA_TYPE_CHANGED.id for finding in stops):
         return False
-    only_needs_a_version = bool(stops) and all(finding.rule in ABOUT_THE_VERSION for finding in stops)
-    return only_needs_a_version or any(map(is_repairable, stops))
+    return all(finding.rule in ABOUT_THE_VERSION for finding in stops) or any(map(is_repairable, stops))
 
 
 def with_advice(context: CheckContext, findings: list[Finding], changes: Sequence[DifferenceAction]) -> list[Finding]:
@@ -125,9 +134,7 @@ class _Adviser:
     ) -> None:
         self._context = context
         self._format = schema_format
-        # An older reader does not know the new schema's aliases.
-        checks_older_readers = context.input.effective_level.forward is not Reach.NOTHING
-        self._alias_is_enough = schema_format.aliases_carry_values and not checks_older_readers
+        self._alias_is_enough = alias_serves_every_reader(context.input)
         self._must_stay = {finding.path for finding in findings if finding.rule in _KEEP_THE_OLD_NAME}
         self._renames = {
             path: rename for rename in suspected_renames(changes) for path in (rename.old_path, rename.new_path)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from compatgate_rules import catalog
+from compatgate_rules.checking.advice import alias_serves_every_reader
 from compatgate_rules.checking.changes import find_changes
 from compatgate_rules.checking.context import CheckContext
 from compatgate_rules.consumers.inventory import consumers_of
@@ -11,10 +12,8 @@ from compatgate_rules.consumers.reads import ReadResolver
 from compatgate_rules.deprecation.marks import notice_on
 from compatgate_rules.deprecation.windows import latest_deprecations, suggested_end, windows
 from compatgate_rules.evidence import Origin
-from compatgate_rules.formats import FORMATS
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.plan import Edit
-from compatgate_rules.levels import Reach
 from compatgate_rules.model.paths import all_fields, fields_at
 from compatgate_rules.model.types import NEVER, Type
 from compatgate_rules.repair.renames import Renames, is_same_field
@@ -74,8 +73,7 @@ class Terms:
         return self.renames.new_name_of(path)
 
     def alias_is_enough(self, path: str) -> bool:
-        checks_older_readers = self._input.effective_level.forward is not Reach.NOTHING
-        if checks_older_readers or not FORMATS[self._input.schema.type].aliases_carry_values:
+        if not alias_serves_every_reader(self._input):
             return False
         resolver, old_path = ReadResolver(self._latest), self.renames.path_in_latest(path)
         known = (consumer for consumer in consumers_of(self._input) if consumer.origin is not Origin.OBSERVED)
