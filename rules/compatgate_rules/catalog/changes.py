@@ -32,6 +32,39 @@ ORDER_CHANGED = Rule(
     consequence="Readers match them by name.",
     fix=_NOTHING_TO_DO,
 )
+MESSAGES_REORDERED = Rule(
+    id="messages-reordered",
+    bump=Bump.PATCH,
+    api_bump=Bump.PATCH,
+    mirror="messages-reordered",
+    action=Action.WARN,
+    description="A Protobuf message has another position in its file.",
+    consequence=(
+        "Confluent's deserializers are not affected. A reader that assumes the first message is, and so is a Python "
+        "producer with use.latest.version."
+    ),
+    fix="Put new messages after the existing ones.",
+)
+NUMBER_NOT_RESERVED = Rule(
+    id="number-not-reserved",
+    bump=Bump.PATCH,
+    api_bump=Bump.PATCH,
+    mirror="metadata-changed",
+    action=Action.WARN,
+    description="A Protobuf field or enum value was removed, and its number is not reserved.",
+    consequence="A later version could give it another meaning by mistake.",
+    fix="Add the number to `reserved`. `compatgate check --fix` does that.",
+)
+RESERVATION_DROPPED = Rule(
+    id="reservation-dropped",
+    bump=Bump.PATCH,
+    api_bump=Bump.PATCH,
+    mirror="metadata-changed",
+    action=Action.WARN,
+    description="A Protobuf message or enum no longer reserves a number.",
+    consequence="Stored records may still hold that number, with its old meaning.",
+    fix="Keep it reserved, and give new members numbers that were never used.",
+)
 FIELD_DEPRECATED = Rule(
     id="field-deprecated",
     bump=Bump.PATCH,
@@ -288,6 +321,35 @@ TYPE_RENAMED = Rule(
     affects_readers=True,
     description="A record, enum or fixed type has another name.",
     fix="Keep the name.",
+)
+MESSAGE_RENAMED = Rule(
+    id="message-renamed",
+    bump=Bump.MAJOR,
+    api_bump=Bump.MAJOR,
+    mirror="message-renamed",
+    affects_readers=True,
+    action=Action.WARN,
+    description="A Protobuf message that is a whole record has another name.",
+    consequence=("Records can still be read, but Java's deserializer and the record name strategies go by that name."),
+    fix="Keep the name, or have consumers regenerate their classes.",
+)
+ENUM_VALUE_RENAMED = Rule(
+    id="enum-value-renamed",
+    bump=Bump.MAJOR,
+    api_bump=Bump.MAJOR,
+    mirror="enum-value-renamed",
+    affects_readers=True,
+    description="A Protobuf enum value has another name and the same number.",
+    consequence="Records can still be read, but generated code, JSON and sinks use the name.",
+    fix="Keep the name. To add another, set allow_alias.",
+)
+ONEOF_CHANGED = Rule(
+    id="oneof-changed",
+    bump=Bump.MAJOR,
+    api_bump=Bump.MAJOR,
+    mirror="oneof-changed",
+    description="A Protobuf oneof was renamed, or existing fields moved into it.",
+    fix="Keep existing fields and oneofs as they are, and put new fields in a new oneof.",
 )
 CONSTRAINT_TIGHTENED = Rule(
     id="constraint-tightened",

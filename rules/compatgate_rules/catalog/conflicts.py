@@ -1,10 +1,10 @@
 """The rules for conflicts. Each says why a reader cannot read a writer, and has the same id in both directions.
 
-Those with a bump are changes too, because the edit is never compatible.
+Those with a bump are changes too, because the edit is never compatible. Those that are no break only warn.
 """
 
 from compatgate_rules.catalog.rule import ADD_A_NEW_FIELD, DEPRECATION_MARK, Rule
-from compatgate_rules.levels import Bump
+from compatgate_rules.levels import Action, Bump
 
 DECIMAL_RESCALED = Rule(
     id="decimal-rescaled",
@@ -75,6 +75,28 @@ LOSSY_PROMOTION = Rule(
     description="A type is read as one that cannot hold all its values, as when long becomes double.",
     consequence="The format allows this, but some values would be rounded or could not be decoded.",
     fix=ADD_A_NEW_FIELD,
+)
+FIELD_RENUMBERED = Rule(
+    id="field-renumbered",
+    bump=Bump.MAJOR,
+    api_bump=Bump.MAJOR,
+    mirror="field-renumbered",
+    is_break=True,
+    affects_readers=True,
+    description="A Protobuf field has another number.",
+    consequence="Records hold only the number, so the value is lost or is read as another field.",
+    fix="Give the field its old number again, and give new fields numbers that were never used.",
+)
+ENUM_RENUMBERED = Rule(
+    id="enum-renumbered",
+    bump=Bump.MAJOR,
+    api_bump=Bump.MAJOR,
+    mirror="enum-renumbered",
+    is_break=True,
+    affects_readers=True,
+    description="A Protobuf enum value has another number.",
+    consequence="Records hold only the number, so it is read as another value or as none.",
+    fix="Give each value its old number again, and give new values numbers that were never used.",
 )
 SCHEMA_TYPE_CHANGED = Rule(
     id="schema-type-changed",
@@ -168,4 +190,61 @@ CONSTRAINT_UNMET = Rule(
     consequence="Some records would be refused.",
     fix="Keep the old constraint, and check new values in the producer.",
     forward_fix="Keep the old constraint, or add a new optional field with the looser one.",
+)
+NUMBER_REUSED = Rule(
+    id="number-reused",
+    is_break=True,
+    description="A Protobuf field or enum value has a number that was removed earlier, when it had another name.",
+    consequence=(
+        "A version between the two lacks this number, so it is no rename: the values of one are read as the other."
+    ),
+    fix="Use a number that no version has used, and add the old one to `reserved`.",
+)
+ONEOF_CONFLICT = Rule(
+    id="oneof-conflict",
+    is_break=True,
+    description=("The reader's Protobuf oneof has fields that the writer sends together, or does not send when zero."),
+    consequence="The reader keeps only the last member that is written, or finds none.",
+    fix="Leave existing fields outside the oneof, and give the oneof new fields.",
+    forward_fix="Keep these fields in their oneof, and add new fields for values that go together.",
+)
+ONEOF_MEMBER_UNKNOWN = Rule(
+    id="oneof-member-unknown",
+    is_break=True,
+    description="The writer may set a member of a Protobuf oneof that the reader lacks.",
+    consequence="The reader concludes that no member is set.",
+    fix="Keep the member, mark it as deprecated, and stop producing it.",
+    forward_fix="Add the new field outside the oneof.",
+)
+DEFAULT_REPLACES_ZERO = Rule(
+    id="default-replaces-zero",
+    is_break=True,
+    description="The writer does not write a Protobuf field when it is zero, and the reader has another default.",
+    consequence="Every zero is read as the default.",
+    fix="Leave the default out, or add a field with a new number for it.",
+    forward_fix="Keep the field's explicit presence, with `optional`.",
+)
+PRESENCE_DIFFERS = Rule(
+    id="presence-differs",
+    action=Action.WARN,
+    description="Only one of the reader and the writer can tell an unset Protobuf field from zero.",
+    fix="Check that no consumer treats an unset field differently from zero.",
+)
+ENUM_VALUE_UNKNOWN = Rule(
+    id="enum-value-unknown",
+    action=Action.WARN,
+    description="The writer may send a value that the reader's open Protobuf enum lacks.",
+    consequence="The reader gets the number without a name.",
+    fix="Check that consumers handle a value that they do not know.",
+)
+CONSTRAINT_UNVERIFIED = Rule(
+    id="constraint-unverified",
+    action=Action.WARN,
+    description=(
+        "The stored version imports protovalidate but has no rules, so the new schema's rules were not compared."
+    ),
+    consequence=(
+        "Confluent's registry drops these rules from a schema that arrives as a descriptor, so they were not compared."
+    ),
+    fix="To have the rules compared, register the text with `compatgate publish`.",
 )

@@ -37,8 +37,8 @@ def find_changes(context: CheckContext) -> ChangeSet:
 def describe_change(change: DifferenceAction, settings: Settings) -> Change:
     """Give a change the form that it has in a verdict."""
     message = f"{change.located.difference.text}{change.other_paths_note}."
-    if change.rule.consequence:
-        message += f" {change.rule.consequence}"
+    if consequence := change.located.difference.consequence:
+        message += f" {consequence}"
     return Change(rule=change.rule.id, path=change.located.path, bump=str(settings.bump(change.rule)), message=message)
 
 

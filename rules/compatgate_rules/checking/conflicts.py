@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from compatgate_rules import catalog
@@ -11,6 +12,7 @@ from compatgate_rules.compare.graph import Difference, TypePair
 from compatgate_rules.compare.locate import LocatedDifference, locate_differences
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Direction, Reach
+from compatgate_rules.model.types import Type
 from compatgate_rules.policy.actions import DifferenceAction, decide_actions
 from compatgate_rules.text.wording import capitalised, listing
 from compatgate_rules.verdict import Finding
@@ -123,7 +125,13 @@ class _DirectionCheck:
             return TypePair(differences=[Difference(catalog.UNDECIDED, written, expected)])
         if newer is None:
             return TypePair()
-        return self._checker.check(*_reader_and_writer(self._direction, newer=newer.root, older=older.root))
+        reader, writer = _reader_and_writer(self._direction, newer=newer.root, older=older.root)
+        return self._checker.check(reader, writer, partial(self._roots_after, version))
+
+    def _roots_after(self, version: StoredVersion) -> list[Type]:
+        """List the later live versions. If the latest is the other side itself, listing it too changes nothing."""
+        later = (other for other in self._context.input.history if other.number > version.number)
+        return list(filter(None, map(self._context.root_of, later)))
 
     def _decide_actions(self, graph: TypePair, prior: TypePair | None = None) -> list[DifferenceAction]:
         patterns = self._context.field_patterns
@@ -149,8 +157,8 @@ def _finding(conflict: DifferenceAction, direction: Direction, version: StoredVe
         f"{capitalised(writer)} writes {difference.text}, "
         f"but {reader} expects {difference.expected}{conflict.other_paths_note}."
     )
-    if rule.consequence:
-        message += f" {rule.consequence}"
+    if difference.consequence:
+        message += f" {difference.consequence}"
     fix = rule.forward_fix if direction is Direction.FORWARD and rule.forward_fix else rule.fix
     if is_inherited:
         message += " The latest version has this conflict too."

@@ -29,6 +29,7 @@ from compatgate_rules.model.types import (
     Physical,
     String,
     Type,
+    TypeName,
     is_any,
     is_never,
     physical,
@@ -71,9 +72,7 @@ class ChangeFinder(PairWalker):
             pair.differences += _all_or_nothing_changes(old, new, meanings)
             pair.differences += metadata.tag_removals(_removed_tags(old, new, ()))
             return
-        if (old.nullable, old.null_condition) != (new.nullable, new.null_condition):
-            rule = catalog.NULL_REMOVED if refuses_null(new, old) else catalog.NULL_ALLOWED
-            pair.differences.append(Difference(rule, changed_from("type", describe_type(old), describe_type(new))))
+        pair.differences += self.null_changes(old, new)
         # A tag on one use of a union may have moved to its branches, so that use is compared by itself.
         if old.large_union and new.large_union and not (tags_in(old.annotations) or tags_in(new.annotations)):
             self._compare_large_unions(old.large_union, new.large_union, meanings, pair)
@@ -112,9 +111,9 @@ class ChangeFinder(PairWalker):
         before, after = physical(old), physical(new)
         pair.differences += metadata.annotation_changes(before.annotations, after.annotations, self._version_property)
         if before.name and after.name:
-            pair.differences += metadata.name_changes(before.name, after.name)
+            pair.differences += self.name_changes(before.name, after.name)
         if before.values is not None and after.values is not None:
-            pair.differences += _listed_value_changes(before.values, after.values)
+            pair.differences += self.listed_value_changes(before, after)
         else:
             self.compare_constraints(pair, before, after)
         pair.differences += _fallback_and_order_changes(before, after)
@@ -144,6 +143,17 @@ class ChangeFinder(PairWalker):
         """Compare a field with its new form. `owner` is the new object that holds it."""
         pair.differences += field_changes.paired_field_changes(old, new, owner, self._version_property)
         self.link(pair, old.type, new.type, (old.annotations.meaning, new.annotations.meaning), (old.name, new.name))
+
+    def null_changes(self, old: Type, new: Type) -> Iterable[Difference]:
+        if (old.nullable, old.null_condition) != (new.nullable, new.null_condition):
+            rule = catalog.NULL_REMOVED if refuses_null(new, old) else catalog.NULL_ALLOWED
+            yield Difference(rule, changed_from("type", describe_type(old), describe_type(new)))
+
+    def name_changes(self, old: TypeName, new: TypeName) -> Iterable[Difference]:
+        return metadata.name_changes(old, new)
+
+    def listed_value_changes(self, old: Physical, new: Physical) -> Iterable[Difference]:
+        return _listed_value_changes(old.values or (), new.values or ())
 
     def is_all_or_nothing_change(self, old: Type, new: Type) -> bool:
         """Tell whether one side is so unconstrained that comparing the branches would say nothing useful."""

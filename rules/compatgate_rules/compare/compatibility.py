@@ -1,8 +1,9 @@
 """What a reader cannot read of a writer. This is the part that is the same in every format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import TypeVar
 
 from compatgate_rules import catalog
 from compatgate_rules.catalog import Rule
@@ -23,6 +24,8 @@ from compatgate_rules.model.describe import describe, describe_field, describe_t
 from compatgate_rules.model.types import Alternative, Field, Object, Type, physical, refuses_null
 from compatgate_rules.text.wording import listing, show
 
+_Side = TypeVar("_Side")
+
 
 class CompatibilityChecker(PairWalker, ABC):
     """Finds the conflicts between a reader and a writer. A format supplies its own rules of resolution.
@@ -40,13 +43,14 @@ class CompatibilityChecker(PairWalker, ABC):
         self.identifies_meanings_by_value = False
         """Whether two conflicts about a stated meaning are the same if their values are, whatever their types."""
 
-    def check(self, reader: Type, writer: Type) -> TypePair:
+    def check(self, reader: Type, writer: Type, between: Callable[[], Sequence[Type]] = tuple) -> TypePair:
+        """Compare two versions. `between` lists those between them, oldest first, for a format that needs them."""
         root = TypePair()
         self.link(root, reader, writer)
         self.finish()
         return root
 
-    # A format implements the next two methods, and may override the three after them.
+    # A format implements the next two methods, and may override the four after them.
 
     @abstractmethod
     def choose_branch(
@@ -75,7 +79,13 @@ class CompatibilityChecker(PairWalker, ABC):
         """List the writer's alternatives, without any that the reader is known to have unchanged."""
         return writer.alternatives
 
+    def refuses_null(self, reader: Type, writer: Type) -> bool:
+        return refuses_null(reader, writer)
+
     # The formats build their comparisons from the next methods.
+
+    def older_and_newer(self, reader: _Side, writer: _Side) -> tuple[_Side, _Side]:
+        return (writer, reader) if self._reader_is_new else (reader, writer)
 
     def link(
         self,
@@ -162,7 +172,7 @@ class CompatibilityChecker(PairWalker, ABC):
         meanings = meanings_of_pair(inherited, reader, writer)
         if reader.large_union and writer.large_union:
             self._compare_large_unions(reader.large_union, writer.large_union, meanings, pair)
-            if refuses_null(reader, writer):
+            if self.refuses_null(reader, writer):
                 pair.differences.append(self._unreadable_branches(reader, writer, []))
             return
         unreadable: list[Alternative] = []
@@ -176,7 +186,7 @@ class CompatibilityChecker(PairWalker, ABC):
                 for conflict in self._meaning_conflicts(reader, writer, meanings_of_pair(meanings, chosen, written)):
                     meaning_conflicts[conflict.text, conflict.expected] = conflict
         pair.differences += meaning_conflicts.values()
-        if unreadable or refuses_null(reader, writer):
+        if unreadable or self.refuses_null(reader, writer):
             pair.differences.append(self._unreadable_branches(reader, writer, unreadable))
 
     def _compare_large_unions(self, reader: Type, writer: Type, meanings: Meanings, parent: TypePair) -> None:
@@ -186,9 +196,7 @@ class CompatibilityChecker(PairWalker, ABC):
 
     def _meaning_conflicts(self, reader: Type, writer: Type, meanings: Meanings) -> Iterator[Difference]:
         # Stating a meaning is allowed and removing one is not, so it matters which side is the newer.
-        of_reader, of_writer = meanings
-        old, new = (of_writer, of_reader) if self._reader_is_new else (of_reader, of_writer)
-        for change in meaning_changes(old, new):
+        for change in meaning_changes(*self.older_and_newer(*meanings)):
             if change.rule is not catalog.MEANING_CHANGED:
                 continue
             written, expected = (change.old, change.new) if self._reader_is_new else (change.new, change.old)
@@ -200,7 +208,7 @@ class CompatibilityChecker(PairWalker, ABC):
 
     def _unreadable_branches(self, reader: Type, writer: Type, unreadable: list[Alternative]) -> Difference:
         written = [describe(alternative) for alternative in unreadable]
-        if refuses_null(reader, writer):
+        if self.refuses_null(reader, writer):
             written.append("null")
         return Difference(
             _mismatch_rule(reader, writer, unreadable),

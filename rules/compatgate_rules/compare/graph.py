@@ -1,8 +1,9 @@
 """The result of comparing two types: a graph of type pairs, each compared once however many paths lead to it."""
 
 from collections import deque
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from compatgate_rules.catalog import Rule
@@ -39,6 +40,12 @@ class Difference:
     writer: Alternative | None = None
     """What the writer writes, from which an example is made. It is None where the writer writes null."""
     reader: Alternative | Type | None = None
+    own_consequence: str | None = None
+    """What the format says in the place of the rule's consequence."""
+
+    @property
+    def consequence(self) -> str:
+        return self.own_consequence or self.rule.consequence
 
 
 class ValueStep(NamedTuple):
@@ -78,6 +85,9 @@ class TypePair:
 class PairWalker:
     """Builds a graph of pairs from a work list. It does not recurse, so cycles and long chains of types are safe."""
 
+    consequences: Mapping[Rule, str] = MappingProxyType({})
+    """Why a difference matters in this format, where its rule's own consequence would be wrong or vague."""
+
     def __init__(self) -> None:
         self._pairs: dict[Hashable, TypePair] = {}
         self._queue: deque[tuple[TypePair, Callable[[TypePair], None]]] = deque()
@@ -97,6 +107,11 @@ class PairWalker:
         while self._queue:
             pair, fill = self._queue.popleft()
             fill(pair)
+            if self.consequences:
+                pair.differences = [
+                    replace(difference, own_consequence=self.consequences.get(difference.rule))
+                    for difference in pair.differences
+                ]
             filled.append(pair)
         return filled
 

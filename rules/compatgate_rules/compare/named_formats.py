@@ -45,6 +45,10 @@ def signed(bits: int) -> NumberFormat:
     return NumberFormat(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
 
 
+def unsigned(bits: int) -> NumberFormat:
+    return NumberFormat(0, 2**bits - 1)
+
+
 def floating(bits: int) -> NumberFormat:
     largest_exact = 2 ** {32: 24, 64: 53}.get(bits, 0)
     return NumberFormat(-largest_exact, largest_exact, float_bits=bits)
@@ -60,7 +64,7 @@ def _between(required: str, sufficient: str, *implies: str) -> StringFormat:
 
 _NUMBER_FORMATS = {
     **{f"int{bits}": signed(bits) for bits in (8, 16, 32, 64, 128)},
-    **{f"uint{bits}": NumberFormat(0, 2**bits - 1) for bits in (8, 16, 32, 64, 128)},
+    **{f"uint{bits}": unsigned(bits) for bits in (8, 16, 32, 64, 128)},
     "double-int": NumberFormat(1 - 2**53, 2**53 - 1),
     "float": floating(32),
     "double": floating(64),

@@ -3,14 +3,16 @@
 import json
 from fractions import Fraction
 
-from compatgate_rules.compare.named_formats import NumberFormat, floating, number_format, signed
+from compatgate_rules.compare.named_formats import NumberFormat, floating, number_format, signed, unsigned
 from compatgate_rules.model.types import Bound, Integer, Number
 
 
 def widths_of(number: Integer | Number) -> list[NumberFormat]:
     widths = [width for name in number.formats if (width := number_format(name))]
-    if number.bits:
-        widths.append(signed(number.bits) if isinstance(number, Integer) else floating(number.bits))
+    if number.bits and isinstance(number, Integer):
+        widths.append(unsigned(number.bits) if number.encoding.is_unsigned else signed(number.bits))
+    elif number.bits:
+        widths.append(floating(number.bits))
     return widths
 
 

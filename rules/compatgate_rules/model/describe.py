@@ -56,6 +56,8 @@ def describe(alternative: Alternative) -> str:
         case Object():
             title = alternative.annotations.title
             return f"{label} {show(title)}" if title else label
+        case Array() if alternative.encoding.names_its_items:
+            return f"{label} {describe_type(alternative.items)}"
         case Boolean() | Array():
             return label
         case _:

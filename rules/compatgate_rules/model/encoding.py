@@ -14,9 +14,12 @@ class Encoding:
     """The width that it gives a number. A schema may state a smaller one."""
     promotes_to: tuple[str, ...] = ()
     """The names of the other encodings whose readers can decode it, whether or not values are lost."""
+    is_unsigned: bool = False
     is_text: bool = False
     is_binary: bool = False
     has_fixed_size: bool = False
+    names_its_items: bool = False
+    """Whether the format writes the name before the type of the items, as in `repeated int32`."""
     is_positional: bool = False
     """Whether members are written by position. Their order then shows, and a record holds every field."""
     is_tagged_in_unions: bool = False

@@ -1,0 +1,43 @@
+"""What can be said to the author of a Protobuf schema, where the catalogue's advice is for formats written in JSON."""
+
+from compatgate_rules import catalog
+from compatgate_rules.catalog.rule import DATE_PLACEHOLDER, DEPRECATION_MARK
+from compatgate_rules.formats.base import FormatFix
+
+_DEPRECATION = (
+    "[deprecated = true, (confluent.field_meta) = "
+    f'{{params: [{{key: "x-deprecated.remove_after", value: "{DATE_PLACEHOLDER}"}}]}}]'
+)
+_USE_A_NEW_FIELD = (
+    f"Keep this field as it was, add a field with a new number, and mark the old one with {_DEPRECATION}."
+)
+
+FIXES = {
+    **{
+        rule.id: FormatFix(rule.fix.replace(DEPRECATION_MARK, _DEPRECATION))
+        for rule in catalog.RULES.values()
+        if DEPRECATION_MARK in rule.fix
+    },
+    catalog.TYPE_MISMATCH.id: FormatFix(f"{_USE_A_NEW_FIELD} For a whole message: keep it, or use another subject."),
+    catalog.FIELD_MISSING.id: FormatFix(
+        "Make the field optional, with no validation rule that refuses a record without it.",
+        forward_fix="Keep the field, and keep it required.",
+    ),
+    catalog.CONSTRAINT_UNMET.id: FormatFix(
+        "Keep the old validation rules, and check new values in the producer.",
+        forward_fix="Keep the old validation rules, or add a field with a new number and the looser ones.",
+    ),
+    catalog.DOCUMENTATION_MISSING.id: FormatFix(
+        'Write a comment above it. A descriptor has no comments, so there write [(confluent.field_meta).doc = "..."].'
+    ),
+    catalog.UNIT_MISSING.id: FormatFix('State it: [(confluent.field_meta) = {params: [{key: "unit", value: "..."}]}].'),
+}
+
+CONSEQUENCES = {
+    catalog.TYPE_MISMATCH: "The reader skips such a value, takes it for another one, or fails.",
+    catalog.RANGE_EXCEEDED: "A value that does not fit is read as another number, without an error.",
+    catalog.DECIMAL_RESCALED: "Each value carries its scale, so the amount arrives, but it may not fit a sink's column.",
+    catalog.VALUE_REFUSED: "The enum is closed, so the reader finds the field unset, or drops the item from a list.",
+    catalog.FIELD_RENAMED: "Records can still be read, but generated code, JSON and sinks use the name.",
+    catalog.CONSTRAINT_UNMET: "Some records would fail validation.",
+}

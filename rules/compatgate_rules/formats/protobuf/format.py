@@ -1,0 +1,79 @@
+"""Protobuf behind the `Format` protocol."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from compatgate_rules.deferred import deferred
+from compatgate_rules.formats.base import CompareOptions, Comparer, FormatFix, Normalized, ParsedSchema, RegistryText
+from compatgate_rules.formats.editing.plan import SchemaEditor
+from compatgate_rules.formats.files import FileSupport
+from compatgate_rules.formats.options import ParseOptions
+from compatgate_rules.formats.protobuf.files import ProtobufFiles
+from compatgate_rules.formats.protobuf.fixes import FIXES
+from compatgate_rules.formats.tags import TagEdit
+from compatgate_rules.model.types import Type
+from compatgate_rules.schema import Schema
+from compatgate_rules.text.jsontext import Json
+
+if TYPE_CHECKING:
+    from compatgate_rules.formats.protobuf import canonical, comparer, mapping, samples, tags
+    from compatgate_rules.formats.protobuf.editing import editor
+    from compatgate_rules.formats.protobuf.reading import loader
+else:  # A check of another format needs none of these.
+    canonical = deferred("compatgate_rules.formats.protobuf.canonical")
+    comparer = deferred("compatgate_rules.formats.protobuf.comparer")
+    editor = deferred("compatgate_rules.formats.protobuf.editing.editor")
+    loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
+    mapping = deferred("compatgate_rules.formats.protobuf.mapping")
+    samples = deferred("compatgate_rules.formats.protobuf.samples")
+    tags = deferred("compatgate_rules.formats.protobuf.tags")
+
+
+class Protobuf:
+    name = "PROTOBUF"
+    title = "Protobuf"
+    is_written_in_json = False
+    has_open_objects = False
+    aliases_carry_values = False
+    fixes: Mapping[str, FormatFix] = FIXES
+    files: FileSupport = ProtobufFiles()
+
+    @property
+    def editor(self) -> SchemaEditor:
+        return editor.ProtobufEditor()
+
+    def recognises(self, text: str) -> bool:
+        return not text.lstrip().startswith(("{", "[", '"')) and loader.looks_like_protobuf(text)
+
+    def parse(self, schema: Schema, options: ParseOptions) -> ParsedSchema:
+        return mapping.parse_protobuf(schema, options)
+
+    def comparer(self, options: CompareOptions) -> Comparer:
+        return comparer.ProtobufComparer(options)
+
+    def sample_records(self, root: Type) -> dict[str, Json]:
+        return samples.sample_records(root)
+
+    def canonical_text(self, schema: Schema) -> str:
+        return canonical.canonical_text(schema)
+
+    def without_client_hints(self, text: str) -> str:
+        return text
+
+    def normalize(self, schema: Schema) -> Normalized:
+        return canonical.normalize(schema)
+
+    def registry_key(self, schema: Schema) -> Hashable:
+        return canonical.registry_key(schema)
+
+    def registry_text(self, text: str) -> RegistryText:
+        return canonical.registry_text(text)
+
+    def lookup_text(self, schema: Schema) -> str:
+        return canonical.lookup_text(schema)
+
+    def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:
+        return tags.with_tag_edits(text, edits)
+
+    def with_tags_of(self, text: str, previous_text: str) -> str:
+        return tags.with_tags_of(text, previous_text)
