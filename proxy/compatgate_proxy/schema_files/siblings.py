@@ -77,6 +77,10 @@ class _TreeNeighbours:
                 return self._read(candidate, self._schema_type)
         return None
 
+    def below_root(self, origin: SourceFile, path: str) -> SourceFile | None:
+        candidates = (folder / path for folder in Path(origin.path).parents)
+        return next((self._read(found, self._schema_type) for found in candidates if self._tree.has(found)), None)
+
     def with_suffix(self, suffixes: tuple[str, ...]) -> Iterator[SourceFile]:
         # The folders may overlap.
         paths = dict.fromkeys(path for folder in self._search_folders for path in self._tree.candidates_in(folder))

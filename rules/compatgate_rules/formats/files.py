@@ -40,6 +40,12 @@ class Neighbours(Protocol):
     def beside(self, origin: SourceFile, relative_path: str) -> SourceFile | None:
         """Read the file at a path from the folder of `origin`, if there is one."""
 
+    def below_root(self, origin: SourceFile, path: str) -> SourceFile | None:
+        """Read the file at a path from a root folder, such as a folder above `origin`, if there is one.
+
+        Raise `AmbiguousReferenceError` if the path leads to different files from roots of which none comes first.
+        """
+
     def with_suffix(self, suffixes: tuple[str, ...]) -> Iterable[SourceFile]:
         """Read every file with one of these suffixes in the folders that are searched, skipping broken files."""
 

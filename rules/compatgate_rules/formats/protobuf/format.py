@@ -17,12 +17,10 @@ from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf import canonical, comparer, mapping, samples, tags
-    from compatgate_rules.formats.protobuf.editing import editor
     from compatgate_rules.formats.protobuf.reading import loader
 else:  # A check of another format needs none of these.
     canonical = deferred("compatgate_rules.formats.protobuf.canonical")
     comparer = deferred("compatgate_rules.formats.protobuf.comparer")
-    editor = deferred("compatgate_rules.formats.protobuf.editing.editor")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     mapping = deferred("compatgate_rules.formats.protobuf.mapping")
     samples = deferred("compatgate_rules.formats.protobuf.samples")
@@ -39,8 +37,8 @@ class Protobuf:
     files: FileSupport = ProtobufFiles()
 
     @property
-    def editor(self) -> SchemaEditor:
-        return editor.ProtobufEditor()
+    def editor(self) -> SchemaEditor | None:
+        return None
 
     def recognises(self, text: str) -> bool:
         return not text.lstrip().startswith(("{", "[", '"')) and loader.looks_like_protobuf(text)
