@@ -9,7 +9,7 @@ class SchemaError(CompatgateError):
     """A schema is not valid. `path` is the dotted field path, or empty."""
 
     line: int | None = None
-    """The line of the schema's text at which it is not valid JSON, counted from 1. It is None for any other error."""
+    """The line of the schema's text at which the error is, counted from 1. It is None if that is not known."""
 
     def __init__(self, reason: str, path: str = "") -> None:
         super().__init__(reason, path)

@@ -68,12 +68,20 @@ class ParseOptions:
         self._fields = 0
         self._steps = 0
 
-    def refuse(self, reason: str, path: str = "", *, identity: str | None = None, trace: str | None = None) -> None:
+    def refuse(
+        self,
+        reason: str,
+        path: str = "",
+        *,
+        identity: str | None = None,
+        trace: str | None = None,
+        line: int | None = None,
+    ) -> None:
         """Report a fault. This may return, and the parser must then go on as it does for a stored version.
 
         Give an `identity` if the reason quotes text that may change while the fault stays, such as a description.
         """
-        self._report(Fault(reason, path, identity or reason, trace))
+        self._report(Fault(reason, path, identity or reason, trace, line))
 
     def _report(self, fault: Fault) -> None:
         if self._lists_faults:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+EDITIONS = ("2023", "2024")
 LARGEST_FIELD_NUMBER = 2**29 - 1
 SCALAR_TYPES = frozenset(
     {"double", "float", "bool", "string", "bytes"}
@@ -67,6 +68,8 @@ class FieldDefinition(Definition):
 
     # Linking sets the rest, from the file's syntax and from the features of its edition.
     target: "MessageDefinition | EnumDefinition | None" = None
+    extended: "MessageDefinition | None" = None
+    """The message that `extendee` names."""
     is_required: bool = False
     has_presence: bool = False
     """Whether a record shows if this singular field was set. If not, its zero value is never written."""
@@ -91,6 +94,7 @@ class TypeDefinition(Definition):
 
     reserved_numbers: list[range] = field(default_factory=list)
     reserved_names: list[str] = field(default_factory=list)
+    visibility: Literal["", "export", "local"] = ""
 
     # Linking sets the rest.
     package: str = ""
@@ -130,6 +134,10 @@ class MethodDefinition(Definition):
     client_streaming: bool = False
     server_streaming: bool = False
 
+    # Linking sets the rest.
+    input_target: MessageDefinition | None = None
+    output_target: MessageDefinition | None = None
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class ServiceDefinition(Definition):
@@ -164,6 +172,18 @@ class FileDefinition:
             yield from scope.messages
             yield from scope.enums
             scopes += scope.messages
+
+    def definitions(self) -> Iterator[Definition]:
+        """Yield everything in the file that has a name."""
+        yield from self.extensions
+        for definition in self.types():
+            yield definition
+            if isinstance(definition, EnumDefinition):
+                yield from definition.values
+            else:
+                yield from (*definition.fields, *definition.oneofs, *definition.extensions)
+        for service in self.services:
+            yield from (service, *service.methods)
 
 
 class LinkedSchema(NamedTuple):

@@ -1,0 +1,34 @@
+"""Reads a schema with its imports, links it, and validates it if it is new."""
+
+from compatgate_rules.formats.options import ParseOptions
+from compatgate_rules.formats.protobuf.reading.definitions import (
+    FieldDefinition,
+    FileDefinition,
+    LinkedSchema,
+    MessageDefinition,
+)
+from compatgate_rules.formats.protobuf.reading.faults import FileFaults
+from compatgate_rules.formats.protobuf.reading.imports import FileSet
+from compatgate_rules.formats.protobuf.reading.source import looks_like_protobuf, read_file
+from compatgate_rules.schema import Schema
+
+__all__ = ["load", "looks_like_protobuf", "read_file"]
+
+
+def load(schema: Schema, options: ParseOptions) -> LinkedSchema:
+    """Return the schema with every name resolved, or raise `SchemaError`."""
+    file = read_file(schema.text, options.limits.max_depth)
+    faults = FileFaults(schema.text, options)
+    files = FileSet(schema.references, options)
+    ordered = files.link(file, faults)
+    return LinkedSchema(file, {imported.name: imported for imported in ordered[:-1]}, _extensions_in(ordered))
+
+
+def _extensions_in(files: list[FileDefinition]) -> dict[MessageDefinition, list[FieldDefinition]]:
+    extensions: dict[MessageDefinition, list[FieldDefinition]] = {}
+    for file in files:
+        messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
+        for extension in (*file.extensions, *(nested for message in messages for nested in message.extensions)):
+            if extension.extended:
+                extensions.setdefault(extension.extended, []).append(extension)
+    return extensions
