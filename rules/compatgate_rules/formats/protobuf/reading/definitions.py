@@ -60,7 +60,7 @@ class FieldDefinition(Definition):
     is_group: bool = False
     oneof: str | None = None
     """The name of its oneof. The oneof that a descriptor makes up for proto3's `optional` does not count."""
-    default: OptionValue | None = None
+    default: "OptionValue | None" = None
     json_name: str | None = None
     """It is None unless it differs from the usual one. Neither this nor `default` is among the options."""
     extendee: str | None = None
