@@ -29,10 +29,8 @@ class FileSet:
     """Only the references that a file imports, directly or not, are read."""
 
     def __init__(self, references: Mapping[str, str], options: ParseOptions) -> None:
-        self.symbols = SymbolTable()
-        self.by_path: dict[str, FileDefinition] = {}
-        self.homes: dict[NamedType, FileDefinition] = {}
-        """The file of each type that a name has been resolved to."""
+        self._symbols = SymbolTable()
+        self._by_path: dict[str, FileDefinition] = {}
         self._references = references
         self._options = options
         self._unlinked: dict[FileDefinition, FileFaults] = {}
@@ -55,21 +53,21 @@ class FileSet:
         self._unlinked[file] = faults
 
     def _include(self, start: FileDefinition) -> None:
-        files = _in_dependency_order(start, self._read_imports, self.symbols.bits)
+        files = _in_dependency_order(start, self._read_imports, self._symbols.bits)
         for file in files:
-            self.symbols.add(file)
+            self._symbols.add(file)
             self._exports[file] = self._visible_through(file, ("public",))
         for file in files:
             if faults := self._unlinked.pop(file, None):
                 self._visible[file] = self._visible_through(file, ("", "public", "weak"))
                 resolve = partial(self._resolve, file, faults)
-                FileLinker(file, faults, resolve).link(self.symbols.package_of(file))
+                FileLinker(file, faults, resolve).link(self._symbols.package_of(file))
 
     def _visible_through(self, file: FileDefinition, modifiers: tuple[str, ...]) -> int:
-        visible = self.symbols.bits[file]
+        visible = self._symbols.bits[file]
         for path, modifier, _ in file.imports:
-            if modifier in modifiers and path in self.by_path:
-                visible |= self._exports.get(self.by_path[path], 0)
+            if modifier in modifiers and path in self._by_path:
+                visible |= self._exports.get(self._by_path[path], 0)
         return visible
 
     def _read_imports(self, file: FileDefinition) -> list[FileDefinition]:
@@ -77,8 +75,8 @@ class FileSet:
         return self._needs[file]
 
     def _read(self, path: str) -> FileDefinition | None:
-        if path in self.by_path:
-            return self.by_path[path]
+        if path in self._by_path:
+            return self._by_path[path]
         if path in self._references:
             file = self._read_text(path, self._references[path])
         elif is_built_in(path):
@@ -88,7 +86,7 @@ class FileSet:
                 file = self._read_text(path, built_in_texts()[path])
         else:
             return None
-        self.by_path[path] = file
+        self._by_path[path] = file
         return file
 
     def _read_text(self, path: str, text: str) -> FileDefinition:
@@ -107,14 +105,13 @@ class FileSet:
         if target := self._resolved.get((file, scope, name)):
             return target
         visible = self._visible[file]
-        symbol = self.symbols.find(name, scope, visible)
+        symbol = self._symbols.find(name, scope, visible)
         if symbol is None:
             symbol = self._unimported_built_in(name) or self._misnamed(name, scope, visible, faults, at)
             if symbol is None:
                 raise faults.error(f"the type {show(name)} is not defined{self._cause(file, name)}", at)
             self._needs[file].append(symbol.file)
         self._resolved[file, scope, name] = symbol.definition
-        self.homes[symbol.definition] = symbol.file
         return symbol.definition
 
     def _unimported_built_in(self, name: str) -> Symbol | None:
@@ -125,14 +122,14 @@ class FileSet:
         if file is None:
             return None
         self._include(file)
-        return self.symbols.root.descend(full_name.split("."), self._exports[file])
+        return self._symbols.root.descend(full_name.split("."), self._exports[file])
 
     def _misnamed(self, name: str, scope: NameScope, visible: int, faults: FileFaults, at: TextRange) -> Symbol | None:
         """Find a type that protoc would not find, for the sake of stored versions."""
-        if symbol := self.symbols.find_anywhere(name, scope, visible):
+        if symbol := self._symbols.find_anywhere(name, scope, visible):
             full_name = show(f".{symbol.definition.full_name}")
             faults.refuse(f"the first part of {show(name)} also names an inner scope, so write {full_name}", at)
-        elif symbol := self.symbols.find_anywhere(name, scope, ALL_FILES):
+        elif symbol := self._symbols.find_anywhere(name, scope, ALL_FILES):
             home = show(symbol.file.name)
             faults.refuse(f"the type {show(name)} is defined in {home}, which needs a plain import of its own", at)
         return symbol
@@ -141,13 +138,13 @@ class FileSet:
         """Say why a type may be missing."""
         public = [each for other in self._needs for each in other.imports if each.modifier == "public"]
         paths = dict.fromkeys(imported.path for imported in (*file.imports, *public))
-        if missing := [show(path) for path in paths if path not in self.by_path]:
+        if missing := [show(path) for path in paths if path not in self._by_path]:
             noun = counted(len(missing), "import", "imports")
             return f", and no reference supplies the {noun} {listing(missing, ', ')}"
         last_part = name.rpartition(".")[2]
         definition = re.compile(rf"\b(?:message|enum)\s++{re.escape(last_part[:200])}\b")
         for path, text in self._references.items():
-            if path not in self.by_path and definition.search(text):
+            if path not in self._by_path and definition.search(text):
                 return f", and the reference {show(path)} that has a type of that name is not imported"
         names = (each.full_name if "." in name else each.name for other in self._needs for each in other.types())
         hint = suggestion(name, [*SCALAR_TYPES, *names]) if len(name) < 100 else ""

@@ -10,6 +10,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
 from compatgate_rules.formats.protobuf.reading.imports import FileSet
 from compatgate_rules.formats.protobuf.reading.source import looks_like_protobuf, read_file
+from compatgate_rules.formats.protobuf.reading.validation.file import validate
 from compatgate_rules.schema import Schema
 
 __all__ = ["load", "looks_like_protobuf", "read_file"]
@@ -21,7 +22,10 @@ def load(schema: Schema, options: ParseOptions) -> LinkedSchema:
     faults = FileFaults(schema.text, options)
     files = FileSet(schema.references, options)
     ordered = files.link(file, faults)
-    return LinkedSchema(file, {imported.name: imported for imported in ordered[:-1]}, _extensions_in(ordered))
+    linked = LinkedSchema(file, {imported.name: imported for imported in ordered[:-1]}, _extensions_in(ordered))
+    if faults.strict:
+        validate(linked, faults)
+    return linked
 
 
 def _extensions_in(files: list[FileDefinition]) -> dict[MessageDefinition, list[FieldDefinition]]:

@@ -75,7 +75,7 @@ class OptionReader:
 
     def _path(self) -> list[str]:
         tokens = self._tokens
-        path = []
+        path: list[str] = []
         while not path or tokens.accept("."):
             if tokens.accept("("):
                 path.append(f"({tokens.dotted_name('the name of an option').removeprefix('.')})")

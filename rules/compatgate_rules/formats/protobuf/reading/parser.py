@@ -70,7 +70,7 @@ class _FileParser(StatementReader):
         while True:
             block = self._blocks[-1]
             if isinstance(block.scope, MessageDefinition) and not block.extendee:
-                self._plain_fields(block.scope.fields, block.oneof and block.oneof.name)
+                self._plain_fields(block.scope.fields, block.oneof.name if block.oneof else None)
             comment = self._take_comments(tokens.previous_end, tokens.start)
             if tokens.kind == "end":
                 break
@@ -250,7 +250,7 @@ class _FileParser(StatementReader):
             type_name=type_name or name,
             label=label or "",
             is_group=is_group,
-            oneof=block.oneof and block.oneof.name,
+            oneof=block.oneof.name if block.oneof else None,
             extendee=block.extendee,
         )
         self._options.read_brackets(field.options, field)

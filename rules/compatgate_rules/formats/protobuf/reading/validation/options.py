@@ -1,0 +1,67 @@
+"""Checks the options that decide how a record is written or read. Any other option may have any value."""
+
+from compatgate_rules.formats.protobuf.reading.definitions import (
+    NOWHERE,
+    Definition,
+    EnumConstant,
+    FileDefinition,
+)
+from compatgate_rules.formats.protobuf.reading.faults import FileFaults
+from compatgate_rules.formats.protobuf.reading.features import FEATURES_OF_2024
+from compatgate_rules.formats.protobuf.reading.validation.wording import described, noun_for
+from compatgate_rules.text.wording import listing, show, suggestion
+
+_FLAGS = ("packed", "deprecated", "allow_alias", "map_entry", "message_set_wire_format")
+_FIELDS = ("field", "extension")
+_FEATURES: dict[str, tuple[tuple[str, ...], tuple[str, ...] | None]] = {
+    "field_presence": (("EXPLICIT", "IMPLICIT", "LEGACY_REQUIRED"), _FIELDS),
+    "enum_type": (("OPEN", "CLOSED"), ("enum",)),
+    "repeated_field_encoding": (("PACKED", "EXPANDED"), _FIELDS),
+    "utf8_validation": (("VERIFY", "NONE"), _FIELDS),
+    "message_encoding": (("LENGTH_PREFIXED", "DELIMITED"), _FIELDS),
+    "json_format": (("ALLOW", "LEGACY_BEST_EFFORT"), ("message", "enum")),
+    "enforce_naming_style": (("STYLE2024", "STYLE_LEGACY"), None),
+    "default_symbol_visibility": (("EXPORT_ALL", "EXPORT_TOP_LEVEL", "LOCAL_ALL", "STRICT"), ()),
+}
+"""Each feature's values, and what can have it besides a file. With None, anything can."""
+
+
+def check_options(
+    file: FileDefinition, definition: Definition | None, owner: Definition | None, faults: FileFaults
+) -> None:
+    """Check the options of a definition, or without one those of the file."""
+    options = (definition or file).options
+    problems = [
+        f"must set {show(name)} once, to true or false"
+        for name in _FLAGS
+        if not isinstance(options.get(name, False), bool)
+    ]
+    if "features" in options:
+        features = options["features"]
+        if file.syntax != "editions":
+            problems.append(f"has features, which need an edition in place of {file.syntax}")
+        elif not isinstance(features, dict):
+            problems.append('must set "features" once, to a message')
+        else:
+            problems += filter(None, (_feature_problem(file, definition, *feature) for feature in features.items()))
+    for problem in problems:
+        subject = described(definition, owner) if definition else "the file"
+        faults.refuse(f"{subject} {problem}", definition.at if definition else NOWHERE)
+
+
+def _feature_problem(file: FileDefinition, definition: Definition | None, name: str, value: object) -> str | None:
+    if name.startswith("("):  # It belongs to one language's generated code.
+        return None
+    if name not in _FEATURES:
+        hint = suggestion(name[:100], _FEATURES).removeprefix("; ")
+        return f"has the unknown feature {show(name)}" + (f" ({hint})" if hint else "")
+    values, holders = _FEATURES[name]
+    if not (isinstance(value, EnumConstant) and value in values):
+        return f"must set the feature {show(name)} once, to {listing(values, ', ', conjunction='or')}"
+    if name in FEATURES_OF_2024 and file.edition < "2024":
+        return f"has the feature {show(name)}, which needs edition 2024"
+    if definition and holders is not None and noun_for(definition) not in holders:
+        return f"cannot have the feature {show(name)}"
+    if definition is None and value == "LEGACY_REQUIRED":
+        return "cannot make all its fields required"
+    return None
