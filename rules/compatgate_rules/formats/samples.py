@@ -18,6 +18,7 @@ EDGE_TEXTS = ("", 'Zoë 🙂 "quoted" \\ \n', "x" * 300)
 _EVERYDAY = 0
 _BARE = -1
 """The variant with as little in it as the schema allows."""
+VARIANT_NAMES = {_EVERYDAY: "everyday", _BARE: "bare", **{edge: f"edge-{edge}" for edge in range(1, EDGE_RECORDS + 1)}}
 
 _LONGEST_ARRAY = 64
 _SCALARS_OF_ANY = 3
@@ -47,8 +48,7 @@ class SampleMaker(ABC):
         return dict(self._records.values())
 
     def add_variants(self, root: Type) -> None:
-        edges = {variant: f"edge-{variant}" for variant in range(1, EDGE_RECORDS + 1)}
-        for variant, name in {_EVERYDAY: "everyday", _BARE: "bare", **edges}.items():
+        for variant, name in VARIANT_NAMES.items():
             self._values_left = MOST_VALUES
             with suppress(NoExample, RecursionError):
                 self.add(name, root, self._value(root, variant, ()))

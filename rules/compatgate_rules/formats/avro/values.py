@@ -14,15 +14,10 @@ from fastavro.read import LOGICAL_READERS
 
 from compatgate_rules.compare.dimensions import fixed_size
 from compatgate_rules.formats.avro import encodings
+from compatgate_rules.formats.date_values import date_value, everyday_count
 from compatgate_rules.formats.examples import FORMAT_SAMPLES
 from compatgate_rules.model.types import Alternative, Date, Integer, Number, Physical, String, TimeUnit, physical
 from compatgate_rules.text.jsontext import Json
-
-_EPOCH = datetime(1970, 1, 1)
-_SECONDS_PER_DAY = 86_400
-_SECONDS_PER_YEAR = 31_556_952
-_SAMPLE_YEAR, _SAMPLE_INSTANT, _SAMPLE_TIME_OF_DAY = 2023, 1_700_000_000, 3600
-_UNITS_PER_SECOND = {TimeUnit.MILLIS: 10**3, TimeUnit.MICROS: 10**6, TimeUnit.NANOS: 10**9}
 
 _LARGEST_FIXED = 4096
 _MOST_DIGITS = 1000
@@ -41,7 +36,7 @@ def scalar_values(scalar: Alternative) -> Iterator[Any]:
     size = fixed_size(carrier)
     if size is not None and size > _LARGEST_FIXED:
         return
-    if isinstance(scalar, Date) and (count := _everyday_count(scalar)):
+    if isinstance(scalar, Date) and (count := everyday_count(scalar)):
         yield count
     if isinstance(carrier, Number) and carrier.decimal:
         yield from _decimal_values(carrier)
@@ -49,15 +44,6 @@ def scalar_values(scalar: Alternative) -> Iterator[Any]:
         yield from map(json.loads, carrier.values)
     else:
         yield from _plain_values(carrier)
-
-
-def _everyday_count(date: Date) -> int | None:
-    if date.unit is TimeUnit.YEARS:
-        return _SAMPLE_YEAR
-    seconds = _SAMPLE_INSTANT if date.has_date else _SAMPLE_TIME_OF_DAY
-    if date.unit is TimeUnit.DAYS:
-        return seconds // _SECONDS_PER_DAY
-    return seconds * _UNITS_PER_SECOND[date.unit] if date.unit in _UNITS_PER_SECOND else None
 
 
 def _decimal_values(decimal: Number) -> Iterator[bytes]:
@@ -104,7 +90,7 @@ def logical_value(scalar: Alternative, value: Any) -> Json:
     if carrier.encoding in (encodings.FLOAT, encodings.DOUBLE):  # Writing it rounds it to the type's precision.
         value = decode(carrier.encoding.name, encode(carrier.encoding.name, value))
     if isinstance(scalar, Date) and scalar.unit is not TimeUnit.TEXT:
-        return _date_value(scalar, value)
+        return date_value(scalar, value)
     if isinstance(carrier, Number) and carrier.decimal:
         return _decimal_value(carrier, value)
     if isinstance(carrier, Integer) and carrier.bits:  # Connect casts to the narrow width, which wraps around.
@@ -136,29 +122,3 @@ def _decimal_value(decimal: Number, value: bytes) -> str:
     return format(amount, "f") if abs(decimal.scale) < 100 else str(amount)
 
 
-def _date_value(date: Date, value: Any) -> Json:
-    if date.unit is TimeUnit.CALENDAR:
-        return dict(zip(("months", "days", "milliseconds"), struct.unpack("<III", value), strict=True))
-    if date.unit is TimeUnit.YEARS or not (date.has_date or date.has_time):
-        return f"{value} {date.unit}"
-    if date.unit is TimeUnit.DAYS:
-        seconds, fraction = value * _SECONDS_PER_DAY, 0
-    else:
-        seconds, fraction = divmod(value, _UNITS_PER_SECOND[date.unit])
-    if not date.has_date and not 0 <= seconds < _SECONDS_PER_DAY:
-        raise ValueError(f"{value} {date.unit} is not a time of day")
-    try:
-        moment = _EPOCH + timedelta(seconds=seconds)
-    except OverflowError:
-        return f"a moment in the year {int(1970 + seconds / _SECONDS_PER_YEAR)}"
-    return _iso_text(date, moment, fraction)
-
-
-def _iso_text(date: Date, moment: datetime, fraction: int) -> str:
-    if not date.has_time:
-        return moment.date().isoformat()
-    text = (moment if date.has_date else moment.time()).isoformat()
-    if fraction:
-        digits = len(str(_UNITS_PER_SECOND[date.unit])) - 1
-        text += f".{int(fraction):0{digits}}"
-    return f"{text}Z" if date.has_zone else text

@@ -1,5 +1,12 @@
 """The two comparisons of Protobuf schemas, and the examples for their conflicts."""
 
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from compatgate_rules.deferred import deferred
+from compatgate_rules.errors import SchemaError
+from compatgate_rules.formats.examples import NoExample
+from compatgate_rules.formats.protobuf.types import ProtobufFile
 from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
 from compatgate_rules.formats.base import CompareOptions
@@ -7,6 +14,11 @@ from compatgate_rules.formats.protobuf.changes import ProtobufChangeFinder
 from compatgate_rules.formats.protobuf.compatibility import ProtobufChecker
 from compatgate_rules.model.types import Type
 from compatgate_rules.verdict import Example
+
+if TYPE_CHECKING:
+    from compatgate_rules.formats.protobuf import examples
+else:  # It brings in the protobuf runtime, which a check without conflicts does not need.
+    examples = deferred("compatgate_rules.formats.protobuf.examples")
 
 
 class ProtobufComparer:
@@ -20,4 +32,8 @@ class ProtobufComparer:
         return ProtobufChecker(reader_is_new=reader_is_new)
 
     def find_example(self, reader: Type, writer: Type, conflict: LocatedDifference) -> Example | None:
+        assert isinstance(reader, ProtobufFile)
+        assert isinstance(writer, ProtobufFile)
+        with suppress(NoExample, RecursionError, SchemaError):  # The runtime refuses some faulty stored versions.
+            return examples.protobuf_example(reader, writer, conflict.difference, conflict.value_steps())
         return None

@@ -168,3 +168,13 @@ def numbered_inside(value_type: Type) -> Numbered | None:
     if isinstance(alternative, Array):
         return numbered_inside(alternative.items)
     return alternative if isinstance(alternative, ProtobufEnum) else as_message(alternative)
+
+
+def message_inside(value_type: Type) -> ProtobufMessage | None:
+    """Return the message that a field of this type writes: its own, that of its items, or that of a map's entries."""
+    alternative = value_type.alternatives[0]
+    if isinstance(alternative, ProtobufMap):
+        return message_inside(alternative.entry)
+    if isinstance(alternative, Array) and is_repeated(alternative):
+        return message_inside(alternative.items)
+    return as_message(alternative)

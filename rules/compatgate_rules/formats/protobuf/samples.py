@@ -1,0 +1,66 @@
+"""Sample records of a Protobuf schema, with each value shown under its logical type."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from compatgate_rules.formats.examples import Budget, NoExample
+from compatgate_rules.formats.protobuf.types import ProtobufFile, ProtobufMap, ProtobufMessage, is_repeated
+from compatgate_rules.formats.protobuf.values import ValueMaker
+from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue, shown_as
+from compatgate_rules.formats.samples import EDGE_RECORDS, MOST_VALUES, VARIANT_NAMES
+from compatgate_rules.model.types import Array, Type
+from compatgate_rules.text.jsontext import Json, canonical
+
+
+def sample_records(root: Type) -> dict[str, Json]:
+    """Make records of the first message. Its edge cases are followed by one record of each other root."""
+    assert isinstance(root, ProtobufFile)
+    messages = [message for message in root.alternatives if isinstance(message, ProtobufMessage)]
+    wanted = [(name, message, variant) for message in messages[:1] for variant, name in VARIANT_NAMES.items()]
+    wanted += [(f"everyday-{message.name.short}", message, 0) for message in messages[1:] if message.name]
+    records: dict[str, tuple[str, Json]] = {}
+    for name, message, variant in wanted:
+        with suppress(NoExample, RecursionError):
+            record = shown_as(message, _SampleBuilder().message(message, variant))
+            records.setdefault(canonical(record), (name, record))
+    return dict(records.values())
+
+
+class _SampleBuilder:
+    """Builds one record. In variant n, each oneof has its nth member and each scalar its nth value. -1 is the bare one."""
+
+    def __init__(self) -> None:
+        self._maker = ValueMaker(Budget(50 * MOST_VALUES))
+        self._ancestors: list[ProtobufMessage] = []
+        self._values_left = MOST_VALUES
+
+    def message(self, message: ProtobufMessage, variant: int) -> WireMessage:
+        values: WireMessage = {}
+        if variant >= 0 and self._values_left > 0 and message not in self._ancestors:
+            self._ancestors.append(message)
+            for field in message.by_number.values():
+                members = message.oneofs[field.oneof] if field.oneof else [field]
+                if field is members[variant % len(members)]:
+                    self._values_left -= 1
+                    with suppress(NoExample):
+                        values[field.number] = self._value(field.type, variant // len(members))
+            self._ancestors.pop()
+        return self._maker.completed(message, values)
+
+    def _value(self, value_type: Type, variant: int) -> WireValue:
+        alternative = value_type.alternatives[0]
+        if isinstance(alternative, ProtobufMessage):
+            return self.message(alternative, variant)
+        if isinstance(alternative, ProtobufMap):
+            entry = {1: self._value(alternative.keys, variant), 2: self._value(alternative.extras, variant)}
+            return self._maker.list_with(alternative, entry)
+        if isinstance(alternative, Array) and is_repeated(alternative):
+            return self._maker.list_with(alternative, self._value(alternative.items, variant))
+        return _in_turn(list(islice(self._maker.values_of(value_type), EDGE_RECORDS + 1)), variant)
+
+
+def _in_turn(values: Sequence[WireValue], variant: int) -> WireValue:
+    if not values:
+        raise NoExample
+    return values[variant % len(values)]
