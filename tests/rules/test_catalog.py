@@ -6,6 +6,7 @@ import pytest
 
 from compatgate_rules import Change, check
 from compatgate_rules.catalog import RULES
+from tests.protobuf.verdict_table import ROWS
 from tests.rules.json_avro_edits import EDITS, Edit
 from tests.support.schemas import fee, order
 
@@ -31,6 +32,9 @@ IDS = """
     deprecation-extended certification-failed certification-missing consumer-view-gap version-pinned
     registry-refuses schema-invalid consumer-view-differs
     fault-inherited tag-removed data-rule-changed data-rule-removed logical-type-moved consumer-field-widened
+    field-renumbered enum-renumbered number-reused oneof-conflict oneof-member-unknown default-replaces-zero
+    number-not-reserved reservation-dropped presence-differs enum-value-unknown constraint-unverified
+    messages-reordered message-renamed oneof-changed enum-value-renamed
 """
 
 
@@ -47,7 +51,9 @@ def test_ids_are_permanent() -> None:
 
 
 def test_every_change_rule_has_an_edit() -> None:
-    assert {edit.rule for edit in EDITS} | {"undecided"} == {rule.id for rule in RULES.values() if rule.bump}
+    of_protobuf = {rule for row in ROWS for rule in row.changes.split()}
+
+    assert {edit.rule for edit in EDITS} | of_protobuf | {"undecided"} == {rule.id for rule in RULES.values() if rule.bump}
 
 
 def test_a_change_from_an_unreadable_version_is_undecided() -> None:

@@ -2,9 +2,8 @@
 
 import io
 import json
-import struct
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -120,5 +119,3 @@ def _decimal_value(decimal: Number, value: bytes) -> str:
     schema = {"precision": decimal.precision or _MOST_DIGITS, "scale": decimal.scale}
     amount = LOGICAL_READERS["bytes-decimal"](value, schema, None)
     return format(amount, "f") if abs(decimal.scale) < 100 else str(amount)
-
-

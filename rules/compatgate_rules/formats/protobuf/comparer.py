@@ -3,15 +3,15 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from compatgate_rules.deferred import deferred
-from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.examples import NoExample
-from compatgate_rules.formats.protobuf.types import ProtobufFile
 from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
+from compatgate_rules.deferred import deferred
+from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.base import CompareOptions
+from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.protobuf.changes import ProtobufChangeFinder
 from compatgate_rules.formats.protobuf.compatibility import ProtobufChecker
+from compatgate_rules.formats.protobuf.types import ProtobufFile
 from compatgate_rules.model.types import Type
 from compatgate_rules.verdict import Example
 

@@ -89,7 +89,7 @@ class FieldRules:
 
     def others(self) -> Iterator[str]:
         """Yield the rules that `apply` has left."""
-        unless = f" ({self._ignore})" if self._ignore else ""
+        unless = f" ({self._ignore!s})" if self._ignore else ""
         for key, value in self._rules.items():
             if key not in ("ignore", "ignore_empty"):
                 yield from (f"{self._label}{rule}{unless}" for rule in _describe(key, value))
@@ -208,7 +208,8 @@ def _dimensions_refuse_zero(alternative: Alternative) -> bool:
             )
         case Integer() | Number():
             lower, upper = alternative.lower, alternative.upper
-            return bool(lower and lower > (0, False)) or bool(upper and (-upper.value, upper.exclusive) > (0, False))
+            zero = Bound(Fraction(0))
+            return bool(lower and lower > zero) or bool(upper and Bound(-upper.value, upper.exclusive) > zero)
         case Array() | Object():
             return alternative.size.least > 0
     return False

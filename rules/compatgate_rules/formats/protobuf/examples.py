@@ -48,11 +48,11 @@ def protobuf_example(
         return None  # The conflict is about an enum that no message of this file uses, or about the whole file.
     read = next((read for root, read in pair_roots(writer, reader).pairs if root is written), None)
     if not isinstance(read, ProtobufMessage):
-        return _missing_message_example(reader, RecordType(writer, written))
+        return _missing_message_example(RecordType(writer, written))
     return _ExampleSearch(RecordType(reader, read), RecordType(writer, written), conflict, steps).run()
 
 
-def _missing_message_example(reader: ProtobufFile, writer: RecordType) -> Example | None:
+def _missing_message_example(writer: RecordType) -> Example:
     name = local_name(writer.message)
     value = next(ValueMaker(Budget(_SEARCH_STEPS)).values(writer.message))
     written = shown_as(writer.message, write_and_read(writer, writer, value).written)
@@ -61,7 +61,9 @@ def _missing_message_example(reader: ProtobufFile, writer: RecordType) -> Exampl
 
 
 class _ExampleSearch:
-    def __init__(self, reader: RecordType, writer: RecordType, conflict: Difference, steps: Sequence[ValueStep]) -> None:
+    def __init__(
+        self, reader: RecordType, writer: RecordType, conflict: Difference, steps: Sequence[ValueStep]
+    ) -> None:
         self._reader = reader
         self._writer = writer
         self._conflict = conflict
@@ -163,7 +165,9 @@ class _ExampleSearch:
         if self._conflict.rule is catalog.FIELD_MISSING:
             return f"{show_record(written)} fails validation, because it has no {show(self._conflict.names[0])}"
         if self._conflict.rule is catalog.ONEOF_CONFLICT:  # Members may be renamed, so only their presence counts.
-            held = shown_fields(_by_number(written_fields), _place(self._writer.message, trip.written, self._numbers)[1])
+            held = shown_fields(
+                _by_number(written_fields), _place(self._writer.message, trip.written, self._numbers)[1]
+            )
             is_shown = len(read) < len(held)
         else:
             is_shown = canonical(read) != canonical(written)
@@ -199,7 +203,7 @@ def _number_of(step: ValueStep) -> int | None:
     if isinstance(step.owner, ProtobufMessage):
         return step.owner.numbers_by_name[str(step.key)]
     if isinstance(step.owner, ProtobufMap):
-        return {MAP_KEY: 1, None: 2}.get(step.key)  # type: ignore[arg-type]
+        return 2 if step.key is None else 1 if step.key == MAP_KEY else None
     return None
 
 

@@ -36,7 +36,7 @@ FIXES = {
 CONSEQUENCES = {
     catalog.TYPE_MISMATCH: "The reader skips such a value, takes it for another one, or fails.",
     catalog.RANGE_EXCEEDED: "A value that does not fit is read as another number, without an error.",
-    catalog.DECIMAL_RESCALED: "Each value carries its scale, so the amount arrives, but it may not fit a sink's column.",
+    catalog.DECIMAL_RESCALED: "Each value carries its scale, so the amount arrives, but may not fit a sink's column.",
     catalog.VALUE_REFUSED: "The enum is closed, so the reader finds the field unset, or drops the item from a list.",
     catalog.FIELD_RENAMED: "Records can still be read, but generated code, JSON and sinks use the name.",
     catalog.CONSTRAINT_UNMET: "Some records would fail validation.",

@@ -25,7 +25,7 @@ class RecordType(NamedTuple):
     file: ProtobufFile
     message: ProtobufMessage
 
-    def new_record(self) -> Message:
+    def new_record(self) -> Any:
         assert isinstance(self.message.source, DefinedBy)
         assert isinstance(self.message.source.definition, MessageDefinition)
         return message_class(self.file.linked, self.message.source.definition)()
@@ -46,7 +46,9 @@ def _fill(message: Any, values: WireMessage) -> None:
     message.SetInParent()
     descriptor = message.DESCRIPTOR
     for number, value in values.items():
-        field = descriptor.fields_by_number.get(number) or descriptor.file.pool.FindExtensionByNumber(descriptor, number)
+        field = descriptor.fields_by_number.get(number) or descriptor.file.pool.FindExtensionByNumber(
+            descriptor, number
+        )
         if not isinstance(value, list | dict):
             if field.is_extension:
                 message.Extensions[field] = value

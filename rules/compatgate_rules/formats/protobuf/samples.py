@@ -1,6 +1,6 @@
 """Sample records of a Protobuf schema, with each value shown under its logical type."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -28,7 +28,10 @@ def sample_records(root: Type) -> dict[str, Json]:
 
 
 class _SampleBuilder:
-    """Builds one record. In variant n, each oneof has its nth member and each scalar its nth value. -1 is the bare one."""
+    """Builds one record. In variant n, each oneof has its nth member and each scalar its nth value.
+
+    In a negative variant, only the required fields are set.
+    """
 
     def __init__(self) -> None:
         self._maker = ValueMaker(Budget(50 * MOST_VALUES))

@@ -13,7 +13,18 @@ from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufMap, P
 from compatgate_rules.formats.protobuf.validation import unmet_constraint
 from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue
 from compatgate_rules.formats.samples import EDGE_TEXTS
-from compatgate_rules.model.types import Alternative, Array, Date, Integer, Number, Object, String, Type, is_any, physical
+from compatgate_rules.model.types import (
+    Alternative,
+    Array,
+    Date,
+    Integer,
+    Number,
+    Object,
+    String,
+    Type,
+    is_any,
+    physical,
+)
 
 _LONGEST_TEXT = 2000
 _LONGEST_LIST = 200

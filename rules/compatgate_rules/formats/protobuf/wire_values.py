@@ -1,7 +1,7 @@
 """Values as a record holds them, by number, and the same values as people read them, by name."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ from compatgate_rules.formats.date_values import date_value
 from compatgate_rules.formats.protobuf import encodings
 from compatgate_rules.formats.protobuf.properties import as_json
 from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufField, ProtobufMap, ProtobufMessage
+from compatgate_rules.model.encoding import Encoding
 from compatgate_rules.model.types import Alternative, Array, Boolean, Date, Number, String, Type, is_any, physical
 from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
@@ -144,7 +145,7 @@ def _json_value(value: WireMessage) -> Json:
     return next((as_json(value[number]) for number in (2, 3, 4) if number in value), None)
 
 
-_WELL_KNOWN = {
+_WELL_KNOWN: dict[Encoding, Callable[[Alternative, WireMessage], Json]] = {
     encodings.TIMESTAMP: _timestamp,
     encodings.DURATION: _duration,
     encodings.DATE: _date,
