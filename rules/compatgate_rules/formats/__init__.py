@@ -10,6 +10,7 @@ from compatgate_rules.formats.avro.format import Avro
 from compatgate_rules.formats.base import Format, ParsedSchema
 from compatgate_rules.formats.json_schema.format import JsonSchema
 from compatgate_rules.formats.options import ParseOptions
+from compatgate_rules.formats.protobuf.format import Protobuf
 from compatgate_rules.schema import Schema
 
 if TYPE_CHECKING:
@@ -28,11 +29,11 @@ __all__ = [
     "parse",
 ]
 
-_FORMATS: tuple[Format, ...] = (Avro(), JsonSchema())
+_FORMATS: tuple[Format, ...] = (Avro(), JsonSchema(), Protobuf())
 
 FORMATS = {schema_format.name: schema_format for schema_format in _FORMATS}
 
-UNSUPPORTED_SUFFIXES = {".proto": "PROTOBUF"}
+UNSUPPORTED_SUFFIXES: dict[str, str] = {}
 """The schema types that registries store but that no format reads, by the suffix of their files."""
 
 SCHEMA_TYPES = (*FORMATS, *UNSUPPORTED_SUFFIXES.values())
