@@ -132,6 +132,9 @@ class ColumnsFiles:
     def referenced_files(self, file: SourceFile, neighbours: Neighbours) -> dict[str, SourceFile]:
         return {}
 
+    def reference_subjects(self, file: SourceFile) -> None:
+        return None
+
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> ColumnsLocator:
         return ColumnsLocator(file)
 

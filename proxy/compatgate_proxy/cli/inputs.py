@@ -16,11 +16,13 @@ from compatgate_proxy.cli.options import (
     FILE,
     combine_options,
     encoding_option,
+    import_path_option,
     policy_option,
     registry_option,
     type_option,
 )
 from compatgate_proxy.files import FileError, read_policy
+from compatgate_proxy.schema_files.import_roots import ImportRoots
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
 from compatgate_proxy.schema_files.subject_patterns import unknown_placeholders
 from compatgate_proxy.schema_files.trees import Disk
@@ -49,6 +51,7 @@ _OPTIONS = combine_options(
     ),
     type_option,
     encoding_option,
+    import_path_option,
     click.option("--today", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Judge as on this day."),
 )
 
@@ -64,6 +67,7 @@ class CheckOptions:
     compatibility: str | None
     schema_type: str | None
     encoding: str
+    import_paths: tuple[Path, ...]
     today: datetime | None
 
     def __post_init__(self) -> None:
@@ -95,12 +99,13 @@ class CheckOptions:
             compatibility=self.compatibility,
             schema_type=self.schema_type,
             encoding=self.encoding,
+            import_paths=self.import_paths,
             today=self.today.date() if self.today else clock.today(),
         )
 
     def read(self, path: Path) -> ResolvedSchema:
         """Read a schema file with the files that it refers to."""
-        return resolve(Disk(self.encoding), path, self.schema_type)
+        return resolve(Disk(self.encoding), path, self.schema_type, import_roots=ImportRoots(self.import_paths))
 
     def check_input(self, new: ResolvedSchema, subject: str) -> CheckInput:
         """Build the input for judging `new`. Its history has no semantic versions yet."""

@@ -30,6 +30,15 @@ encoding_option = click.option(
     envvar="COMPATGATE_ENCODING",
     help="The encoding of the files that have no byte order mark, such as cp1252.",
 )
+import_path_option = click.option(
+    "--import-path",
+    "-I",
+    "import_paths",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    metavar="DIR",
+    multiple=True,
+    help="A root folder of Protobuf imports, as for protoc. Repeat it. The folders above a file need none.",
+)
 output_option = click.option("--output", "-o", type=FILE, help="Write the result to this file.")
 
 

@@ -10,7 +10,7 @@ from compatgate_proxy import clock
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input, validate_subject_pattern
-from compatgate_proxy.cli.options import FILE, encoding_option, registry_option, type_option
+from compatgate_proxy.cli.options import FILE, encoding_option, import_path_option, registry_option, type_option
 from compatgate_proxy.cli.output.progress import with_progress
 from compatgate_proxy.cli.output.results import ExitStatus, exit_status
 from compatgate_proxy.cli.output.text import result_as_text
@@ -31,6 +31,7 @@ from compatgate_rules.text.wording import printable
 )
 @type_option
 @encoding_option
+@import_path_option
 @click.option("--normalize", is_flag=True, help="Register as a producer does that has normalize.schemas on.")
 @click.option("--dry-run", is_flag=True, help="Check, and say what would be registered.")
 def publish(
@@ -39,6 +40,7 @@ def publish(
     subject: str | None,
     schema_type: str | None,
     encoding: str,
+    import_paths: tuple[Path, ...],
     normalize: bool,
     dry_run: bool,
 ) -> None:
@@ -46,6 +48,7 @@ def publish(
 
     Nothing is registered unless every file passes the check. A file that is stored already is left as it is.
     In --subject, {stem} stands for a file's name, {dir} for its folder's name, and {name} for its record's name.
+    A file that a Protobuf schema imports is registered under its import path, as Confluent's serializers do.
 
     Exit status: 0 all are stored, 1 held or rejected, 2 could not judge or register.
     """
@@ -63,6 +66,7 @@ def publish(
         compatibility=None,
         schema_type=schema_type,
         encoding=encoding,
+        import_paths=import_paths,
         today=clock.today(),
         normalize=normalize,
     )

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
 from compatgate_proxy.files import FileError
@@ -10,11 +12,11 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE")
 """Git sets these for a hook. They would make git take any folder that it runs in for the repository's root."""
 
 
-def run_git(folder: Path, *arguments: str) -> bytes:
+def run_git(folder: Path, *arguments: str, stdin: bytes | None = None) -> bytes:
     """Return git's output, or raise `FileError`."""
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
-        process = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, env=environment)
+        process = subprocess.run(["git", "-C", folder, *arguments], input=stdin, capture_output=True, env=environment)
     except OSError as error:
         raise FileError(f"--against-git needs git: {error.strerror}") from None
     if process.returncode:
@@ -38,6 +40,18 @@ def list_with_git(folder: Path, command: str, *arguments: str) -> list[str]:
     """Run a git command that lists file names, and return its entries, whatever characters they hold."""
     output = run_git(folder, command, "-z", *arguments)
     return [os.fsdecode(entry) for entry in output.split(b"\0") if entry]
+
+
+def read_objects(folder: Path, object_ids: Sequence[str]) -> dict[str, bytes]:
+    """Return the content of each of these objects that the repository has, by its id."""
+    output = BytesIO(run_git(folder, "cat-file", "--batch", stdin="\n".join([*object_ids, ""]).encode()))
+    contents = {}
+    for object_id in object_ids:
+        *_, size = output.readline().split()
+        if size.isdigit():  # Otherwise it says "missing".
+            contents[object_id] = output.read(int(size))
+            output.readline()
+    return contents
 
 
 def repository_root(path: Path) -> Path:

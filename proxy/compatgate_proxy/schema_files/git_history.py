@@ -133,5 +133,7 @@ class GitHistory:
 
 
 def _have_same_content(first: ResolvedSchema, second: ResolvedSchema) -> bool:
+    if first.schema == second.schema:  # Most files of a folder are unchanged, and this needs no parsing.
+        return True
     has_same_contract = (first.schema.tags, first.schema.rule_set) == (second.schema.tags, second.schema.rule_set)
     return has_same_contract and registry_identity(first.schema) == registry_identity(second.schema)

@@ -1,7 +1,7 @@
 """Puts schema files in the order in which a registry can take them: each after the files that it refers to."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePath
@@ -10,16 +10,23 @@ from typing import NamedTuple
 from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files.selection import Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
+from compatgate_rules.formats import FORMATS
 from compatgate_rules.subjects import context_of, qualify
 from compatgate_rules.text.wording import listing
 
 
 class SubjectFile(NamedTuple):
+    """A file with one subject. A file that is both named and imported may have two."""
+
     path: Path
     subject: str
     schema: ResolvedSchema
-    referenced_paths: dict[str, Path]
-    """The `path` of each file that it refers to, also indirectly, by reference name."""
+    referenced_subjects: dict[str, str]
+    """The `key` of each file that its registration lists as a reference, by reference name."""
+
+    @property
+    def key(self) -> str:
+        return qualify(self.subject)
 
 
 class PublishingOrder(NamedTuple):
@@ -30,87 +37,109 @@ class PublishingOrder(NamedTuple):
 
 def publishing_order(selection: Selection) -> PublishingOrder:
     """Order the selected files, together with those that they refer to."""
-    files, errors = _read_with_references(selection)
-    errors |= _shared_subjects(list(files.values()))
+    read, errors = _read_with_references(selection)
+    errors |= _shared_subjects(read)
     if errors:
         return PublishingOrder([], errors)
-    paths_by_subject = {qualify(file.subject): path for path, file in files.items()}
-    followed = {path: _followed_files(file, paths_by_subject) for path, file in files.items()}
-    needs = {path: [*file.referenced_paths.values(), *followed[path].values()] for path, file in files.items()}
+    files = {file.key: file for file in read}
+    followed = {key: _followed_files(file, files.keys()) for key, file in files.items()}
+    needs = {key: [*file.referenced_subjects.values(), *followed[key].values()] for key, file in files.items()}
     try:
         ordered = list(TopologicalSorter(needs).static_order())
     except CycleError as error:
         first = error.args[1][0]
-        others = [str(path) for path in needs[first] if path != first and first in needs[path]]
-        through = f" through {listing(others, ', ')}" if others else ""
-        message = f"{first}: it refers to itself{through}, and a registry cannot store a cycle of references"
-        return PublishingOrder([], {first: FileError(message)})
-    for path in ordered:
-        for name, target in followed[path].items():
-            files[path] = _with_sibling(files[path], name, files[target])
+        others = [str(files[key].path) for key in needs[first] if key != first and first in needs[key]]
+        path, through = files[first].path, f" through {listing(others, ', ')}" if others else ""
+        message = f"{path}: it refers to itself{through}, and a registry cannot store a cycle of references"
+        return PublishingOrder([], {path: FileError(message)})
+    for key in ordered:
+        for name, target in followed[key].items():
+            files[key] = _with_sibling(files[key], name, files[target])
     # A text such as {"type": "string"} reads in several formats, and then has that of the schema that refers to it.
-    types = {path: file.schema.schema_type for file in files.values() for path in file.referenced_paths.values()}
-    return PublishingOrder([_with_default_type(files[path], types.get(path)) for path in ordered], {})
+    types = {key: file.schema.schema_type for file in files.values() for key in file.referenced_subjects.values()}
+    return PublishingOrder([_with_default_type(files[key], types.get(key)) for key in ordered], {})
 
 
-def _read_with_references(selection: Selection) -> tuple[dict[Path, SubjectFile], dict[Path, FileError]]:
-    queue: list[Path] = []
+def _read_with_references(selection: Selection) -> tuple[list[SubjectFile], dict[Path, FileError]]:
+    queue: list[tuple[Path, str]] = []
     paths_by_real_path: dict[str, Path] = {}
+    seen: set[tuple[Path, str]] = set()
+    errors: dict[Path, FileError] = {}
 
-    def enqueued(path: PurePath) -> Path:
-        """One file can be reached by several paths. The first of them names it."""
-        real_path = os.path.realpath(path)
-        if real_path not in paths_by_real_path:
-            paths_by_real_path[real_path] = Path(path)
-            queue.append(Path(path))
-        return paths_by_real_path[real_path]
+    def enqueued(given_path: PurePath, subject: str | None = None) -> str:
+        """Return the file's key. One file can be reached by several paths, and the first of them names it."""
+        path = paths_by_real_path.setdefault(os.path.realpath(given_path), Path(given_path))
+        try:
+            subject = subject or selection.subject_of(path)
+        except FileError as error:
+            errors[path] = error
+            return ""
+        if (path, qualify(subject)) not in seen:
+            seen.add((path, qualify(subject)))
+            queue.append((path, subject))
+        return qualify(subject)
 
     for path in selection.files:
         enqueued(path)
-    files, errors = {}, {}
-    for path in queue:
+    files = []
+    for path, subject in queue:
         try:
             schema = selection.read(path)
-            referenced_paths = {name: enqueued(sibling.path) for name, sibling in schema.siblings.items()}
-            files[path] = SubjectFile(path, selection.subject_of(path), schema, referenced_paths)
         except FileError as error:
             errors[path] = error
+            continue
+        listed = _listed_references(schema, subject)
+        subjects = {name: enqueued(schema.siblings[name].path, fixed) for name, fixed in listed.items()}
+        files.append(SubjectFile(path, subject, schema, subjects))
     return files, errors
+
+
+def _listed_references(schema: ResolvedSchema, subject: str) -> Mapping[str, str | None]:
+    """Name the references of a registration. Each has its subject, unless the pattern is to give it one."""
+    schema_format = FORMATS.get(schema.schema_type or "")
+    subjects = schema_format.files.reference_subjects(schema.file.as_source_file()) if schema_format else None
+    if subjects is None:
+        return dict.fromkeys(schema.siblings)
+    return {name: qualify(fixed, context_of(subject)) for name, fixed in subjects.items() if name in schema.siblings}
 
 
 def _shared_subjects(files: list[SubjectFile]) -> dict[Path, FileError]:
     first_paths: dict[str, Path] = {}
     errors = {}
     for file in files:
-        first = first_paths.setdefault(qualify(file.subject), file.path)
-        if first != file.path:
-            errors[file.path] = FileError(
-                f"{file.path}: {first} has the same subject, {file.subject}. Each file needs its own, "
-                "also one that is only referred to; tell them apart with {stem}, {dir} or {name} in --subject"
-            )
+        first = first_paths.setdefault(file.key, file.path)
+        if first == file.path:
+            continue
+        advice = (
+            "An imported file is registered under its import path, so each needs a path of its own"
+            if file.subject.endswith(file.path.name)
+            else "Each file needs its own, also one that is only referred to; "
+            "tell them apart with {stem}, {dir} or {name} in --subject"
+        )
+        errors[file.path] = FileError(f"{file.path}: {first} has the same subject, {file.subject}. {advice}")
     return errors
 
 
-def _followed_files(file: SubjectFile, paths_by_subject: Mapping[str, Path]) -> dict[str, Path]:
+def _followed_files(file: SubjectFile, keys: Set[str]) -> dict[str, str]:
     """Find the files that a wrapper refers to as the latest version of their subject, by reference name."""
     context = context_of(file.subject)
     return {
-        reference.name: paths_by_subject[subject]
+        reference.name: key
         for reference in file.schema.file.references
-        if reference.version == -1 and (subject := qualify(reference.subject, context)) in paths_by_subject
+        if reference.version == -1 and (key := qualify(reference.subject, context)) in keys
     }
 
 
 def _with_sibling(file: SubjectFile, name: str, target: SubjectFile) -> SubjectFile:
     """Put a file in the place of a wrapper's reference, so that the check sees what that reference is about to mean."""
-    resolved, paths = file.schema, {**file.referenced_paths, **target.referenced_paths, name: target.path}
+    resolved, subjects = file.schema, {**file.referenced_subjects, **target.referenced_subjects, name: target.key}
     references = {
         reference.name: reference for reference in (*target.schema.file.references, *resolved.file.references)
     }
-    remaining = tuple(reference for reference in references.values() if reference.name not in paths)
+    remaining = tuple(reference for reference in references.values() if reference.name not in subjects)
     siblings = {**resolved.siblings, **target.schema.siblings, name: target.schema.file}
     resolved = resolved._replace(file=resolved.file._replace(references=remaining), siblings=siblings)
-    return file._replace(schema=resolved, referenced_paths=paths)
+    return file._replace(schema=resolved, referenced_subjects=subjects)
 
 
 def _with_default_type(file: SubjectFile, schema_type: str | None) -> SubjectFile:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from compatgate_proxy.files import FileError
+from compatgate_proxy.schema_files.import_roots import ImportRoots
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
 from compatgate_proxy.schema_files.text import SchemaFile
 from compatgate_proxy.schema_files.trees import Tree
@@ -17,10 +18,12 @@ from compatgate_rules.schema import DEFAULT_TYPE
 class SchemaReader:
     """A reader that treats every tree alike, so that a file and its earlier versions can be compared."""
 
-    def __init__(self, schema_type: str | None, search_folders: Sequence[Path]) -> None:
+    def __init__(self, schema_type: str | None, search_folders: Sequence[Path], import_roots: ImportRoots) -> None:
         """References are looked for in and below `search_folders`."""
         self._schema_type = schema_type
         self._search_folders = search_folders
+        self._import_roots = import_roots
+        self._resolved: dict[tuple[Tree, Path], ResolvedSchema] = {}
         self._schema_cache = SchemaCache()
 
     def read_alone(self, tree: Tree, path: Path) -> SchemaFile:
@@ -29,7 +32,10 @@ class SchemaReader:
 
     def read(self, tree: Tree, path: Path) -> ResolvedSchema:
         """Read a schema with the files that it refers to."""
-        return resolve(tree, path, self._schema_type, self._search_folders)
+        if (tree, path) not in self._resolved:
+            resolved = resolve(tree, path, self._schema_type, self._search_folders, self._import_roots)
+            self._resolved[tree, path] = resolved
+        return self._resolved[tree, path]
 
     def validate(self, resolved: ResolvedSchema) -> None:
         """Raise `SchemaError` if the schema cannot be read even as leniently as a stored version is."""

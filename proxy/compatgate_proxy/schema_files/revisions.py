@@ -1,17 +1,23 @@
 """A git revision as a tree of files. Its files go by the paths that they would have on disk."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from compatgate_proxy.files import FileError
-from compatgate_proxy.schema_files.git import ask_git, list_with_git, repository_root, run_git
-from compatgate_proxy.schema_files.trees import Tree, may_be_schema
+from compatgate_proxy.schema_files.git import ask_git, list_with_git, read_objects, repository_root, run_git
+from compatgate_proxy.schema_files.trees import Disk, Tree, may_be_schema
 
 _SYMLINK_MODE = "120000"
 _MAX_SYMLINKS = 8
 _MAX_EARLIER_COMMITS = 20
+
+
+class _TreeEntry(NamedTuple):
+    mode: str
+    object_id: str
 
 
 class GitRevision(Tree):
@@ -20,18 +26,36 @@ class GitRevision(Tree):
         self.name = name
         self._root = repository_root(path_in_repository)
         self._tree_id = _tree_id_of(name, self._root)
+        self._disk = Disk(encoding)
+        self._blobs: dict[str, bytes] = {}
+        self._git_folders: dict[Path, Path] = {}
 
     def has(self, path: Path) -> bool:
-        return self._git_path(path) in self._file_modes
+        return self._git_path(path) in self._entries
 
     def content(self, path: Path) -> bytes:
         git_path = self._git_path(path)
         for _ in range(_MAX_SYMLINKS):
-            content = run_git(self._root, "cat-file", "blob", f"{self._tree_id}:{git_path}")
-            if self._file_modes.get(git_path) != _SYMLINK_MODE:
+            entry = self._entries.get(git_path)
+            content = self._blobs.get(entry.object_id) if entry else None
+            if content is None:
+                content = run_git(self._root, "cat-file", "blob", f"{self._tree_id}:{git_path}")
+            if entry is None or entry.mode != _SYMLINK_MODE:
                 return content
             git_path = os.path.normpath(Path(git_path).parent / os.fsdecode(content))
         raise FileError(f"{path}: too many symbolic links")
+
+    def trees_for_imports(self) -> Sequence[Tree]:
+        """A revision lacks the files that git ignores, those of submodules and those outside the repository.
+
+        Without them an old version would count as invalid, and the new one would be compared with nothing.
+        """
+        return [self, self._disk]
+
+    def read_ahead(self, paths: Iterable[Path]) -> None:
+        """Read many files with one call of git, which is much quicker than a call for each."""
+        ids = {self._entries[git_path].object_id for git_path in map(self._git_path, paths)} - self._blobs.keys()
+        self._blobs |= read_objects(self._root, sorted(ids))
 
     def moved_from(self, path: Path) -> Path | None:
         """Return the path that a file on disk had in this revision, if git takes the file to have been renamed."""
@@ -60,11 +84,14 @@ class GitRevision(Tree):
 
     def _list_files(self, folder: Path) -> list[Path]:
         prefix = f"{os.path.relpath(folder.resolve(), self._root.resolve())}/".removeprefix("./")
-        return [Path(git_path.removeprefix(prefix)) for git_path in self._file_modes if git_path.startswith(prefix)]
+        return [Path(git_path.removeprefix(prefix)) for git_path in self._entries if git_path.startswith(prefix)]
 
     def _git_path(self, path: Path) -> str:
         """Return the path from the repository's root. Only its folders are resolved, as the file may be a link."""
-        return os.path.relpath(path.parent.resolve() / path.name, self._root.resolve())
+        folder = path.parent
+        if folder not in self._git_folders:
+            self._git_folders[folder] = Path(os.path.relpath(folder.resolve(), self._root.resolve()))
+        return str(self._git_folders[folder] / path.name)
 
     def _disk_path(self, git_path: str) -> Path:
         return Path(os.path.relpath(self._root / git_path))
@@ -73,13 +100,14 @@ class GitRevision(Tree):
         return list_with_git(self._root, "diff", *options, self._tree_id, "--")
 
     @cached_property
-    def _file_modes(self) -> dict[str, str]:
-        """The mode of every file in the revision, by its path from the repository's root."""
-        modes = {}
+    def _entries(self) -> dict[str, _TreeEntry]:
+        """Every file in the revision, by its path from the repository's root."""
+        entries = {}
         for entry in list_with_git(self._root, "ls-tree", "-r", self._tree_id):
             mode_type_and_id, _, git_path = entry.partition("\t")
-            modes[git_path] = mode_type_and_id.split()[0]
-        return modes
+            mode, _, object_id = mode_type_and_id.split()
+            entries[git_path] = _TreeEntry(mode, object_id)
+        return entries
 
     @cached_property
     def _old_paths_of_renamed_files(self) -> dict[str, str]:

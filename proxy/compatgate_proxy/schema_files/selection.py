@@ -10,6 +10,7 @@ from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files import folders
 from compatgate_proxy.schema_files.git import repository_root
 from compatgate_proxy.schema_files.hook_base import hook_base
+from compatgate_proxy.schema_files.import_roots import ImportRoots
 from compatgate_proxy.schema_files.reader import SchemaReader
 from compatgate_proxy.schema_files.revisions import GitRevision
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
@@ -26,6 +27,7 @@ class ReadOptions(NamedTuple):
     encoding: str
     unsaved: Mapping[Path, str] | None = None
     """Texts that take the place of files on the disk."""
+    import_paths: Sequence[Path] = ()
 
 
 class Selection:
@@ -52,7 +54,7 @@ class Selection:
         if search_repository:
             with suppress(FileError):  # The files need not be in a repository.
                 search_folders.append(repository_root(paths[0]))
-        self.reader = SchemaReader(options.schema_type, search_folders)
+        self.reader = SchemaReader(options.schema_type, search_folders, ImportRoots(options.import_paths))
         self._schemas_by_revision: dict[GitRevision, list[Path]] = {}
 
     @cached_property
@@ -79,6 +81,8 @@ class Selection:
     def schemas_in(self, revision: GitRevision) -> list[Path]:
         """List the selected schemas that a revision has."""
         if revision not in self._schemas_by_revision:
+            for folder in filter(Path.is_dir, self._paths):
+                revision.read_ahead(revision.candidates_in(folder))
             self._schemas_by_revision[revision] = list(filter(revision.has, self._schema_paths(revision)))
         return self._schemas_by_revision[revision]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compatgate_proxy.files import FileError
+from compatgate_proxy.schema_files.import_roots import NO_IMPORT_ROOTS, ImportRoots
 from compatgate_proxy.schema_files.text import JSON_SUFFIXES, SchemaFile
 from compatgate_proxy.schema_files.trees import Tree
 from compatgate_rules import Schema
@@ -41,13 +42,19 @@ class ResolvedSchema(NamedTuple):
         return body
 
 
-def resolve(tree: Tree, path: Path, schema_type: str | None, search_folders: Sequence[Path] = ()) -> ResolvedSchema:
+def resolve(
+    tree: Tree,
+    path: Path,
+    schema_type: str | None,
+    search_folders: Sequence[Path] = (),
+    import_roots: ImportRoots = NO_IMPORT_ROOTS,
+) -> ResolvedSchema:
     """Read a schema, and find what it refers to in and below `search_folders`, or else the file's own folder."""
     file = tree.schema_file(path, schema_type)
     schema_type = file.schema.type or guess_type(file.schema.text)
     if file.references or schema_type is None or schema_type not in FORMATS:
         return ResolvedSchema(file, schema_type, {})
-    neighbours = _TreeNeighbours(tree, search_folders or [path.parent], schema_type)
+    neighbours = _TreeNeighbours(tree, search_folders or [path.parent], import_roots, schema_type)
     try:
         referenced = FORMATS[schema_type].files.referenced_files(file.as_source_file(), neighbours)
     except AmbiguousReferenceError as error:
@@ -59,7 +66,8 @@ def resolve(tree: Tree, path: Path, schema_type: str | None, search_folders: Seq
 class _TreeNeighbours:
     """The `Neighbours` through which a format looks at the files of a tree."""
 
-    def __init__(self, tree: Tree, search_folders: Sequence[Path], schema_type: str) -> None:
+    def __init__(self, tree: Tree, search_folders: Sequence[Path], import_roots: ImportRoots, schema_type: str) -> None:
+        self._import_roots = import_roots
         self._tree = tree
         self._search_folders = search_folders
         self._schema_type = schema_type
@@ -78,8 +86,10 @@ class _TreeNeighbours:
         return None
 
     def below_root(self, origin: SourceFile, path: str) -> SourceFile | None:
-        candidates = (folder / path for folder in Path(origin.path).parents)
-        return next((self._read(found, self._schema_type) for found in candidates if self._tree.has(found)), None)
+        for tree in self._tree.trees_for_imports():
+            if found := self._import_roots.find(tree, Path(origin.path), path, self._search_folders):
+                return self._read(found, self._schema_type, tree)
+        return None
 
     def with_suffix(self, suffixes: tuple[str, ...]) -> Iterator[SourceFile]:
         # The folders may overlap.
@@ -98,7 +108,7 @@ class _TreeNeighbours:
         # All subfolders are equally near, and each step up is farther than any of them.
         return 1 + steps.count("..")
 
-    def _read(self, path: Path, schema_type: str | None) -> SourceFile:
-        file = self._tree.schema_file(path, schema_type)
+    def _read(self, path: Path, schema_type: str | None, tree: Tree | None = None) -> SourceFile:
+        file = (tree or self._tree).schema_file(path, schema_type)
         self.files_read[str(path)] = file
         return file.as_source_file()

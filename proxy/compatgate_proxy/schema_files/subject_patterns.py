@@ -18,7 +18,7 @@ def subject_of(pattern: str, file: SchemaFile) -> str:
     subject = fill_in_path(pattern, file.path)
     name = schema_name(file)
     if name is None and "{name}" in pattern:
-        raise FileError(f"{file.path}: {{name}} needs a named record, or a title")
+        raise FileError(f"{file.path}: {{name}} needs a named record or message, or a title")
     return subject.replace("{name}", str(name))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from compatgate_proxy.files import FileError, decode, read_bytes
@@ -34,6 +34,10 @@ class Tree(ABC):
             candidates = [folder / path for path in self._list_files(folder) if may_be_schema(path)]
             self._candidates_by_folder[folder] = sorted(candidates)
         return self._candidates_by_folder[folder]
+
+    def trees_for_imports(self) -> Sequence["Tree"]:
+        """List the trees in which this one's imports are looked for, in order."""
+        return [self]
 
     @abstractmethod
     def has(self, path: Path) -> bool: ...

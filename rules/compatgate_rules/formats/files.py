@@ -83,5 +83,11 @@ class FileSupport(Protocol):
         A reference that no file answers is left out, so that parsing the schema reports it.
         """
 
+    def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
+        """List the references that Confluent's serializers send with the schema: each one's subject, by its name.
+
+        Return None if they choose no subjects in this format. Even an indirect reference is then listed.
+        """
+
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         """Make a locator for a schema and the files that `referenced_files` found for it."""

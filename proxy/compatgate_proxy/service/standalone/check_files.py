@@ -86,7 +86,9 @@ class FileCheck:
             request.paths,
             request.revisions,
             request.subject_pattern,
-            ReadOptions(request.inputs.schema_type, request.inputs.encoding, request.unsaved),
+            ReadOptions(
+                request.inputs.schema_type, request.inputs.encoding, request.unsaved, request.inputs.import_paths
+            ),
             # Files given by --against may be other versions in the same repository, which define the same names.
             search_repository=bool(request.revisions or request.inputs.registry),
         )

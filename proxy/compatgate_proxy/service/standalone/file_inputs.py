@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from compatgate_proxy.files import FileError
+from compatgate_proxy.schema_files.import_roots import ImportRoots
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_rules import Policy, Schema
@@ -49,6 +50,8 @@ class CheckInputBuilder:
     today: date
     normalize: bool = False
     """Whether the producer asks the registry to normalize its schemas."""
+    import_paths: Sequence[Path] = ()
+    """The root folders of imports, in the order in which they are searched."""
 
     def build(self, new: ResolvedSchema, subject: str, history: Sequence[ResolvedSchema] | None = None) -> CheckInput:
         """Build an input whose history has no semantic versions yet. `history` takes the place of `against`."""
@@ -56,12 +59,16 @@ class CheckInputBuilder:
             source = registry_inputs.RegistryInputs(self._build_from_schemas, self.compatibility, self.normalize)
             return self.registry(lambda reader: source.read(reader, new, qualify(subject)))
         if history is None:
-            history = [resolve(Disk(self.encoding), path, self.schema_type) for path in self.against]
+            history = [self._read_earlier(path, Path(new.file.path)) for path in self.against]
         for version in (new, *history):
             if version.file.references:
                 path = version.file.path
                 raise FileError(f"{path}: its references name a registry's subjects, so it needs --registry")
         return self._build_from_schemas(new.schema, [version.schema for version in history], subject)
+
+    def _read_earlier(self, path: Path, new_path: Path) -> ResolvedSchema:
+        import_roots = ImportRoots(self.import_paths).for_earlier_version(path, new_path)
+        return resolve(Disk(self.encoding), path, self.schema_type, import_roots=import_roots)
 
     def _build_from_schemas(self, new: Schema, history: Sequence[Schema], subject: str) -> CheckInput:
         *typed_history, typed_new = with_types([*history, new])

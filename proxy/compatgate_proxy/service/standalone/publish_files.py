@@ -43,14 +43,14 @@ class PublishStopped(Exception):
 
 def publish_files(plan: PublishPlan, registry: RegistrySession, *, normalize: bool) -> Iterator[PublishedFile]:
     """Register each file that is not stored yet, and yield every file as soon as it is."""
-    versions: dict[Path, SubjectVersion] = {}
+    versions: dict[str, SubjectVersion] = {}
     for planned in plan.files:
         if planned.stored:
             published = PublishedFile(planned, planned.stored, planned.result.verdict.version)
         else:
             schema = with_references(planned.file, versions)
             published = registry(partial(_register_or_stop, planned=planned, schema=schema, normalize=normalize))
-        versions[planned.file.path] = published.stored
+        versions[planned.file.key] = published.stored
         yield published
 
 

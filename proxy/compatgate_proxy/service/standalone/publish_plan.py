@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import orjson
@@ -49,24 +48,23 @@ def plan_publishing(request: FileCheckRequest, registry: RegistrySession) -> Pub
     files, errors = publishing_order(check.selection)
     unreadable = [UnreadableFile.of(path, error) for path, error in errors.items()]
     planned = []
-    versions: dict[Path, SubjectVersion] = {}
-    files_by_path = {file.path: file for file in files}
-    for file in map(files_by_path.__getitem__, request.progress(list(files_by_path))):
+    versions: dict[str, SubjectVersion] = {}
+    for _, file in zip(request.progress([file.path for file in files]), files, strict=True):
         result, stored = _judge(check, registry, file, versions, normalize=request.inputs.normalize)
         if isinstance(result, UnreadableFile):
             unreadable.append(result)
             continue
         planned.append(PlannedFile(file, result, stored))
         if stored:
-            versions[file.path] = stored
+            versions[file.key] = stored
     return PublishPlan(planned, unreadable, check.notes)
 
 
-def with_references(file: SubjectFile, versions: Mapping[Path, SubjectVersion]) -> ResolvedSchema:
+def with_references(file: SubjectFile, versions: Mapping[str, SubjectVersion]) -> ResolvedSchema:
     """Return the schema as a registry takes it, with the versions of its sibling files in place of the files."""
     references = tuple(
-        Reference(name=name, subject=versions[path].subject, version=versions[path].number)
-        for name, path in file.referenced_paths.items()
+        Reference(name=name, subject=versions[key].subject, version=versions[key].number)
+        for name, key in file.referenced_subjects.items()
     )
     schema_file = file.schema.file
     return file.schema._replace(file=schema_file._replace(references=schema_file.references + references), siblings={})
@@ -91,17 +89,17 @@ def _judge(
     check: FileCheck,
     registry: RegistrySession,
     file: SubjectFile,
-    versions: Mapping[Path, SubjectVersion],
+    versions: Mapping[str, SubjectVersion],
     *,
     normalize: bool,
 ) -> tuple[FileResult, SubjectVersion | None]:
     """Judge a file, and find the version that holds it, if there is one."""
     path, subject = file.path, file.subject
     result = as_files = check.judge(path, file.schema, subject)
-    if versions.keys() >= set(file.referenced_paths.values()):
+    if versions.keys() >= set(file.referenced_subjects.values()):
         # The very request is known by now, so the registry can look it up and run its own check on it.
         schema = with_references(file, versions)
-        if file.referenced_paths:
+        if file.referenced_subjects:
             result = check.judge(path, schema, subject)
         if isinstance(result, JudgedFile) and isinstance(as_files, JudgedFile):
             result = replace(result, positions=as_files.positions)
@@ -110,7 +108,7 @@ def _judge(
         ):
             return result, stored
     # A producer may have registered the same schema with these files inlined, or under other subjects.
-    if file.referenced_paths and _may_be_stored(as_files):
+    if file.referenced_subjects and _may_be_stored(as_files):
         stored = registry(lambda reader: _find_by_fingerprint(reader, file))
         if stored:
             return as_files, stored

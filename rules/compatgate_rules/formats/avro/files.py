@@ -46,6 +46,9 @@ class AvroFiles:
         add_files_used_by(file)
         return files_by_name
 
+    def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
+        return None
+
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         return _AvroLocator(file, referenced_files)
 

@@ -57,6 +57,9 @@ class JsonSchemaFiles:
                     raise AmbiguousReferenceError(f"{user.path}: {show(ref.written)} would name both {both}")
         return {uri.removeprefix(BASE): target for uri, target in files_by_uri.items()}
 
+    def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
+        return None
+
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         return _JsonSchemaLocator(file, referenced_files)
 

@@ -55,6 +55,9 @@ class ProtobufFiles:
                     )
         return files_by_import
 
+    def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
+        return {path: path for path in _imported_paths(file.text)}
+
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         return locator.ProtobufLocator(file, referenced_files)
 
