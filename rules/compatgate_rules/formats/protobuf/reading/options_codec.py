@@ -1,0 +1,219 @@
+"""Converts options between plain values, as text gives them, and the bytes that a descriptor holds.
+
+A field whose type is not known is kept under a name such as `(unknown_field_50001)`, with its bytes in hexadecimal.
+That is valid in text too, and it is encoded as the same bytes again.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from compatgate_rules.errors import LimitError
+from compatgate_rules.formats.protobuf.reading import wire
+from compatgate_rules.formats.protobuf.reading.definitions import (
+    Definition,
+    EnumConstant,
+    EnumDefinition,
+    FieldDefinition,
+    FileDefinition,
+    LinkedSchema,
+    MessageDefinition,
+    Options,
+    OptionValue,
+)
+from compatgate_rules.formats.protobuf.reading.known_options import known_options
+from compatgate_rules.formats.protobuf.reading.wire import WireError, WireField, WireType
+
+_UNKNOWN_FIELD = re.compile(r"\(?unknown_field_([0-9]{1,9})\)?")
+_DEEPEST_VALUE = 100
+"""The nesting at which the protobuf runtimes stop."""
+
+
+class OptionHolder(NamedTuple):
+    """A file or a definition, with what is needed to read its options."""
+
+    owner: FileDefinition | Definition
+    kind: str
+    """The message that holds its options in a descriptor, such as `FieldOptions`."""
+    scope: str
+    """The package or the message in which the name of a custom option is looked up first."""
+
+
+def option_holders(file: FileDefinition) -> Iterator[OptionHolder]:
+    yield OptionHolder(file, "FileOptions", file.package)
+    for service in file.services:
+        yield OptionHolder(service, "ServiceOptions", file.package)
+        yield from (OptionHolder(method, "MethodOptions", file.package) for method in service.methods)
+    for container, scope in scopes_of(file):
+        yield from (OptionHolder(extension, "FieldOptions", scope) for extension in container.extensions)
+        for enum in container.enums:
+            yield OptionHolder(enum, "EnumOptions", scope)
+            yield from (OptionHolder(value, "EnumValueOptions", scope) for value in enum.values)
+        if isinstance(container, MessageDefinition):
+            yield OptionHolder(container, "MessageOptions", scope)
+            yield from (OptionHolder(field, "FieldOptions", scope) for field in container.fields)
+            yield from (OptionHolder(oneof, "OneofOptions", scope) for oneof in container.oneofs)
+
+
+def scopes_of(file: FileDefinition) -> list[tuple[FileDefinition | MessageDefinition, str]]:
+    """List the file with its package, and every message with its full name."""
+    scopes: list[tuple[FileDefinition | MessageDefinition, str]] = [(file, file.package)]
+    for container, scope in scopes:
+        scopes += [(message, f"{scope}.{message.name}".lstrip(".")) for message in container.messages]
+    return scopes
+
+
+class OptionsCodec:
+    """Knows the standard options, those in `known_options.py`, and those that a schema and its references declare."""
+
+    def __init__(self, linked: LinkedSchema | None = None, max_depth: int = _DEEPEST_VALUE) -> None:
+        self._max_depth = min(max_depth, _DEEPEST_VALUE)
+        self._named: dict[tuple[str, str], FieldDefinition] = {}
+        self._numbered: dict[tuple[str, int], tuple[str, FieldDefinition]] = {}
+        for extendee, name, field in (*known_options().extensions, *_declared_extensions(linked)):
+            self._named[extendee, name] = field
+            self._numbered[extendee, field.number] = name, field
+
+    def decode(self, data: bytes, kind: str) -> Options:
+        """Read an options message, such as `FieldOptions`. Raise `WireError` if it is malformed."""
+        return self._decode_message(data, known_options().messages[kind], 0)
+
+    def encode(self, options: Options, kind: str, scope: str) -> tuple[bytes, Options]:
+        """Return the encoded options, and those that cannot be encoded because no type is known that suits them."""
+        message = known_options().messages[kind]
+        encoded, left_over = [], {}
+        for key, value in options.items():
+            try:
+                encoded.append(self._encode_member(key, value, message, scope))
+            except WireError:
+                left_over[key] = value
+        return b"".join(encoded), left_over
+
+    def respelled(self, options: Options, kind: str, scope: str) -> Options:
+        """Give options the full names and the values that they have when they are read from a descriptor."""
+        encoded, left_over = self.encode(options, kind, scope)
+        return self.decode(encoded, kind) | left_over
+
+    def _decode_message(self, data: bytes, message: MessageDefinition, depth: int) -> Options:
+        if depth > self._max_depth:
+            raise LimitError(f"an option's value is nested more than {self._max_depth} levels deep (limit max-depth)")
+        by_number: dict[int, list[WireField]] = {}
+        for wire_field in wire.wire_fields(data):
+            by_number.setdefault(wire_field.number, []).append(wire_field)
+        members: Options = {}
+        for number, wire_fields in sorted(by_number.items()):
+            if found := self._field_numbered(number, message):
+                with suppress(WireError):  # Another option than the known one may have this number.
+                    if values := self._decode_values(wire_fields, found[1], depth):
+                        members[found[0]] = values if len(values) > 1 else values[0]
+                    continue
+            key = f"unknown_field_{number}" if depth else f"(unknown_field_{number})"
+            members[key] = b"".join(wire_field.whole for wire_field in wire_fields).hex()
+        return members
+
+    def _field_numbered(self, number: int, message: MessageDefinition) -> tuple[str, FieldDefinition] | None:
+        if field := next((field for field in message.fields if field.number == number), None):
+            return field.name, field
+        if extension := self._numbered.get((message.full_name, number)):
+            return f"({extension[0]})", extension[1]
+        return None
+
+    def _decode_values(self, wire_fields: list[WireField], field: FieldDefinition, depth: int) -> list[OptionValue]:
+        is_repeated, target, wire_type = field.label == "repeated", field.target, _wire_type(field)
+        payloads: list[bytes] = []
+        for wire_field in wire_fields:
+            if wire_field.wire_type == wire_type:
+                payloads.append(wire_field.payload)
+            elif is_repeated and wire_field.wire_type == WireType.LENGTH:
+                payloads += wire.packed_items(wire_field.payload, wire_type)
+            else:
+                raise WireError("the wire type does not suit the field")
+        if isinstance(target, MessageDefinition):
+            merged = payloads if is_repeated else [b"".join(payloads)]
+            messages = [self._decode_message(payload, target, depth + 1) for payload in merged]
+            if target.is_map_entry:  # A map has no order, and the last value for a key counts.
+                by_key = {repr(entry.get("key")): entry for entry in messages}
+                return [by_key[key] for key in sorted(by_key)]
+            return list(messages)
+        if not is_repeated:
+            is_zero = not payloads[-1] if wire_type == WireType.LENGTH else not any(payloads[-1])
+            payloads = [] if is_zero and not field.has_presence else payloads[-1:]
+        if target is None:
+            return [wire.decode_scalar(field.type_name, payload) for payload in payloads]
+        numbers = [wire.decode_scalar("int32", payload) for payload in payloads]
+        return [next((EnumConstant(value.name) for value in target.values if value.number == number), number) for number in numbers]
+
+    def _encode_member(self, key: str, value: OptionValue, message: MessageDefinition, scope: str) -> bytes:
+        field = self._field_named(key, message, scope)
+        if field is None:
+            return _unknown_bytes(key, value)
+        values = value if isinstance(value, list) else [value]
+        if len(values) != 1 and field.label != "repeated" and not isinstance(field.target, MessageDefinition):
+            raise WireError("the field takes one value")
+        wire_type = _wire_type(field)
+        return b"".join(wire.encode_field(field.number, wire_type, self._payload(item, field, scope)) for item in values)
+
+    def _field_named(self, key: str, message: MessageDefinition, scope: str) -> FieldDefinition | None:
+        if not key.startswith("("):
+            # Text names a group by its type, and its field has that name in lower case.
+            return next((field for field in message.fields if field.name == (key.lower() if field.is_group else key)), None)
+        name = key[1:-1]
+        parts = scope.split(".")
+        names = (".".join([*parts[:length], name]).lstrip(".") for length in range(len(parts), -1, -1))
+        return next(filter(None, (self._named.get((message.full_name, full_name)) for full_name in names)), None)
+
+    def _payload(self, value: OptionValue, field: FieldDefinition, scope: str) -> bytes:
+        if isinstance(field.target, MessageDefinition):
+            if not isinstance(value, dict):
+                raise WireError("the value is not a message")
+            return b"".join(self._encode_member(key, member, field.target, scope) for key, member in value.items())
+        if isinstance(field.target, EnumDefinition):
+            number = next((symbol.number for symbol in field.target.values if symbol.name == value), value)
+            return wire.encode_scalar("int32", number)
+        return wire.encode_scalar(field.type_name, value)
+
+
+def resolve_options(linked: LinkedSchema, files: list[FileDefinition], max_depth: int) -> None:
+    """Read the custom options of these linked files by their declarations, so that text and descriptor agree.
+
+    This decodes what a descriptor had as unknown fields, and gives an option in text its full name.
+    """
+    codec = None
+    for file in files:
+        for owner, kind, scope in option_holders(file):
+            if owner.options and not all(_is_plain(key, value) for key, value in owner.options.items()):
+                codec = codec or OptionsCodec(linked, max_depth)
+                owner.options = codec.respelled(owner.options, kind, scope)
+
+
+def _is_plain(key: str, value: OptionValue) -> bool:
+    """Recognise the most common options, which mean the same however they are spelt. Skipping them saves time."""
+    return not key.startswith("(") or (key.startswith("(confluent.") and isinstance(value, dict))
+
+
+def _declared_extensions(linked: LinkedSchema | None) -> Iterator[tuple[str, str, FieldDefinition]]:
+    if linked is None or not linked.extensions:
+        return
+    extendees = {field: message.full_name for message, fields in linked.extensions.items() for field in fields}
+    for file in (*linked.imports.values(), linked.file):
+        for container, scope in scopes_of(file):
+            # Clients send older copies of Confluent's options, which must not change how they are read.
+            for field in container.extensions if scope != "confluent" else ():
+                if field in extendees:
+                    yield extendees[field], f"{scope}.{field.name}".lstrip("."), field
+
+
+def _wire_type(field: FieldDefinition) -> WireType:
+    if isinstance(field.target, MessageDefinition):
+        return WireType.START_GROUP if field.is_delimited else WireType.LENGTH
+    return WireType.VARINT if field.target else wire.wire_type_of(field.type_name)
+
+
+def _unknown_bytes(key: str, value: OptionValue) -> bytes:
+    if (match := _UNKNOWN_FIELD.fullmatch(key)) and isinstance(value, str):
+        with suppress(ValueError):
+            data = bytes.fromhex(value)
+            if {wire_field.number for wire_field in wire.wire_fields(data)} == {int(match[1])}:
+                return data
+    raise WireError("no such option is known")
