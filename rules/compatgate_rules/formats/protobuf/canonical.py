@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.base import RegistryText
+from compatgate_rules.formats.json_based import DEEPEST_STORED
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.normalization import in_printed_order, normalize
 from compatgate_rules.formats.protobuf.reading import wire
@@ -56,7 +57,7 @@ def lookup_text(schema: Schema) -> str:
 
 def registry_text(text: str) -> RegistryText:
     """Store a descriptor as text, which every client reads. The identity is what was sent, as in release 0.1.0."""
-    file = read_file(text, DEEPEST_WRITTEN)
+    file = read_file(text, DEEPEST_STORED)
     return RegistryText(write_text(file) if is_descriptor(text) else text, text)
 
 
@@ -89,7 +90,7 @@ class _Layout:
 
 def _load(schema: Schema) -> LinkedSchema:
     """The limits that operators set are applied by the gate, and must not change a fingerprint."""
-    return load(schema, ParseOptions(False, (), Limits(DEEPEST_WRITTEN, sys.maxsize)))
+    return load(schema, ParseOptions(False, (), Limits(DEEPEST_STORED, sys.maxsize)))
 
 
 class _Outliner:
@@ -113,7 +114,10 @@ class _Outliner:
             self._options(file.options, "FileOptions", file.package),
             self._declarations(file, file.package),
             [self._service(service, file.package) for service in file.services],
-            [self._type(each, homes[each]) for each in sorted(self._reachable_types(), key=lambda each: each.full_name)],
+            [
+                self._type(each, homes[each])
+                for each in sorted(self._reachable_types(), key=lambda each: each.full_name)
+            ],
         ]
         return json.dumps(outline, separators=(",", ":"))
 
@@ -147,8 +151,8 @@ class _Outliner:
         return [names, self._extensions(container.extensions, scope)]
 
     def _extensions(self, extensions: Iterable[FieldDefinition], scope: str) -> _Outline:
-        outlines = [(_name_of(each.extended), each.number, self._field(each, scope)) for each in extensions]
-        return list(sorted(outlines, key=lambda outline: outline[:2]))
+        ordered = sorted(extensions, key=lambda each: (_name_of(each.extended), each.number))
+        return [(_name_of(each.extended), self._field(each, scope)) for each in ordered]
 
     def _type(self, definition: MessageDefinition | EnumDefinition, home: FileDefinition) -> _Outline:
         features = {key: value for key, value in home.options.items() if key == "features"}

@@ -31,7 +31,9 @@ def with_tag_edits(text: str, edits: Sequence[TagEdit]) -> str:
         if entity := parts.get(edit.entity_path.removeprefix(".")):
             named: list[OptionValue] = [tag for tag in edit.tags if isinstance(tag, str)]
             tags = _tags_of(entity)
-            has_changed |= _set_tags(entity, [tag for tag in tags if tag not in named] if edit.removes else tags + named)
+            has_changed |= _set_tags(
+                entity, [tag for tag in tags if tag not in named] if edit.removes else tags + named
+            )
     return write_text(file) if has_changed else text
 
 

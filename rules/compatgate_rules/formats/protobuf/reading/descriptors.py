@@ -25,18 +25,27 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     ProtoImport,
     ServiceDefinition,
 )
+from compatgate_rules.formats.protobuf.reading.names import usual_json_name
+from compatgate_rules.formats.protobuf.reading.option_values import as_float32
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
 from compatgate_rules.formats.protobuf.reading.parser import parse_text
 from compatgate_rules.formats.protobuf.writing.literals import literal
-from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.text.wording import show
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _DOTTED_NAME = re.compile(rf"\.?{_NAME.pattern}(\.{_NAME.pattern})*")
 _BYTES_LITERAL = re.compile(r"""(?:[^\\]|\\(?:[abfnrtv\\'"]|[0-3][0-7]{2}|[0-7]{1,2}(?![0-7])|x[0-9a-fA-F]{2}))*+""")
 _EDITIONS = {pb.EDITION_2023: "2023", pb.EDITION_2024: "2024"}
-_SYNTAXES: dict[str, Literal["proto2", "proto3", "editions"]] = {"": "proto2", "proto2": "proto2", "proto3": "proto3", "editions": "editions"}
-_VISIBILITIES: dict[int, Literal["", "export", "local"]] = {pb.VISIBILITY_EXPORT: "export", pb.VISIBILITY_LOCAL: "local"}
+_SYNTAXES: dict[str, Literal["proto2", "proto3", "editions"]] = {
+    "": "proto2",
+    "proto2": "proto2",
+    "proto3": "proto3",
+    "editions": "editions",
+}
+_VISIBILITIES: dict[int, Literal["", "export", "local"]] = {
+    pb.VISIBILITY_EXPORT: "export",
+    pb.VISIBILITY_LOCAL: "local",
+}
 _UNINTERPRETED = "(unknown_field_999)"
 _Field = pb.FieldDescriptorProto
 
@@ -96,7 +105,12 @@ class _DescriptorReader:
             raise LimitError(f"it is nested more than {self._max_depth} levels deep (limit max-depth)")
         options = self._options(proto.options)
         fields = [self._field(field, _oneof_of(field, proto)) for field in proto.field]
-        made_up = {field.oneof_index for field in proto.field if field.proto3_optional and field.HasField("oneof_index")}
+        is_map_entry = options.pop("map_entry", False) is True
+        for field in fields if is_map_entry and self._syntax == "proto2" else ():
+            field.label = "" if field.label == "optional" else field.label
+        made_up = {
+            field.oneof_index for field in proto.field if field.proto3_optional and field.HasField("oneof_index")
+        }
         used = {field.oneof for field in fields}
         oneofs = [
             OneofDefinition(name=_name(oneof.name), options=self._options(oneof.options))
@@ -108,7 +122,7 @@ class _DescriptorReader:
         return MessageDefinition(
             name=_name(proto.name),
             visibility=_VISIBILITIES.get(proto.visibility, ""),
-            is_map_entry=options.pop("map_entry", False) is True,
+            is_map_entry=is_map_entry,
             options=options,
             fields=fields,
             oneofs=oneofs,
@@ -191,7 +205,11 @@ def _option_statement(option: pb.UninterpretedOption) -> str:
     parts = [(_name(part.name_part, _DOTTED_NAME), part.is_extension) for part in option.name]
     name = ".".join(f"({part})" if is_extension else part for part, is_extension in parts)
     values = [
-        f"{{{_text(value)}\n}}" if field.name == "aggregate_value" else _name(value) if field.name == "identifier_value" else literal(value)
+        f"{{{_text(value)}\n}}"
+        if field.name == "aggregate_value"
+        else _name(value)
+        if field.name == "identifier_value"
+        else literal(value)
         for field, value in option.ListFields()
         if field.name != "name"
     ]
@@ -226,7 +244,7 @@ def _default(field: _Field, type_name: str) -> OptionValue:
         if type_name == "bool":
             return {"true": True, "false": False}[text]
         if type_name in ("float", "double"):
-            return float(text)
+            return as_float32(float(text)) if type_name == "float" else float(text)
         if type_name not in SCALAR_TYPES:
             return EnumConstant(_name(text))
         if type_name != "bytes":
@@ -252,5 +270,7 @@ def _text(value: str | bytes) -> str:
 def _name(value: str | bytes, pattern: re.Pattern[str] = _NAME) -> str:
     name = _text(value)
     if not pattern.fullmatch(name):
-        raise SchemaError(f"the descriptor has the invalid name {show(name)}" if name else "the descriptor lacks a name")
+        raise SchemaError(
+            f"the descriptor has the invalid name {show(name)}" if name else "the descriptor lacks a name"
+        )
     return name

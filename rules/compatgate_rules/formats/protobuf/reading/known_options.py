@@ -76,7 +76,9 @@ _NUMBER_TYPES = "float double int32 int64 uint32 uint64 sint32 sint64 fixed32 fi
 _COMPARISONS = "const=1:{0} lt=2:{0} lte=3:{0} gt=4:{0} gte=5:{0} in=6:*{0} not_in=7:*{0}"
 _TIME_COMPARISONS = "const=2:{0} lt=3:{0} lte=4:{0} gt=5:{0} gte=6:{0}"
 _SHARED_RULES = {
-    "FieldRules": " ".join(f"{kind}={number}:{kind.title()}Rules" for number, kind in enumerate(_NUMBER_TYPES.split(), 1))
+    "FieldRules": " ".join(
+        f"{kind}={number}:{kind.title()}Rules" for number, kind in enumerate(_NUMBER_TYPES.split(), 1)
+    )
     + """ bool=13:BoolRules string=14:StringRules bytes=15:BytesRules enum=16:EnumRules repeated=18:RepeatedRules
         map=19:MapRules any=20:AnyRules duration=21:DurationRules timestamp=22:TimestampRules""",
     **{f"{kind.title()}Rules": _COMPARISONS.format(kind) for kind in _NUMBER_TYPES.split()},
@@ -96,7 +98,8 @@ _SHARED_RULES = {
     "TimestampRules": _TIME_COMPARISONS.format("Timestamp") + " lt_now=7:bool gt_now=8:bool within=9:Duration",
 }
 _PROTOVALIDATE = {
-    "FieldRules": "cel=23:*Rule required=25:bool ignore=27:Ignore field_mask=28:FieldMaskRules cel_expression=29:*string",
+    "FieldRules": """cel=23:*Rule required=25:bool ignore=27:Ignore field_mask=28:FieldMaskRules
+        cel_expression=29:*string""",
     **{f"{kind.title()}Rules": f"example=8:*{kind}" for kind in _NUMBER_TYPES.split()},
     "FloatRules": "finite=8:bool example=9:*float",
     "DoubleRules": "finite=8:bool example=9:*double",
@@ -176,7 +179,9 @@ def known_options() -> KnownOptions:
         for extendee, listing in listings.items()
         for field in _fields(listing, packages[package])
     ]
-    return KnownOptions({name: type_ for name, type_ in standard.items() if isinstance(type_, MessageDefinition)}, extensions)
+    return KnownOptions(
+        {name: type_ for name, type_ in standard.items() if isinstance(type_, MessageDefinition)}, extensions
+    )
 
 
 def _package(package: str, imported: _Types, enums: dict[str, str], *tables: dict[str, str]) -> _Types:

@@ -9,6 +9,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
 from compatgate_rules.formats.protobuf.reading.imports import FileSet
+from compatgate_rules.formats.protobuf.reading.options_codec import resolve_options
 from compatgate_rules.formats.protobuf.reading.source import looks_like_protobuf, read_file
 from compatgate_rules.formats.protobuf.reading.validation.file import validate
 from compatgate_rules.schema import Schema
@@ -25,6 +26,8 @@ def load(schema: Schema, options: ParseOptions) -> LinkedSchema:
     linked = LinkedSchema(file, {imported.name: imported for imported in ordered[:-1]}, _extensions_in(ordered))
     if faults.strict:
         validate(linked, faults)
+    referenced = [imported for imported in ordered[:-1] if imported.name in schema.references]
+    resolve_options(linked, [*referenced, file], options.limits.max_depth)
     return linked
 
 

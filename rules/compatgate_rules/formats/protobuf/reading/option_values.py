@@ -66,7 +66,7 @@ class OptionReader:
             field.default = value = self._scalar(_WORDS)
             if field.type_name in ("float", "double") and isinstance(value, int | float) and type(value) is not bool:
                 number = math.copysign(value, -1 if is_negative else 1)
-                field.default = _as_float32(number) if field.type_name == "float" else number
+                field.default = as_float32(number) if field.type_name == "float" else number
 
     def _read_assignment(self, options: Options) -> None:
         path = self._path()
@@ -158,7 +158,7 @@ def _add(options: Options, key: str, value: OptionValue) -> None:
         options[key] = value if earlier is None else [earlier, value]
 
 
-def _as_float32(number: float) -> float:
+def as_float32(number: float) -> float:
     """Round as protoc does when it writes a `float` default, so that a text and its descriptor agree."""
     rounded = c_float(number).value
     short = float(f"{rounded:.6g}")

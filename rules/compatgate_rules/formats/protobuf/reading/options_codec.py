@@ -142,7 +142,10 @@ class OptionsCodec:
         if target is None:
             return [wire.decode_scalar(field.type_name, payload) for payload in payloads]
         numbers = [wire.decode_scalar("int32", payload) for payload in payloads]
-        return [next((EnumConstant(value.name) for value in target.values if value.number == number), number) for number in numbers]
+        return [
+            next((EnumConstant(value.name) for value in target.values if value.number == number), number)
+            for number in numbers
+        ]
 
     def _encode_member(self, key: str, value: OptionValue, message: MessageDefinition, scope: str) -> bytes:
         field = self._field_named(key, message, scope)
@@ -152,12 +155,16 @@ class OptionsCodec:
         if len(values) != 1 and field.label != "repeated" and not isinstance(field.target, MessageDefinition):
             raise WireError("the field takes one value")
         wire_type = _wire_type(field)
-        return b"".join(wire.encode_field(field.number, wire_type, self._payload(item, field, scope)) for item in values)
+        return b"".join(
+            wire.encode_field(field.number, wire_type, self._payload(item, field, scope)) for item in values
+        )
 
     def _field_named(self, key: str, message: MessageDefinition, scope: str) -> FieldDefinition | None:
         if not key.startswith("("):
             # Text names a group by its type, and its field has that name in lower case.
-            return next((field for field in message.fields if field.name == (key.lower() if field.is_group else key)), None)
+            return next(
+                (field for field in message.fields if field.name == (key.lower() if field.is_group else key)), None
+            )
         name = key[1:-1]
         parts = scope.split(".")
         names = (".".join([*parts[:length], name]).lstrip(".") for length in range(len(parts), -1, -1))
@@ -195,13 +202,12 @@ def _is_plain(key: str, value: OptionValue) -> bool:
 def _declared_extensions(linked: LinkedSchema | None) -> Iterator[tuple[str, str, FieldDefinition]]:
     if linked is None or not linked.extensions:
         return
-    extendees = {field: message.full_name for message, fields in linked.extensions.items() for field in fields}
     for file in (*linked.imports.values(), linked.file):
         for container, scope in scopes_of(file):
             # Clients send older copies of Confluent's options, which must not change how they are read.
             for field in container.extensions if scope != "confluent" else ():
-                if field in extendees:
-                    yield extendees[field], f"{scope}.{field.name}".lstrip("."), field
+                if field.extended:
+                    yield field.extended.full_name, f"{scope}.{field.name}".lstrip("."), field
 
 
 def _wire_type(field: FieldDefinition) -> WireType:

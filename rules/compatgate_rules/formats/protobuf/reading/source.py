@@ -44,6 +44,10 @@ def looks_like_protobuf(text: str) -> bool:
         return False
 
 
+def is_descriptor(text: str) -> bool:
+    return _decoded(text) is not None
+
+
 def _decoded(text: str) -> bytes | None:
     match = _BASE64.fullmatch(text)
     digits = "".join(match[1].split()) if match else ""

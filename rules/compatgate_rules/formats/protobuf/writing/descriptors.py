@@ -61,7 +61,6 @@ class _DescriptorWriter:
         self._linked = linked
         self._file = file
         self._codec = OptionsCodec(linked)
-        self._extendees = {field: message for message, fields in linked.extensions.items() for field in fields}
         self._used_types: set[TypeDefinition] = set()
 
     def write(self) -> pb.FileDescriptorProto:
@@ -94,7 +93,9 @@ class _DescriptorWriter:
                 modifiers[path] = ""
         for path, modifier in modifiers.items():
             if modifier in ("public", "weak"):
-                (proto.public_dependency if modifier == "public" else proto.weak_dependency).append(len(proto.dependency))
+                (proto.public_dependency if modifier == "public" else proto.weak_dependency).append(
+                    len(proto.dependency)
+                )
             (proto.option_dependency if modifier == "option" else proto.dependency).append(path)
 
     def _message(self, message: MessageDefinition, proto: pb.DescriptorProto) -> None:
@@ -148,7 +149,7 @@ class _DescriptorWriter:
             proto.type = _Field.TYPE_ENUM if isinstance(field.target, EnumDefinition) else message_type
             proto.type_name = self._name_of(field.target)
         if field.extendee is not None:
-            proto.extendee = self._name_of(self._extendees[field]) if field in self._extendees else field.extendee
+            proto.extendee = self._name_of(field.extended) if field.extended else field.extendee
         if is_proto3 and field.label == "optional":
             proto.proto3_optional = True
         if field.default is not None and not is_proto3:

@@ -29,7 +29,9 @@ def literal(value: OptionValue) -> str:
 
 def members(message: dict[str, OptionValue]) -> str:
     """Write a message without its braces. Inside them, the name of an extension has square brackets."""
-    return ", ".join(f"{f'[{key[1:-1]}]' if key.startswith('(') else key}: {literal(value)}" for key, value in message.items())
+    return ", ".join(
+        f"{f'[{key[1:-1]}]' if key.startswith('(') else key}: {literal(value)}" for key, value in message.items()
+    )
 
 
 def escaped_bytes(value: bytes) -> str:

@@ -71,7 +71,11 @@ def _restate_file(file: FileDefinition, proto: pb.FileDescriptorProto, wrapped: 
         proto.package = _identifier(file.package)
     scopes: list[_Scope] = [(file, proto)]
     for container, container_proto in scopes:
-        nested = container_proto.message_type if isinstance(container_proto, pb.FileDescriptorProto) else container_proto.nested_type
+        nested = (
+            container_proto.message_type
+            if isinstance(container_proto, pb.FileDescriptorProto)
+            else container_proto.nested_type
+        )
         for message, message_proto in zip(container.messages, nested, strict=True):
             _restate_message(message, message_proto, wrapped)
             scopes.append((message, message_proto))

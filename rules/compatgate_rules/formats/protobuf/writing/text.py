@@ -17,6 +17,9 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.names import map_entry_name
 from compatgate_rules.formats.protobuf.writing.literals import literal
 
+DEEPEST_WRITTEN = 200
+"""The nesting of messages that the interpreter's stack allows here."""
+
 _LARGEST_ENUM_NUMBER = 2**31 - 1
 
 
@@ -26,7 +29,7 @@ def write_text(file: FileDefinition) -> str:
     if file.package:
         header.append(f"package {file.package};")
     imports = [_words("import", entry.modifier, literal(entry.path)) + ";" for entry in file.imports]
-    scope = _ScopeWriter(file, file.package, has_edition=file.syntax == "editions")
+    scope = _ScopeWriter(file, file.package, file.syntax)
     scope.write_declarations()
     sections = [header, imports, _option_statements(file.options), *scope.statements, *map(_service, file.services)]
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
@@ -39,8 +42,8 @@ class _ScopeWriter:
     because a record names its message by position.
     """
 
-    def __init__(self, container: FileDefinition | MessageDefinition, full_name: str, *, has_edition: bool) -> None:
-        self._has_edition = has_edition
+    def __init__(self, container: FileDefinition | MessageDefinition, full_name: str, syntax: str) -> None:
+        self._syntax = syntax
         self.statements: list[list[str]] = []
         self._container = container
         self._full_name = full_name
@@ -69,7 +72,7 @@ class _ScopeWriter:
             lines = [line for extension in extensions for line in self._field(extension)]
             self.statements.append([f"extend {extendee} {{", *_indented(lines), "}"])
         self._write_messages_before(None)
-        self.statements += [_enum(enum, has_edition=self._has_edition) for enum in self._container.enums]
+        self.statements += [_enum(enum, self._syntax) for enum in self._container.enums]
 
     def _field(self, field: FieldDefinition) -> list[str]:
         attributes = {"default": field.default, "json_name": field.json_name}
@@ -78,12 +81,19 @@ class _ScopeWriter:
         if (group := self._groups.get(field)) and group not in self._written:
             self._write_messages_before(group)
             head = _words(field.label, "group", group.name, rest)
-            return [*_comment(field), f"{head} {{", *_indented(_option_statements(group.options) + self._body(group)), "}"]
+            return [
+                *_comment(field),
+                f"{head} {{",
+                *_indented(_option_statements(group.options) + self._body(group)),
+                "}",
+            ]
         if entry := self._map_entry(field):
             self._write_messages_before(entry)
             key, value = entry.fields
             return [*_comment(field), f"map<{key.type_name}, {value.type_name}> {field.name} {rest};"]
-        return [*_comment(field), _words(field.label, field.type_name, field.name, rest) + ";"]
+        # Only the fields of a map's entry have no label in proto2, and they need one when the entry is written out.
+        label = field.label or ("optional" if self._syntax == "proto2" and field.oneof is None else "")
+        return [*_comment(field), _words(label, field.type_name, field.name, rest) + ";"]
 
     def _nested_type(self, field: FieldDefinition) -> MessageDefinition | None:
         name = field.type_name.removeprefix(f".{self._full_name}." if self._full_name else ".")
@@ -98,9 +108,11 @@ class _ScopeWriter:
         extras = [entry.options, entry.messages, entry.enums, entry.oneofs, entry.extensions, entry.comment]
         extras += [entry.reserved_numbers, entry.reserved_names, entry.extension_numbers]
         # protoc copies the features of a map field to the fields of its entry.
-        inherited = ({}, {"features": field.options.get("features")})
+        inherited: tuple[object, ...] = ({}, {"features": field.options.get("features")})
         has_plain_fields = all(
-            member.label in ("", "optional") and member.options in inherited and member.default is member.json_name is None
+            member.label in ("", "optional")
+            and member.options in inherited
+            and member.default is member.json_name is None
             for member in entry.fields
         )
         return entry if has_usual_fields and has_plain_fields and not any(extras) else None
@@ -120,17 +132,17 @@ class _ScopeWriter:
             self._written.add(declared)
 
     def _body(self, message: MessageDefinition) -> list[str]:
-        scope = _ScopeWriter(message, f"{self._full_name}.{message.name}".lstrip("."), has_edition=self._has_edition)
+        scope = _ScopeWriter(message, f"{self._full_name}.{message.name}".lstrip("."), self._syntax)
         scope.write_fields(message)
         scope.write_declarations()
-        lines = _reserved(message, LARGEST_FIELD_NUMBER, has_edition=self._has_edition)
+        lines = _reserved(message, LARGEST_FIELD_NUMBER, self._syntax)
         if message.extension_numbers:
             lines.append(f"extensions {_ranges(message.extension_numbers, LARGEST_FIELD_NUMBER)};")
         return lines + [line for statement in scope.statements for line in statement]
 
 
-def _enum(enum: EnumDefinition, *, has_edition: bool) -> list[str]:
-    lines = _reserved(enum, _LARGEST_ENUM_NUMBER, has_edition=has_edition)
+def _enum(enum: EnumDefinition, syntax: str) -> list[str]:
+    lines = _reserved(enum, _LARGEST_ENUM_NUMBER, syntax)
     for value in enum.values:
         lines += [*_comment(value), f"{value.name} = {value.number}{_brackets(value.options)};"]
     return _block(enum, _words(enum.visibility, "enum", enum.name), lines)
@@ -146,8 +158,10 @@ def _service(service: ServiceDefinition) -> list[str]:
     return _block(service, f"service {service.name}", lines)
 
 
-def _reserved(definition: TypeDefinition, largest: int, *, has_edition: bool) -> list[str]:
-    is_unquoted = has_edition and all(name.isascii() and name.isidentifier() for name in definition.reserved_names)
+def _reserved(definition: TypeDefinition, largest: int, syntax: str) -> list[str]:
+    is_unquoted = syntax == "editions" and all(
+        name.isascii() and name.isidentifier() for name in definition.reserved_names
+    )
     names = definition.reserved_names if is_unquoted else map(literal, definition.reserved_names)
     lists = [_ranges(definition.reserved_numbers, largest), ", ".join(names)]
     return [f"reserved {listed};" for listed in lists if listed]
@@ -155,7 +169,9 @@ def _reserved(definition: TypeDefinition, largest: int, *, has_edition: bool) ->
 
 def _ranges(ranges: list[range], largest: int) -> str:
     return ", ".join(
-        str(numbers.start) if len(numbers) == 1 else f"{numbers.start} to {'max' if numbers[-1] == largest else numbers[-1]}"
+        str(numbers.start)
+        if len(numbers) == 1
+        else f"{numbers.start} to {'max' if numbers[-1] == largest else numbers[-1]}"
         for numbers in ranges
     )
 
