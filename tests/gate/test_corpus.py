@@ -15,8 +15,7 @@ pytestmark = pytest.mark.integration
 
 
 def test_every_labelled_case_is_right_and_rejections_carry_examples(tmp_path):
-    files = [shared("cases", name) for name in ("bumps.jsonl", "compatibility.jsonl", "generated.jsonl")]
-    files += [shared("corpus", "pairs", f"{name}.jsonl") for name in ("apache-avro", "confluent-json", "jsoncompat")]
+    files = [*sorted(shared("cases").glob("*.jsonl")), *sorted(shared("corpus", "pairs").glob("*.jsonl"))]
     with Gate(tmp_path, "--policy", shared("cases", "scoring-policy.yaml")) as gate:
         command = [sys.executable, "-B", shared("tools", "score.py"), gate.url, *files]
         scored = subprocess.run(command, capture_output=True, text=True, timeout=600)
