@@ -11,11 +11,7 @@ INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint", "sint", "fixed", "sfixed
 SCALARS = [*INTEGERS, "bool", "string", "bytes", "float", "double"]
 WELL_KNOWN = [f"google.protobuf.{name}" for name in ("Timestamp", "Duration", "Int32Value", "Int64Value")]
 LABELS = ["implicit", "explicit", "explicit", "repeated", "expanded", "required", "map"]
-_HEADER = """edition = "2023";
-import "google/protobuf/timestamp.proto";
-import "google/protobuf/duration.proto";
-import "google/protobuf/wrappers.proto";
-"""
+_IMPORTS = {".Timestamp": "timestamp", ".Duration": "duration", "Value": "wrappers"}
 
 
 @dataclass
@@ -68,7 +64,9 @@ class Evolution:
         for owner in owners:
             edits = [self._add, self._remove, self._restore, self._reuse, self._rename, self._renumber, self._swap]
             edits += [self._rename_type]
-            edits += [self._close] if owner.is_enum else [self._retype, self._retype, self._relabel, self._move, self._tweak]
+            edits += (
+                [self._close] if owner.is_enum else [self._retype, self._retype, self._relabel, self._move, self._tweak]
+            )
             editable = [member for member in owner.members if member.number not in (0, 15)]
             self.random.choice(edits if editable else [self._add])(owner, self.random.choice(editable or [None]))
         return types
@@ -143,7 +141,9 @@ class Evolution:
 
 
 def as_text(types):
-    return _HEADER + "".join(_enum(declared) if declared.is_enum else _message(declared, types) for declared in types)
+    body = "".join(_enum(declared) if declared.is_enum else _message(declared, types) for declared in types)
+    imports = "".join(f'import "google/protobuf/{file}.proto";\n' for name, file in _IMPORTS.items() if name in body)
+    return f'edition = "2023";\n{imports}{body}'
 
 
 def _enum(enum):

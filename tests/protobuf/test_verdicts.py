@@ -93,7 +93,9 @@ def test_a_rename_or_a_field_that_returns_is_no_reuse(versions):
 def test_an_example_is_a_whole_record_with_its_required_fields():
     def nested(leaf):
         inner = f"message Line {{ required string sku = 1; optional {leaf} grams = 2; }}"
-        return p2("required int32 id = 1; map<string, Box> boxes = 2;", f"message Box {{ repeated Line lines = 1; }} {inner}")
+        return p2(
+            "required int32 id = 1; map<string, Box> boxes = 2;", f"message Box {{ repeated Line lines = 1; }} {inner}"
+        )
 
     [finding] = judge(nested("int64"), nested("int32")).findings
 

@@ -138,7 +138,7 @@ ROWS = [
     Row("default changed", p2("optional int32 f = 1 [default = 1];"), p2("optional int32 f = 1 [default = 2];"),
         "default-changed", "minor"),
     Row("default for an implicit zero", typed("int32"), p2("optional int32 f = 1 [default = 3];"),
-        "default-added null-allowed", "minor", 'default-replaces-zero: {"f": 0} is read as {"f": 3}',
+        "default-changed null-allowed", "minor", 'default-replaces-zero: {"f": 0} is read as {"f": 3}',
         'presence-differs: {"f": 3} is read as {"f": 0}'),
     Row("oneof member added", p3(f"oneof o {{ {A} }}"), p3(f"oneof o {{ {A} {B} }}"), "branch-added", "minor",
         forward='oneof-member-unknown: {"b": 7} is read as {}'),

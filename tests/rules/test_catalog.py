@@ -53,7 +53,9 @@ def test_ids_are_permanent() -> None:
 def test_every_change_rule_has_an_edit() -> None:
     of_protobuf = {rule for row in ROWS for rule in row.changes.split()}
 
-    assert {edit.rule for edit in EDITS} | of_protobuf | {"undecided"} == {rule.id for rule in RULES.values() if rule.bump}
+    assert {edit.rule for edit in EDITS} | of_protobuf | {"undecided"} == {
+        rule.id for rule in RULES.values() if rule.bump
+    }
 
 
 def test_a_change_from_an_unreadable_version_is_undecided() -> None:

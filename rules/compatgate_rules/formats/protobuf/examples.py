@@ -29,7 +29,7 @@ from compatgate_rules.verdict import Example
 
 _SEARCH_STEPS = 6000
 _VALUES_TRIED = 24
-_RULES_OF_VALIDATION = (catalog.CONSTRAINT_UNMET, catalog.DECIMAL_RESCALED)
+_RULES_OF_VALIDATION = (catalog.CONSTRAINT_UNMET, catalog.DECIMAL_RESCALED, catalog.LOSSY_PROMOTION)
 """The rules under which a value arrives unchanged, and does not fit the reader's type."""
 
 

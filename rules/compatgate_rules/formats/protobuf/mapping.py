@@ -18,7 +18,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.loader import load
 from compatgate_rules.formats.protobuf.roots import defining_file, find_roots
-from compatgate_rules.formats.protobuf.scalars import SCALARS, is_json_value, well_known_type, with_params
+from compatgate_rules.formats.protobuf.scalars import SCALARS, is_decimal, is_json_value, well_known_type, with_params
 from compatgate_rules.formats.protobuf.types import (
     DefinedBy,
     Numbered,
@@ -135,6 +135,7 @@ class _ModelBuilder:
         params = params_of(definition.options) if definition.options else {}
         field_type = self._field_type(definition, params, None)
         default, is_nonzero = default_of(definition, field_type)
+        params_in_type = ("precision", "scale") if params and is_decimal(definition.target) else ()
         field = ProtobufField(
             name=name,
             type=field_type,
@@ -143,7 +144,7 @@ class _ModelBuilder:
             id=str(definition.number),
             id_is_encoded=True,
             key=bool(params or message_params) and is_key(name, params, message_params),
-            annotations=annotations_of(definition.options, definition.comment, self._options),
+            annotations=annotations_of(definition.options, definition.comment, self._options, params_in_type),
             number=definition.number,
             oneof=definition.oneof,
             has_presence=definition.has_presence,

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from compatgate_rules.errors import SchemaError
@@ -36,7 +36,9 @@ def params_of(options: Options) -> dict[str, Json]:
     return params
 
 
-def annotations_of(options: Options, comment: str, parse_options: ParseOptions) -> Annotations:
+def annotations_of(
+    options: Options, comment: str, parse_options: ParseOptions, params_in_type: Collection[str] = ()
+) -> Annotations:
     """Collect a definition's documentation, stated meanings, tags and other options."""
     if not options:
         return Annotations(comment) if comment else NO_ANNOTATIONS
@@ -47,7 +49,7 @@ def annotations_of(options: Options, comment: str, parse_options: ParseOptions) 
         for name, value in options.items()
         if name not in (*_META_OPTIONS, "features") and not name.startswith(("(buf.validate.", "(validate."))
     }
-    properties |= params_of(options)
+    properties |= {key: value for key, value in params_of(options).items() if key not in params_in_type}
     if tags := as_list(meta.get("tags")):
         properties[TAGS] = as_json(tags)
     return parse_options.annotations(properties, properties.keys() - {"x-key"}, meta.get("doc") or comment)

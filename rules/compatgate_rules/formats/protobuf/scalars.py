@@ -7,7 +7,7 @@ from compatgate_rules.formats.connect import connect_limits, connect_type, conne
 from compatgate_rules.formats.logical_types import DAYS_SINCE_EPOCH, Temporal, time_of_day, timestamp
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf import encodings
-from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
+from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition, TypeDefinition
 from compatgate_rules.model.hashing import seal
 from compatgate_rules.model.types import ANY, Alternative, Array, Boolean, Integer, Number, Object, String, TimeUnit
 from compatgate_rules.text.jsontext import Json
@@ -58,6 +58,11 @@ def well_known_type(message: MessageDefinition) -> Alternative | None:
         return None
     field_types, alternative = _WELL_KNOWN[message.full_name]
     return alternative if _has_fields(message, field_types) else None
+
+
+def is_decimal(target: TypeDefinition | None) -> bool:
+    known = well_known_type(target) if isinstance(target, MessageDefinition) else None
+    return isinstance(known, Number) and known.decimal
 
 
 def is_json_value(message: MessageDefinition) -> bool:

@@ -35,6 +35,8 @@ def unmet_constraint(alternative: Alternative, value: WireValue) -> str | None:
         value = unwrapped(expected, value)
     elif not (is_repeated(expected) or isinstance(expected, ProtobufMap)):
         return None
+    if isinstance(expected, String) and not expected.binary and isinstance(value, bytes):
+        return "UTF-8 text"  # A string of proto2 is not checked, and Python then returns its bytes.
     if expected.values is not None and canonical(value) not in expected.values:
         return describe_values(expected.values, "or")
     if isinstance(expected, Integer) and not all(w.lowest <= value <= w.highest for w in widths.widths_of(expected)):
