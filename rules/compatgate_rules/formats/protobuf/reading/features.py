@@ -11,6 +11,18 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 
 FEATURES_OF_2024 = frozenset({"enforce_naming_style", "default_symbol_visibility"})
 
+FEATURE_VALUES: dict[str, dict[object, str]] = {
+    "field_presence": {1: "EXPLICIT", 2: "IMPLICIT", 3: "LEGACY_REQUIRED"},
+    "enum_type": {1: "OPEN", 2: "CLOSED"},
+    "repeated_field_encoding": {1: "PACKED", 2: "EXPANDED"},
+    "utf8_validation": {2: "VERIFY", 3: "NONE"},
+    "message_encoding": {1: "LENGTH_PREFIXED", 2: "DELIMITED"},
+    "json_format": {1: "ALLOW", 2: "LEGACY_BEST_EFFORT"},
+    "enforce_naming_style": {1: "STYLE2024", 2: "STYLE_LEGACY"},
+    "default_symbol_visibility": {1: "EXPORT_ALL", 2: "EXPORT_TOP_LEVEL", 3: "LOCAL_ALL", 4: "STRICT"},
+}
+"""Each feature's values by their numbers, which can be written in place of their names."""
+
 
 class Features(NamedTuple):
     """The features that matter to a record or to validation. The defaults are those of edition 2023."""
@@ -40,7 +52,12 @@ _DEFAULTS = {
 
 def stated_features(options: Options) -> Options:
     stated = options.get("features")
-    return stated if isinstance(stated, dict) else {}
+    if not isinstance(stated, dict):
+        return {}
+    return {
+        name: FEATURE_VALUES.get(name, {}).get(value, value) if type(value) is int else value
+        for name, value in stated.items()
+    }
 
 
 def file_features(file: FileDefinition) -> Features:

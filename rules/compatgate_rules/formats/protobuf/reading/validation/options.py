@@ -3,27 +3,25 @@
 from compatgate_rules.formats.protobuf.reading.definitions import (
     NOWHERE,
     Definition,
-    EnumConstant,
     FileDefinition,
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
-from compatgate_rules.formats.protobuf.reading.features import FEATURES_OF_2024
+from compatgate_rules.formats.protobuf.reading.features import FEATURE_VALUES, FEATURES_OF_2024, stated_features
 from compatgate_rules.formats.protobuf.reading.validation.wording import described, noun_for
 from compatgate_rules.text.wording import listing, show, suggestion
 
 _FLAGS = ("packed", "deprecated", "allow_alias", "map_entry", "message_set_wire_format")
 _FIELDS = ("field", "extension")
-_FEATURES: dict[str, tuple[tuple[str, ...], tuple[str, ...] | None]] = {
-    "field_presence": (("EXPLICIT", "IMPLICIT", "LEGACY_REQUIRED"), _FIELDS),
-    "enum_type": (("OPEN", "CLOSED"), ("enum",)),
-    "repeated_field_encoding": (("PACKED", "EXPANDED"), _FIELDS),
-    "utf8_validation": (("VERIFY", "NONE"), _FIELDS),
-    "message_encoding": (("LENGTH_PREFIXED", "DELIMITED"), _FIELDS),
-    "json_format": (("ALLOW", "LEGACY_BEST_EFFORT"), ("message", "enum")),
-    "enforce_naming_style": (("STYLE2024", "STYLE_LEGACY"), None),
-    "default_symbol_visibility": (("EXPORT_ALL", "EXPORT_TOP_LEVEL", "LOCAL_ALL", "STRICT"), ()),
+_HOLDERS = {
+    "field_presence": _FIELDS,
+    "enum_type": ("enum",),
+    "repeated_field_encoding": _FIELDS,
+    "utf8_validation": _FIELDS,
+    "message_encoding": _FIELDS,
+    "json_format": ("message", "enum"),
+    "default_symbol_visibility": (),
 }
-"""Each feature's values, and what can have it besides a file. With None, anything can."""
+"""What can have each feature, besides a file. Anything can have one that is not listed."""
 
 
 def check_options(
@@ -37,12 +35,12 @@ def check_options(
         if not isinstance(options.get(name, False), bool)
     ]
     if "features" in options:
-        features = options["features"]
         if file.syntax != "editions":
             problems.append(f"has features, which need an edition in place of {file.syntax}")
-        elif not isinstance(features, dict):
+        elif not isinstance(options["features"], dict):
             problems.append('must set "features" once, to a message')
         else:
+            features = stated_features(options)
             problems += filter(None, (_feature_problem(file, definition, *feature) for feature in features.items()))
     for problem in problems:
         subject = described(definition, owner) if definition else "the file"
@@ -52,15 +50,15 @@ def check_options(
 def _feature_problem(file: FileDefinition, definition: Definition | None, name: str, value: object) -> str | None:
     if name.startswith("("):  # It belongs to one language's generated code.
         return None
-    if name not in _FEATURES:
-        hint = suggestion(name[:100], _FEATURES).removeprefix("; ")
+    if name not in FEATURE_VALUES:
+        hint = suggestion(name[:100], FEATURE_VALUES).removeprefix("; ")
         return f"has the unknown feature {show(name)}" + (f" ({hint})" if hint else "")
-    values, holders = _FEATURES[name]
-    if not (isinstance(value, EnumConstant) and value in values):
+    values = FEATURE_VALUES[name].values()
+    if value not in values:
         return f"must set the feature {show(name)} once, to {listing(values, ', ', conjunction='or')}"
     if name in FEATURES_OF_2024 and file.edition < "2024":
         return f"has the feature {show(name)}, which needs edition 2024"
-    if definition and holders is not None and noun_for(definition) not in holders:
+    if definition and name in _HOLDERS and noun_for(definition) not in _HOLDERS[name]:
         return f"cannot have the feature {show(name)}"
     if definition is None and value == "LEGACY_REQUIRED":
         return "cannot make all its fields required"
