@@ -175,7 +175,7 @@ def test_protobuf_texts_that_differ_in_more_than_layout_are_different_schemas(ap
         'option a = "// x";',
         'option a = "// y";',
         "option (a) = { option: 1; import: 2 };",
-        "option (a) = { import: 2; option: 1 };",
+        "option (a) = { option: 2; import: 1 };",
         "message A {} message B {}",
         "message B {} message A {}",
         "message A { message B {} }",

@@ -35,6 +35,8 @@ class StoredVersion(NamedTuple):
     """The semantic version, once the gate has given it one."""
     deprecations: tuple[Deprecation, ...] = ()
     """The deprecations that are in force in this version. They are worked out together with `semver`."""
+    is_settled: bool = False
+    """Whether it is too late to give it a semantic version if it has none, because a later version has one."""
 
 
 class OtherReading(NamedTuple):

@@ -10,7 +10,7 @@ from aiohttp import web
 from tests.support.gate import Gate, fresh
 from tests.support.postgres import free_port
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
-from tests.support.upstream import error, recording_upstream
+from tests.support.upstream import error, load_unread, recording_upstream
 
 pytestmark = pytest.mark.integration
 
@@ -30,8 +30,8 @@ def filled_registry(tmp_path_factory):
         direct.load(HOSTILE, order(optional("n", "int")), order(optional("n")))
         direct.set_level(HOSTILE, "NONE")
         direct.load("open", {"type": "object", "properties": {"a": {}}}, schemaType="JSON")
-        direct.send("POST", "/subjects/proto/versions", {"schema": 'syntax = "proto3";', "schemaType": "PROTOBUF"})
-        direct.set_level("proto", "NONE")
+        load_unread(direct, "thrift")
+        direct.set_level("thrift", "NONE")
         yield running
 
 
@@ -313,18 +313,18 @@ def test_doctor_lists_contradictions_and_changes_nothing(cli, registry, tmp_path
     result = cli(f"doctor --upstream {registry.url} --policy p --format json", p=policy)
 
     warnings = {message.rpartition(": ")[2]: message for status, _, message in doctor_rows(result) if status == "warn"}
-    assert (result.exit_code, sorted(warnings)) == (0, sorted([HOSTILE, "healthy", "open", "proto", "rescaled"]))
+    assert (result.exit_code, sorted(warnings)) == (0, sorted([HOSTILE, "healthy", "open", "rescaled", "thrift"]))
     assert "the registry's BACKWARD would refuse it" in warnings["healthy"]
-    assert "cannot read PROTOBUF" in warnings["proto"]
+    assert "cannot read THRIFT" in warnings["thrift"]
     assert [file.name for file in tmp_path.iterdir()] == ["p"]
 
 
 def test_doctor_says_where_the_only_check_of_an_unread_format_falls_short(cli, own_upstream):
     direct = own_upstream.direct
-    direct.send("POST", "/subjects/proto/versions", {"schema": 'syntax = "proto3";', "schemaType": "PROTOBUF"})
-    direct.send("PUT", "/config/proto", {"compatibilityGroup": "major"})
-    direct.send("PUT", "/mode/proto?force=true", {"mode": "IMPORT"})
-    direct.send("PUT", f"/config/{direct.load('renamed', FIRST)}", {"alias": "proto/versions"})
+    load_unread(direct, "thrift")
+    direct.send("PUT", "/config/thrift", {"compatibilityGroup": "major"})
+    direct.send("PUT", "/mode/thrift?force=true", {"mode": "IMPORT"})
+    direct.send("PUT", f"/config/{direct.load('renamed', FIRST)}", {"alias": "thrift/versions"})
 
     result = cli(f"doctor --upstream {own_upstream.url} --policy p --format json", p="defaults: {compatibility: FULL}")
 

@@ -146,6 +146,7 @@ class Columns:
     is_written_in_json = False
     has_open_objects = False
     aliases_carry_values = False
+    was_unsupported = False
     fixes = MappingProxyType({})
     files = ColumnsFiles()
     editor = None
@@ -164,10 +165,16 @@ class Columns:
         maker.add_variants(root)
         return maker.records
 
+    def how_to_declare(self, key: str, version: str) -> str:
+        return f"Begin the schema with the line `version {version}`."
+
     def canonical_text(self, schema: Schema) -> str:
         return "\n".join(significant_lines(schema.text))
 
     def without_client_hints(self, text: str) -> str:
+        return text
+
+    def lasting_text(self, text: str) -> str:
         return text
 
     def normalize(self, schema: Schema) -> Normalized:
@@ -181,6 +188,9 @@ class Columns:
 
     def lookup_text(self, schema: Schema) -> str:
         return self.canonical_text(schema)
+
+    def in_format(self, schema: Schema, requested: str) -> str:
+        return schema.text
 
     def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:
         return text

@@ -9,7 +9,7 @@ from tests.rules.connect_tables import CREATED, EXTENDED, RESCALED, column, enve
 from tests.support.docs import code_blocks
 from tests.support.gate import Gate, day, eventually, fresh
 from tests.support.schemas import FIRST, ROOT
-from tests.support.upstream import error, recording_upstream
+from tests.support.upstream import error, load_unread, recording_upstream
 
 POLICY = (
     (ROOT / "examples/cdc/policy.yaml").read_text()
@@ -252,14 +252,14 @@ def test_policy_init_proposes_alert_mode_and_doctor_says_what_is_left_to_do(gate
     }
     assert "a rejection would only stop the connector" in (gate.folder / "first.yaml").read_text()
 
-    direct.send("POST", "/subjects/proto/versions", {"schema": 'syntax = "proto3";', "schemaType": "PROTOBUF"})
-    policy = gate.file("edited.yaml", (gate.folder / "first.yaml").read_text() + "\n  - {match: proto, mode: alert}")
+    load_unread(direct, "thrift")
+    policy = gate.file("edited.yaml", (gate.folder / "first.yaml").read_text() + "\n  - {match: thrift, mode: alert}")
     rows = gate.cli_json("doctor", "--upstream", own_upstream.url, "--policy", policy)
     warnings = "\n".join(row["message"] for row in rows if row["status"] == "warn")
     assert (
         "would refuse it. Put the level in the policy, and set the registry's to NONE: avro-key, avro-value" in warnings
     )
-    assert "neither admits a break nor alerts anyone: proto" in warnings
+    assert "neither admits a break nor alerts anyone: thrift" in warnings
     assert "no alert is sent without --notifications, --webhook-url" in warnings
     assert "no `owner` to alert" in warnings
 

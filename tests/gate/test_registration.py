@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.gate import Gate, fresh
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
-from tests.support.upstream import error
+from tests.support.upstream import UNREAD, error
 
 PROTO = 'syntax = "proto3"; message Order { string id = 1; }'
 
@@ -210,13 +210,13 @@ def test_body_and_credentials_reach_the_registry_unchanged(proxy, upstream):
 
 
 @pytest.mark.parametrize(("prefix", "status"), [("s", 200), ("locked", 409)])
-def test_protobuf_follows_actions_unsupported_and_is_recorded_as_unjudged(gate, prefix, status):
+def test_an_unknown_type_follows_actions_unsupported_and_is_recorded_as_unjudged(proxy, prefix, status):
     subject = fresh(prefix)
 
-    answer = gate.send("POST", f"/subjects/{subject}/versions", {"schema": PROTO, "schemaType": "PROTOBUF"})
+    answer = proxy.send("POST", f"/subjects/{subject}/versions", UNREAD)
 
     assert answer.verdict[:2] == (status, "unjudged")
-    assert [decision["decision"] for decision in gate.decisions(subject)] == ["unjudged"]
+    assert [decision["decision"] for decision in proxy.decisions(subject)] == ["unjudged"]
 
 
 @pytest.mark.parametrize(("schema_type", "text"), [("PROTOBUF", PROTO), ("JSON", '{"type": "object"}')])

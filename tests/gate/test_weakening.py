@@ -5,9 +5,8 @@ from aiohttp import web
 
 from tests.support.gate import Gate, fresh
 from tests.support.schemas import FIRST
-from tests.support.upstream import error, recording_upstream
+from tests.support.upstream import UNREAD, error, load_unread, recording_upstream
 
-UNREAD = {"schemaType": "PROTOBUF", "schema": 'syntax = "proto3"; message Order { string id = 1; }'}
 GLOBAL = ":.__GLOBAL:"
 GROUPED = {"compatibilityGroup": "major", "overrideMetadata": {"properties": {"major": "1"}}}
 LOOSENINGS = [
@@ -16,11 +15,6 @@ LOOSENINGS = [
     pytest.param("config", {"compatibilityPolicy": "lenient"}, "compatibilityPolicy", id="policy"),
     pytest.param("mode", {"mode": "import"}, "IMPORT mode", id="import"),
 ]
-
-
-def load_unread(registry, subject):
-    assert registry.send("POST", f"/subjects/{subject}/versions", UNREAD).status == 200
-    return subject
 
 
 def fresh_context():

@@ -30,9 +30,8 @@ BY_LABEL = {
     "forward-reference": Deliberate(
         "A text is returned as first registered. Confluent moves a definition up to its first use.", 200, {"id": 19}
     ),
-    "protobuf-normalized-id": Deliberate("A Protobuf text is not normalized, so it keeps its id.", 200, {"id": 4}),
-    "protobuf-normalization": Deliberate(
-        "Resolving type names and sorting fields would need a Protobuf parser.", 404, {"error_code": 40403}
+    "protobuf-type-names": Deliberate(
+        "A type's short name is the same schema as its full name, also without `normalize`.", 200, {"id": 4}
     ),
     "id-under-another-subject": Deliberate(
         "A consumer can read a topic whose subject does not hold the id, in any context as in the default one.",

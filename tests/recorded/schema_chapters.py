@@ -114,9 +114,9 @@ OTHER_FORMATS = in_context(
     register("nested", NESTED_FIRST, schemaType="PROTOBUF"),
     look_up("nested", NESTED_LAST, schemaType="PROTOBUF"),
     look_up("nested", OTHER_ORDER, schemaType="PROTOBUF"),
-    register("qualified", NESTED_LAST, NORMALIZE, schemaType="PROTOBUF").labelled("protobuf-normalized-id"),
+    register("qualified", NESTED_LAST, NORMALIZE, schemaType="PROTOBUF").labelled("protobuf-type-names"),
     look_up("qualified", NESTED_LAST.replace("Kind kind", ".A.Kind kind"), NORMALIZE, schemaType="PROTOBUF").labelled(
-        "protobuf-normalization"
+        "protobuf-type-names"
     ),
     get("/schemas/ids/1"),
     get("/schemas/ids/3"),

@@ -11,6 +11,7 @@ from tests.rules.connect_tables import CREATED, EXTENDED, RESCALED, column, enve
 from tests.support.schemas import FIRST, PATCHED, fee, optional, order
 
 PROTOBUF = Schema('syntax = "proto3";', "PROTOBUF")
+THRIFT = Schema("struct Row {}", "THRIFT")
 JSON_ROW = Schema(json.dumps(json_row(id="integer")), "JSON")
 
 
@@ -63,8 +64,9 @@ def test_warning_names_the_consumer_and_its_owner():
 @pytest.mark.parametrize(
     ("versions", "keys"),
     [
-        pytest.param([PROTOBUF], "actions: {unsupported: reject}", id="unreadable"),
-        pytest.param([CREATED, PROTOBUF], "owner: dba", id="becomes-unreadable"),
+        pytest.param([THRIFT], "actions: {unsupported: reject}", id="unreadable"),
+        pytest.param([PROTOBUF], "actions: {unsupported: reject}", id="formerly-unreadable"),
+        pytest.param([CREATED, THRIFT], "owner: dba", id="becomes-unreadable"),
         pytest.param([CREATED, JSON_ROW], "owner: dba", id="another-converter"),
     ],
 )

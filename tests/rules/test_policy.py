@@ -173,7 +173,7 @@ def test_a_read_is_hurt_by_the_removal_of_a_field_above_or_below_it(reads, is_hu
 def test_switch_to_an_unreadable_type_meets_the_consumers():
     policy = "subjects: [{match: orders, consumers: [{id: a, pin: 1.x, reads: [fee]}]}]"
 
-    verdict = judged(policy, Schema('syntax = "proto3";', "PROTOBUF"), FIRST, compatibility="NONE")
+    verdict = judged(policy, Schema("struct Order {}", "THRIFT"), FIRST, compatibility="NONE")
 
     assert [finding.rule for finding in verdict.findings if finding.action == "reject"] == [
         "consumer-field-affected",

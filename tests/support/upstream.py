@@ -1,6 +1,7 @@
 """An upstream registry that records its requests and can be made to misbehave. Another registry answers them."""
 
 import asyncio
+import re
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,6 +15,16 @@ from yarl import URL
 
 from tests.support.gate import MEDIA_TYPE, Client
 from tests.support.peers import Peer, embedded_registry
+
+UNREAD = {"schemaType": "THRIFT", "schema": "struct Order { 1: string id }"}
+"""A schema of a type that a registry's plug-in could add, and that the gate cannot read."""
+_UNREAD_AS_STORED = re.compile(rb'"PROTOBUF"(?=(?:(?!"schemaType").)*"schema":"struct )')
+
+
+def load_unread(registry: Client, subject: str) -> str:
+    """Put `UNREAD` into the store behind an `Upstream`, which keeps it as Protobuf and shows it as its own type."""
+    assert registry.send("POST", f"/subjects/{subject}/versions", UNREAD | {"schemaType": "PROTOBUF"}).status == 200
+    return subject
 
 
 class RecordedRequest(NamedTuple):
@@ -102,8 +113,10 @@ class Upstream:
                 return error(404, 404, "Not the registry's API")
             url = URL(self.direct.url + path.removeprefix(self._base), encoded=True)
             headers = {"Content-Type": MEDIA_TYPE}
+            body = body.replace(b'"THRIFT"', b'"PROTOBUF"')
             async with self._session.request(recorded.method, url, data=body or None, headers=headers) as reply:
-                response = web.Response(status=reply.status, body=await reply.read(), content_type=reply.content_type)
+                answer = _UNREAD_AS_STORED.sub(b'"THRIFT"', await reply.read())
+                response = web.Response(status=reply.status, body=answer, content_type=reply.content_type)
             if reply.status == 200 and "gzip" in recorded.headers.get("Accept-Encoding", ""):  # As Confluent does.
                 response.enable_compression(web.ContentCoding.gzip)
             return response

@@ -15,7 +15,7 @@ from compatgate_rules.checking.judge import judge_in_full
 from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.evidence import Consumer, Deprecation
 from compatgate_rules.fingerprint import fingerprint
-from compatgate_rules.formats import FORMATS, guess_type
+from compatgate_rules.formats import FORMATS, guess_type, lasting_part
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Action
 from compatgate_rules.repair.repairer import with_repair
@@ -40,6 +40,7 @@ class CheckResult(NamedTuple):
 
     verdict: Verdict
     fingerprint: str
+    """The fingerprint of what any registry keeps of the schema, by which an intent finds its version."""
     deprecations: tuple[Deprecation, ...]
     """The deprecations that would be in force with the new version."""
     consumer_findings: tuple[ConsumerFinding, ...] = ()
@@ -82,7 +83,7 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
     is_held = action_of(judgement.verdict) is Action.APPROVE
     return CheckResult(
         judgement.verdict,
-        fingerprint(check_input.schema_to_store),
+        fingerprint(lasting_part(check_input.schema_to_store)),
         judgement.review.deprecations,
         consumer_findings,
         alert=alert,
@@ -119,7 +120,7 @@ def number_unjudged(schema_cache: SchemaCache, check_input: CheckInput) -> Check
     history = [*check_input.history, StoredVersion(check_input.schema, next_number)]
     *_, (stored, verdict) = replay(replace(check_input, history=history), schema_cache)
     unjudged = replace(verdict, decision="unjudged", compatible=None, changes=(), findings=())
-    return CheckResult(unjudged, fingerprint(check_input.schema), stored.deprecations)
+    return CheckResult(unjudged, fingerprint(lasting_part(check_input.schema)), stored.deprecations)
 
 
 def number_versions(
@@ -136,7 +137,7 @@ def possible_fingerprints(
     schema_cache: SchemaCache, schemas: Sequence[Schema], meanings: tuple[str, ...]
 ) -> list[frozenset[str]]:
     """List, for each schema, the fingerprints that an intent for it may hold, whichever release wrote the intent."""
-    return [schema_cache.fingerprints(schema, meanings) for schema in schemas]
+    return [schema_cache.fingerprints(schema, meanings) | {fingerprint(lasting_part(schema))} for schema in schemas]
 
 
 def alterations(schema_cache: SchemaCache, check_input: CheckInput, stored: Schema) -> list[str]:

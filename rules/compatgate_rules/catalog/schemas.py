@@ -115,7 +115,10 @@ VERSION_INVALID = Rule(
 VERSION_ASSIGNED = Rule(
     id="version-assigned",
     action=Action.WARN,
-    description="This schema has no place for a declaration, so the gate numbers it.",
+    description=(
+        "The gate numbers this schema, because it has no place for a declaration, or is Protobuf on a subject that "
+        "has never declared a version."
+    ),
     fix="To stop major changes on such subjects, set actions.major in the policy.",
 )
 REGISTRY_REFUSES = Rule(
@@ -137,6 +140,9 @@ SCHEMA_INVALID = Rule(
 )
 UNSUPPORTED_TYPE = Rule(
     id="unsupported-type",
-    description="The gate cannot read this schema type. The policy's actions.unsupported decides.",
-    fix="Use Avro or JSON Schema, or ask the platform team about this subject.",
+    description=(
+        "The gate cannot read this schema type, and the policy's actions.unsupported decides. If that holds or "
+        "rejects, it also stops Protobuf."
+    ),
+    fix="Use a format that the gate reads, or ask the platform team about this subject.",
 )

@@ -45,7 +45,7 @@ def replay_in_full(
     highest_issued = _highest_issued(check_input)
     earlier: list[StoredVersion] = []
     for version in check_input.history:
-        if version.semver is None:
+        if version.semver is None and not version.is_settled:
             at_that_time = replace(check_input, schema=version.schema, history=earlier, highest=highest_issued)
             judgement = _judge_stored(at_that_time, schema_cache)
             highest_issued = judgement.verdict.version or highest_issued

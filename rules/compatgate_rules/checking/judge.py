@@ -16,7 +16,7 @@ from compatgate_rules.compare.graph import TypePair
 from compatgate_rules.compare.locate import LocatedDifference
 from compatgate_rules.consumers.step import VersionStep, affects_readers
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats import is_supported
+from compatgate_rules.formats import FORMATS, is_supported, was_unsupported
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.model.paths import is_within
@@ -173,12 +173,28 @@ def _warnings(context: CheckContext) -> Iterator[Violation]:
     if not is_supported(schema_type):
         message = f"The gate cannot read {schema_type} schemas, so the policy's actions.unsupported decides."
         yield Violation(catalog.UNSUPPORTED_TYPE, message, kind="unsupported")
+    elif (
+        was_unsupported(schema_type) and context.settings.action(catalog.UNSUPPORTED_TYPE, "unsupported") > Action.WARN
+    ):
+        yield _still_stopped(FORMATS[schema_type].title)
     if context.new:
         for rule, path, message in context.new.lint_warnings:
             yield Violation(rule, f"{message} {rule.consequence}".rstrip(), path)
     if context.latest and context.input.subject.endswith("-key"):
         rule = catalog.KEY_SUBJECT_CHANGED
         yield Violation(rule, f"This is a new version of a key schema. {rule.consequence}")
+
+
+def _still_stopped(format_title: str) -> Violation:
+    message = (
+        f"The policy's actions.unsupported stops {format_title} schemas. Earlier releases could not read them, "
+        "and an upgrade does not admit what the policy kept out."
+    )
+    fix = (
+        f"The gate judges {format_title} now. Ask the platform team to set `actions: {{unsupported: warn}}` for this "
+        "subject, and to remove any entry for `unsupported-type` under `rules`."
+    )
+    return Violation(catalog.UNSUPPORTED_TYPE, message, fix=fix, kind="unsupported")
 
 
 def _causes(settings: Settings, changes: Sequence[DifferenceAction], breaks: Sequence[Finding], bump: Bump) -> str:
@@ -229,7 +245,8 @@ def _fault_after_fixes(
     remaining = [change for change in changes if not _is_resolved_with(change.located, rejected)]
     # Resolving a break may add a field or a default, which is a minor change at most.
     bump = max([Bump.MINOR, *(context.settings.bump(change.rule) for change in remaining)])
-    return assign_version(context, bump, _causes(context.settings, remaining, (), bump)).violation
+    fault = assign_version(context, bump, _causes(context.settings, remaining, (), bump)).violation
+    return None if fault and fault.rule is catalog.VERSION_ASSIGNED else fault  # A rejected schema gets no number.
 
 
 def _is_resolved_with(change: LocatedDifference, conflicts: Sequence[Finding]) -> bool:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.checking.context import CheckContext
+from compatgate_rules.formats import FORMATS, was_unsupported
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Bump
 from compatgate_rules.policy.violations import Violation
@@ -39,10 +40,10 @@ def assign_version(context: CheckContext, bump: Bump, causes: str) -> Numbering:
     version = versions.pop() if len(versions) == 1 else None
     if version is None:
         message = f"{key} is {' and '.join(map(show, fresh))}, not one MAJOR.MINOR.PATCH version."
-        return Numbering(least, Violation(catalog.VERSION_INVALID, message, fix=_how_to_declare(key, least)))
+        return Numbering(least, Violation(catalog.VERSION_INVALID, message, fix=_how_to_declare(context, least)))
     if highest and version < least:
         message = _sentences(f"{key} is {version}, but a {bump} change after {highest} needs at least {least}.", causes)
-        return Numbering(least, Violation(catalog.VERSION_TOO_LOW, message, fix=_how_to_declare(key, least)))
+        return Numbering(least, Violation(catalog.VERSION_TOO_LOW, message, fix=_how_to_declare(context, least)))
     return Numbering(version)
 
 
@@ -53,11 +54,16 @@ def _undeclared(context: CheckContext, bump: Bump, least: SemVer, causes: str, s
     if context.new is None or not context.new.can_declare:
         message = f"This schema has no place to declare a version, so the gate numbers this {bump} change {least}."
         return Violation(catalog.VERSION_ASSIGNED, _sentences(message, causes))
+    is_optional = context.settings.declare == "major" and was_unsupported(context.input.schema.type)
+    if is_optional and not _last_declarations(context):
+        message = f"This subject has never declared a version, so the gate numbers this {bump} change {least}."
+        fix = f"{_how_to_declare(context, least)} From then on, every major change must be declared."
+        return Violation(catalog.VERSION_ASSIGNED, _sentences(message, causes), fix=fix)
     key = context.settings.version_property
     message = _sentences(f"This is a {bump} change, and the policy asks you to declare it as {least}.", causes)
     if stale:
         message += f" The schema's {key} of {show(stale[0])} repeats an earlier declaration, so it counts as none."
-    return Violation(catalog.VERSION_UNDECLARED, message, fix=_how_to_declare(key, least))
+    return Violation(catalog.VERSION_UNDECLARED, message, fix=_how_to_declare(context, least))
 
 
 def _declarations(schema: Schema, parsed: ParsedSchema | None, key: str) -> list[Json]:
@@ -70,22 +76,25 @@ def _without_stale(context: CheckContext, declared: list[Json]) -> list[Json]:
     """Leave out the declarations that only repeat those of the last version that had any."""
     if not declared:
         return []
+    stale = set(map(_normalised, _last_declarations(context)))
+    return [value for value in declared if _normalised(value) not in stale]
+
+
+def _last_declarations(context: CheckContext) -> list[Json]:
+    """List the declarations of the last version that had any."""
     for version in reversed(context.input.history):
-        if previous := _declarations(version.schema, context.readable(version), context.settings.version_property):
-            stale = set(map(_normalised, previous))
-            return [value for value in declared if _normalised(value) not in stale]
-    return declared
+        if declared := _declarations(version.schema, context.readable(version), context.settings.version_property):
+            return declared
+    return []
 
 
 def _normalised(declaration: Json) -> str:
     return str(parse_declared(declaration) or canonical(declaration))
 
 
-def _how_to_declare(key: str, version: SemVer) -> str:
-    return (
-        f'Set "{key}": "{version}" at the top level of the schema. If your generator cannot write that, '
-        "send it in the registration's metadata.properties."
-    )
+def _how_to_declare(context: CheckContext, version: SemVer) -> str:
+    in_schema = FORMATS[context.input.schema.type].how_to_declare(context.settings.version_property, str(version))
+    return f"{in_schema} If your generator cannot write that, send it in the registration's metadata.properties."
 
 
 def _sentences(*sentences: str) -> str:

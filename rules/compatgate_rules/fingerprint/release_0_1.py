@@ -12,7 +12,7 @@ from typing import assert_never
 
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.fingerprint.python_repr import PYTHON_VERSIONS, depends_on_python_version, string_repr
-from compatgate_rules.formats import is_supported, parse
+from compatgate_rules.formats import is_supported, parse, was_unsupported
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.model.hashing import HashInput, Node, seal
 from compatgate_rules.model.types import (
@@ -62,7 +62,7 @@ def fingerprints_of_release_0_1(schema: Schema, meanings: Sequence[str], limits:
 
 
 def _old_reading(schema: Schema, meanings: Sequence[str], limits: Limits) -> Type | None:
-    if not is_supported(schema.type):
+    if not is_supported(schema.type) or was_unsupported(schema.type):
         return None
     try:
         return parse(schema, ParseOptions(False, meanings, limits, as_release_0_1=True)).root

@@ -24,9 +24,11 @@ __all__ = [
     "UNSUPPORTED_SUFFIXES",
     "guess_type",
     "is_supported",
+    "lasting_part",
     "matches_pattern",
     "normalized",
     "parse",
+    "was_unsupported",
 ]
 
 _FORMATS: tuple[Format, ...] = (Avro(), JsonSchema(), Protobuf())
@@ -42,6 +44,11 @@ SCHEMA_TYPES = (*FORMATS, *UNSUPPORTED_SUFFIXES.values())
 
 def is_supported(schema_type: str) -> bool:
     return schema_type in FORMATS
+
+
+def was_unsupported(schema_type: str) -> bool:
+    """Tell whether this is a format that the gate reads, but that an earlier release passed unjudged."""
+    return is_supported(schema_type) and FORMATS[schema_type].was_unsupported
 
 
 def guess_type(text: str) -> str | None:
@@ -63,6 +70,14 @@ def normalized(schema: Schema) -> Schema:
     if is_supported(schema.type):
         with suppress(SchemaError, RecursionError):
             return replace(schema, text=FORMATS[schema.type].normalize(schema).text)
+    return schema
+
+
+def lasting_part(schema: Schema) -> Schema:
+    """Return what every registry keeps of the schema, or all of it if that cannot be worked out."""
+    if is_supported(schema.type):
+        with suppress(SchemaError, RecursionError):
+            return replace(schema, text=FORMATS[schema.type].lasting_text(schema.text))
     return schema
 
 

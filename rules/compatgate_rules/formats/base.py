@@ -65,6 +65,8 @@ class RegistryText(NamedTuple):
     """What the registry stores and returns."""
     identity: str
     """Equal for the texts that get the same id. A hash of it is stored, so a change needs a migration."""
+    comments: tuple[str, ...] = ()
+    """Its comments, if some clients send the schema without them. They tell two texts apart only if both have some."""
 
 
 class FormatFix(NamedTuple):
@@ -99,6 +101,12 @@ class Format(Protocol):
     """Whether an object may hold properties that it does not declare. Registries refuse most changes to these."""
     aliases_carry_values: bool
     """Whether a reader finds the stored values of a renamed field through its alias."""
+    was_unsupported: bool
+    """Whether an earlier release passed this format unjudged, so that an upgrade must not surprise its users.
+
+    A policy that stopped it with `actions.unsupported` still does, and `declare: major` asks a subject for
+    declarations only after its first.
+    """
     fixes: Mapping[str, FormatFix]
     """Advice in the format's own keywords, by rule id. The catalogue's advice names no format."""
     files: FileSupport
@@ -118,6 +126,9 @@ class Format(Protocol):
     def sample_records(self, root: Type) -> dict[str, Json]:
         """Make valid records, by name, for a consumer to test with."""
 
+    def how_to_declare(self, key: str, version: str) -> str:
+        """Say in one sentence what to write in a schema in order to declare its version under this key."""
+
     def canonical_text(self, schema: Schema) -> str:
         """Write one text for all the ways in which clients and registries spell the schema and its references.
 
@@ -126,6 +137,12 @@ class Format(Protocol):
 
     def without_client_hints(self, text: str) -> str:
         """Drop what a client adds to a schema for its own code generator. An approval holds with and without it."""
+
+    def lasting_text(self, text: str) -> str:
+        """Drop what a registry may lose as it stores a schema, or raise `SchemaError` if the text cannot be read.
+
+        The gate recognises by the rest which stored version a registration may have made.
+        """
 
     def normalize(self, schema: Schema) -> Normalized:
         """Work out what Confluent's registry stores with `normalize`. Raise `SchemaError` if that would fail."""
@@ -140,6 +157,12 @@ class Format(Protocol):
         """Write one text for all the spellings by which Confluent's registry finds the schema.
 
         The embedded registry stores its hash, so a change needs a migration.
+        """
+
+    def in_format(self, schema: Schema, requested: str) -> str:
+        """Write a stored schema as a request's `format` parameter asks, or raise `SchemaError`.
+
+        Return its text for a value that the format does not know.
         """
 
     def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:

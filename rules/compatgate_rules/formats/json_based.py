@@ -53,3 +53,7 @@ def text_identity(text: str) -> str:
     # `jsontext.canonical` would merge 1.0 with 1, and decimals that round to one float. Literals that are kept as
     # bytes stay distinct from each other and from strings.
     return ascii(json.loads(text, parse_float=str.encode, object_hook=lambda keys: dict(sorted(keys.items()))))
+
+
+def declare_at_top_level(key: str, version: str) -> str:
+    return f'Set "{key}": "{version}" at the top level of the schema.'

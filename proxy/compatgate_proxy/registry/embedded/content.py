@@ -28,6 +28,8 @@ class Content:
     references: tuple[ReferenceBody, ...]
     metadata: Metadata
     rule_set: RuleSet
+    comments: tuple[str, ...] = ()
+    """The comments of a schema that a client sent. They are not worked out for one that is read from the store."""
 
     @property
     def guid(self) -> str:
@@ -60,17 +62,26 @@ class Content:
 
 def normalized(schema: Content, reference_texts: Mapping[str, str]) -> Content:
     """Change what Confluent's normalization changes, apart from the spelling, which never counts here."""
-    if schema.type in FORMATS:
-        with _refusing_invalid(schema.type):
-            result = FORMATS[schema.type].normalize(Schema(schema.text, schema.type, references=reference_texts))
-        schema = _with_text(schema, result.text)
+    with _refusing_invalid(schema.type):
+        result = FORMATS[schema.type].normalize(Schema(schema.text, schema.type, references=reference_texts))
+    schema = _with_text(schema, result.text)
     references = sorted(dict.fromkeys(schema.references), key=lambda reference: (reference.subject, reference.version))
     return replace(schema, references=tuple(references))
 
 
+def in_format(schema: Content, reference_texts: Mapping[str, str], requested: str) -> str:
+    with _refusing_invalid(schema.type):
+        return FORMATS[schema.type].in_format(Schema(schema.text, schema.type, references=reference_texts), requested)
+
+
+def comments_agree(sent: Content, stored: Content) -> bool:
+    """Comments tell two spellings of a schema apart only if both have some, since some clients cannot send any."""
+    return not sent.comments or read(stored.type, stored.text, ()).comments in ((), sent.comments)
+
+
 def with_tags_of(schema: Content, previous: Content) -> Content:
     """Copy the inline tags of a previous version into the schema's text."""
-    if schema.type != previous.type or schema.type not in FORMATS:
+    if schema.type != previous.type:
         return schema
     with _refusing_invalid(schema.type):
         return _with_text(schema, FORMATS[schema.type].with_tags_of(schema.text, previous.text))
@@ -98,9 +109,7 @@ def read(schema_type: str, text: str, references: tuple[ReferenceBody, ...]) -> 
         raise ApiError(
             ErrorCode.INVALID_SCHEMA, f"Invalid schema type {show(schema_type)}: use {', '.join(SCHEMA_TYPES)}"
         )
-    identity = text
-    if schema_type in FORMATS:
-        with _refusing_invalid(schema_type):
-            text, identity = FORMATS[schema_type].registry_text(text)
+    with _refusing_invalid(schema_type):
+        text, identity, comments = FORMATS[schema_type].registry_text(text)
     fingerprint = hashlib.sha256(f"{schema_type}:{identity}".encode()).digest()
-    return Content(schema_type, text, fingerprint, references, Metadata(), RuleSet())
+    return Content(schema_type, text, fingerprint, references, Metadata(), RuleSet(), comments)

@@ -1,7 +1,8 @@
 """Finds the stored schema that a client means, however it is spelt.
 
 Java clients rewrite a schema before they send it: they split dotted names, drop repeated namespaces and inline
-references. So besides the fingerprint of its text, every schema has a lookup key, which all such spellings share.
+references. Others send a compiled form. So besides the fingerprint of its text, every schema has a lookup key, which
+all such spellings share.
 """
 
 import hashlib
@@ -10,7 +11,7 @@ from dataclasses import replace
 from functools import lru_cache
 from sqlite3 import Connection
 
-from compatgate_proxy.registry.embedded import content, protobuf, versions
+from compatgate_proxy.registry.embedded import content, versions
 from compatgate_proxy.registry.embedded.bodies import ReferenceBody
 from compatgate_proxy.registry.embedded.content import Content
 from compatgate_proxy.registry.embedded.names import Subject
@@ -31,7 +32,9 @@ def versions_holding(
     yield from _matches(versions.with_fingerprint(db, subject, wanted.fingerprint, among), wanted, normalize=normalize)
     if versions.subject_exists(db, subject, among):
         key = lookup_key(db, subject.context, wanted)
-        yield from _matches(versions.with_lookup_key(db, subject, key, among), wanted, normalize=normalize)
+        spellings = versions.with_lookup_key(db, subject, key, among)
+        with_same_comments = (version for version in spellings if content.comments_agree(wanted, version.content))
+        yield from _matches(with_same_comments, wanted, normalize=normalize)
 
 
 def ids_of(db: Connection, context: str, wanted: Content) -> Iterator[int]:
@@ -39,13 +42,22 @@ def ids_of(db: Connection, context: str, wanted: Content) -> Iterator[int]:
     yield from (schema_id for id_context, schema_id in versions.ids_of_guid(db, wanted.guid) if id_context == context)
     key = lookup_key(db, context, wanted)
     for schema_id, stored in versions.schemas_with_lookup_key(db, context, key):
-        if replace(stored, fingerprint=wanted.fingerprint).guid == wanted.guid:
+        if replace(stored, fingerprint=wanted.fingerprint).guid == wanted.guid and content.comments_agree(
+            wanted, stored
+        ):
             yield schema_id
 
 
 def normalized(db: Connection, context: str, schema: Content) -> Content:
     """Return what a registration with `normalize` stores."""
     return content.normalized(schema, _reference_texts(db, context, schema.references))
+
+
+def in_format(db: Connection, context: str, schema: Content, requested: str) -> str:
+    """Write a stored schema as a request's `format` parameter asks."""
+    if not requested:
+        return schema.text
+    return content.in_format(schema, _reference_texts(db, context, schema.references), requested)
 
 
 def lookup_key(db: Connection, context: str, schema: Content) -> bytes:
@@ -62,13 +74,10 @@ def compute_missing_keys(db: Connection) -> None:
 
 @lru_cache(maxsize=4)  # One registration asks about the same schema several times.
 def _hash_spelling(schema_type: str, text: str, references: tuple[tuple[str, str], ...]) -> bytes:
-    if schema_type not in FORMATS:
-        spelling = protobuf.lookup_text(text)
-    else:
-        try:
-            spelling = FORMATS[schema_type].lookup_text(Schema(text, schema_type, references=dict(references)))
-        except (SchemaError, RecursionError):
-            spelling = text  # A schema that cannot be followed is found by its text alone.
+    try:
+        spelling = FORMATS[schema_type].lookup_text(Schema(text, schema_type, references=dict(references)))
+    except (SchemaError, RecursionError):
+        spelling = text  # A schema that cannot be followed is found by its text alone.
     return hashlib.sha256(f"{schema_type}:{spelling}".encode()).digest()
 
 

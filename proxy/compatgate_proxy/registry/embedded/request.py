@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from compatgate_proxy.registry.embedded import settings
+from compatgate_proxy.registry.embedded import matching, settings
 from compatgate_proxy.registry.embedded.bodies import LATEST, MAX_INT, parse_int
+from compatgate_proxy.registry.embedded.content import Content
 from compatgate_proxy.registry.embedded.errors import ApiError, ErrorCode
 from compatgate_proxy.registry.embedded.names import Subject
 from compatgate_proxy.registry.embedded.versions import NO_LIMIT, DeletionFilter, RowRange
@@ -48,6 +49,10 @@ class EmbeddedRequest:
     def parameter(self, name: str, default: str = "") -> str:
         """Return the first value of a query parameter."""
         return self.query.get(name, [default])[0]
+
+    def text_of(self, schema: Content, context: str) -> str:
+        """Write a schema of this context as the `format` parameter asks."""
+        return matching.in_format(self.db, context, schema, self.parameter("format"))
 
     def flag(self, name: str) -> bool:
         text = self.parameter(name).lower()

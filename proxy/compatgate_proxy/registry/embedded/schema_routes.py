@@ -43,6 +43,7 @@ def get_by_id(request: EmbeddedRequest) -> Json:
     schema = _find_by_id(request)
     # Confluent leaves the id out. Its Python client then caches the schema without one, and fails to produce with it.
     response = {"id": schema.schema_id} | schema.content.to_json()
+    response["schema"] = request.text_of(schema.content, schema.subject.context)
     if schema.version_number is not None:
         response |= {"subject": str(schema.subject), "version": schema.version_number}
     if request.flag("fetchMaxId"):
@@ -51,7 +52,8 @@ def get_by_id(request: EmbeddedRequest) -> Json:
 
 
 def get_text(request: EmbeddedRequest) -> RawResponse:
-    return RawResponse(_find_by_id(request).content.text)
+    schema = _find_by_id(request)
+    return RawResponse(request.text_of(schema.content, schema.subject.context))
 
 
 def subjects_of_id(request: EmbeddedRequest) -> Json:
@@ -68,7 +70,7 @@ def get_by_guid(request: EmbeddedRequest) -> Json:
     guid = request.path_parameters["guid"]
     for context, schema_id in versions.ids_of_guid(request.db, guid.lower()):
         if content := versions.schema_by_id(request.db, context, schema_id):
-            return content.to_json()
+            return content.to_json() | {"schema": request.text_of(content, context)}
     raise _schema_not_found(guid)
 
 

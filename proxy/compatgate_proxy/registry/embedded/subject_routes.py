@@ -26,11 +26,12 @@ def list_versions(request: EmbeddedRequest) -> Json:
 
 
 def get_version(request: EmbeddedRequest) -> Json:
-    return _find_version(request, request.deletion_filter()).to_json()
+    return _answer_with(request, _find_version(request, request.deletion_filter()))
 
 
 def get_text(request: EmbeddedRequest) -> RawResponse:
-    return RawResponse(_find_version(request, request.deletion_filter()).content.text)
+    version = _find_version(request, request.deletion_filter())
+    return RawResponse(request.text_of(version.content, version.subject.context))
 
 
 def referenced_by(request: EmbeddedRequest) -> Json:
@@ -44,7 +45,7 @@ def latest_with_metadata(request: EmbeddedRequest) -> Json:
     for version in versions.newest_first(request.db, subject, among):
         properties = version.content.metadata.properties
         if properties and wanted_properties.items() <= properties.items():
-            return version.to_json()
+            return _answer_with(request, version)
     versions.require_subject(request.db, subject, among)
     raise ApiError(ErrorCode.NO_SCHEMA, f"No version of {subject.label} has that metadata.")
 
@@ -52,13 +53,14 @@ def latest_with_metadata(request: EmbeddedRequest) -> Json:
 def register(request: EmbeddedRequest) -> Json:
     body = parse_body(SchemaBody, request.body)
     version = registration.register(request.db, request.subject(), body, normalize=request.flag("normalize"))
-    return {"id": version.schema_id, "version": version.number} | version.content.to_json()
+    return {key: value for key, value in _answer_with(request, version).items() if key != "subject"}
 
 
 def look_up(request: EmbeddedRequest) -> Json:
     body = parse_body(SchemaBody, request.body)
     subject, among = request.subject(), request.deletion_filter()
-    return registration.look_up(request.db, subject, body, among, normalize=request.flag("normalize")).to_json()
+    version = registration.look_up(request.db, subject, body, among, normalize=request.flag("normalize"))
+    return _answer_with(request, version)
 
 
 def check_compatibility(request: EmbeddedRequest) -> Json:
@@ -89,6 +91,10 @@ def list_contexts(request: EmbeddedRequest) -> Json:
 
 def delete_context(request: EmbeddedRequest) -> None:
     deletion.delete_context(request.db, require_context(request.path_parameters["context"]))
+
+
+def _answer_with(request: EmbeddedRequest, version: EmbeddedVersion) -> Json:
+    return version.to_json() | {"schema": request.text_of(version.content, version.subject.context)}
 
 
 def _find_version(request: EmbeddedRequest, among: DeletionFilter) -> EmbeddedVersion:

@@ -11,6 +11,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode
 
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.registry.client import Reply
@@ -44,8 +45,7 @@ async def find_exact(
     """Ask the registry which version registering `body` would return. If given, `rewritten` is sent as the body."""
     if body.always_makes_version:
         return None
-    query = "?normalize=true" if caller.wants_normalization else ""
-    known = await _ask_registry(caller, subject, rewritten or body.raw, query)
+    known = await _ask_registry(caller, subject, rewritten or body.raw, _lookup_query(caller))
     if known is None:
         return None
     version = known.version
@@ -230,6 +230,13 @@ async def _candidates(
     entries: Sequence[HistoryEntry], body: RegistrationBody, *, propagates_tags: bool = False
 ) -> list[Candidate]:
     return await asyncio.to_thread(find_candidates, entries, body, propagates_tags=propagates_tags) if entries else []
+
+
+def _lookup_query(caller: Caller) -> str:
+    """Keep those parameters of a registration that decide which version is found, and how its schema is written."""
+    parameters = [("normalize", "true")] if caller.wants_normalization else []
+    parameters += [(name, value) for name, value in parse_qsl(caller.query.removeprefix("?")) if name == "format"]
+    return f"?{urlencode(parameters)}" if parameters else ""
 
 
 async def _ask_registry(caller: Caller, subject: str, body: bytes, query: str) -> KnownSchema | None:

@@ -3,10 +3,8 @@
 A match is only a candidate, which the registry must still confirm.
 """
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 from threading import Lock
 from typing import NamedTuple
 
@@ -17,8 +15,7 @@ from compatgate_proxy.registry.reader import Reference, RegistryVersion
 from compatgate_proxy.service.registration.body import RegistrationBody
 from compatgate_rules import Schema, SchemaError
 from compatgate_rules.fingerprint import fingerprint
-from compatgate_rules.formats import FORMATS, is_supported, normalized
-from compatgate_rules.text.jsontext import strip_comments
+from compatgate_rules.formats import FORMATS, is_supported, lasting_part, normalized
 
 
 class Candidate(NamedTuple):
@@ -63,9 +60,7 @@ def _may_be_same(sent: Sequence[Reference], stored: Sequence[Reference]) -> bool
 
 
 def _has_text(entry: HistoryEntry, body: RegistrationBody, text: str) -> bool:
-    # A text that no format reads never has its references inlined.
-    has_references = bool(body.references) or not is_supported(body.type)
-    references = entry.schema.references if has_references else {}
+    references = entry.schema.references if body.references else {}
     return _content_key(Schema(text, body.type, references=references)) == _content_key(entry.schema)
 
 
@@ -77,8 +72,4 @@ def _cache_key(schema: Schema) -> int:
 @cached(LRUCache(maxsize=100_000), key=_cache_key, lock=Lock())
 def _content_key(schema: Schema) -> str:
     """Return a key that is equal wherever a registry may take two schemas for one, with or without `normalize`."""
-    if is_supported(schema.type):
-        return fingerprint(normalized(schema))
-    # Confluent's registry drops the comments of a Protobuf schema, and puts its parts in another order.
-    words = sorted(re.findall(r"\w+", strip_comments(schema.text)))
-    return sha256(" ".join(words).encode()).hexdigest()
+    return fingerprint(lasting_part(normalized(schema)))

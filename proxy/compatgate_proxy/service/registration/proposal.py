@@ -22,6 +22,7 @@ from compatgate_proxy.service.registration import lookup
 from compatgate_proxy.service.registration.annotations import metadata_to_forward
 from compatgate_proxy.service.registration.body import RegistrationBody
 from compatgate_proxy.service.registration.lookup import KnownSchema
+from compatgate_proxy.service.registration.matching import with_tags_of
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.workers import jobs
 from compatgate_proxy.workers.jobs import CheckResult
@@ -29,7 +30,6 @@ from compatgate_rules import Schema
 from compatgate_rules.check_input import CheckInput, OtherReading, RegistryEdits
 from compatgate_rules.evidence import Evidence
 from compatgate_rules.formats import normalized
-from compatgate_rules.model.tags import TAGS
 from compatgate_rules.schema import DEFAULT_TYPE
 
 
@@ -135,7 +135,7 @@ async def propose(services: Services, caller: Caller, snapshot: RegistrySnapshot
     # With and without `normalize`, one body can be two schemas. Neither may pass for a repeat of the other.
     if normalizes and await asyncio.to_thread(normalized, schema) != schema:
         digest = digest_of(digest, "normalized")
-    if snapshot.latest and (choices := _inheritance_choices(body, snapshot.latest)):
+    if snapshot.latest and (choices := await _inheritance_choices(body, snapshot.latest)):
         digest = digest_of(digest, choices)
     other_readings = await resolver.other_readings(stored_references, snapshot.latest)
     return Proposal(snapshot, body, schema, references, digest, other_readings)
@@ -183,12 +183,12 @@ async def assign_version_to_invalid(
     return JudgedProposal(result, replace(request, message=fault.message), check_input)
 
 
-def _inheritance_choices(body: RegistrationBody, latest: RegistryVersion) -> list[str]:
+async def _inheritance_choices(body: RegistrationBody, latest: RegistryVersion) -> list[str]:
     """Name what the body's digest leaves out, although it decides which tags and rules this version inherits."""
     choices = {
         "empty metadata": body.metadata == {} and tags_of(latest.metadata),
         "empty ruleSet": body.document.get("ruleSet") == {} and latest.rule_set,
-        "propagated tags": body.propagates_tags and TAGS in latest.text,
+        "propagated tags": body.propagates_tags and await asyncio.to_thread(with_tags_of, body, latest) != body.text,
     }
     return [name for name, is_made in choices.items() if is_made]
 

@@ -21,7 +21,7 @@ from compatgate_rules.formats.base import CompareOptions, FormatFix, Normalized,
 from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.files import FileSupport
-from compatgate_rules.formats.json_based import Language, possible_languages, text_identity
+from compatgate_rules.formats.json_based import Language, declare_at_top_level, possible_languages, text_identity
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.tags import TagEdit, edit_tags, propagate_tags
 from compatgate_rules.model.types import Type
@@ -62,6 +62,7 @@ class Avro:
     is_written_in_json = True
     has_open_objects = False
     aliases_carry_values = True
+    was_unsupported = False
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = AvroFiles()
 
@@ -81,11 +82,17 @@ class Avro:
     def sample_records(self, root: Type) -> dict[str, Json]:
         return samples.sample_records(root)
 
+    def how_to_declare(self, key: str, version: str) -> str:
+        return declare_at_top_level(key, version)
+
     def canonical_text(self, schema: Schema) -> str:
         return canonical_text(schema)
 
     def without_client_hints(self, text: str) -> str:
         return without_java_strings(text)
+
+    def lasting_text(self, text: str) -> str:
+        return text
 
     def normalize(self, schema: Schema) -> Normalized:
         return normalize(schema)
@@ -103,6 +110,9 @@ class Avro:
 
     def lookup_text(self, schema: Schema) -> str:
         return lookup_text(schema)
+
+    def in_format(self, schema: Schema, requested: str) -> str:
+        return schema.text
 
     def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:
         return edit_tags(text, edits, taggable_parts)

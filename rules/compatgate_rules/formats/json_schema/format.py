@@ -7,7 +7,7 @@ from compatgate_rules.deferred import deferred
 from compatgate_rules.formats.base import CompareOptions, Comparer, FormatFix, Normalized, ParsedSchema, RegistryText
 from compatgate_rules.formats.editing.plan import SchemaEditor
 from compatgate_rules.formats.files import FileSupport
-from compatgate_rules.formats.json_based import Language, possible_languages, text_identity
+from compatgate_rules.formats.json_based import Language, declare_at_top_level, possible_languages, text_identity
 from compatgate_rules.formats.json_schema.canonical import canonical_text
 from compatgate_rules.formats.json_schema.files import JsonSchemaFiles
 from compatgate_rules.formats.json_schema.fixes import FIXES
@@ -34,6 +34,7 @@ class JsonSchema:
     is_written_in_json = True
     has_open_objects = True
     aliases_carry_values = False
+    was_unsupported = False
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = JsonSchemaFiles()
 
@@ -53,10 +54,16 @@ class JsonSchema:
     def sample_records(self, root: Type) -> dict[str, Json]:
         return samples.sample_records(root)
 
+    def how_to_declare(self, key: str, version: str) -> str:
+        return declare_at_top_level(key, version)
+
     def canonical_text(self, schema: Schema) -> str:
         return canonical_text(schema)
 
     def without_client_hints(self, text: str) -> str:
+        return text
+
+    def lasting_text(self, text: str) -> str:
         return text
 
     def normalize(self, schema: Schema) -> Normalized:
@@ -72,6 +79,9 @@ class JsonSchema:
 
     def lookup_text(self, schema: Schema) -> str:
         return text_identity(schema.text)
+
+    def in_format(self, schema: Schema, requested: str) -> str:
+        return schema.text
 
     def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:
         return edit_tags(text, edits, taggable_parts)

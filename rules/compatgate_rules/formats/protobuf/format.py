@@ -16,13 +16,14 @@ from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
-    from compatgate_rules.formats.protobuf import canonical, comparer, mapping, samples, tags
+    from compatgate_rules.formats.protobuf import canonical, comparer, mapping, registry_forms, samples, tags
     from compatgate_rules.formats.protobuf.reading import loader
 else:  # A check of another format needs none of these.
     canonical = deferred("compatgate_rules.formats.protobuf.canonical")
     comparer = deferred("compatgate_rules.formats.protobuf.comparer")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     mapping = deferred("compatgate_rules.formats.protobuf.mapping")
+    registry_forms = deferred("compatgate_rules.formats.protobuf.registry_forms")
     samples = deferred("compatgate_rules.formats.protobuf.samples")
     tags = deferred("compatgate_rules.formats.protobuf.tags")
 
@@ -33,6 +34,7 @@ class Protobuf:
     is_written_in_json = False
     has_open_objects = False
     aliases_carry_values = False
+    was_unsupported = True
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = ProtobufFiles()
 
@@ -52,11 +54,18 @@ class Protobuf:
     def sample_records(self, root: Type) -> dict[str, Json]:
         return samples.sample_records(root)
 
+    def how_to_declare(self, key: str, version: str) -> str:
+        option = f'option (confluent.file_meta) = {{params: [{{key: "{key}", value: "{version}"}}]}};'
+        return f'Import "confluent/meta.proto", and write `{option}` at the top level of the file.'
+
     def canonical_text(self, schema: Schema) -> str:
         return canonical.canonical_text(schema)
 
     def without_client_hints(self, text: str) -> str:
         return text
+
+    def lasting_text(self, text: str) -> str:
+        return registry_forms.lasting_text(text)
 
     def normalize(self, schema: Schema) -> Normalized:
         return canonical.normalize(schema)
@@ -65,10 +74,13 @@ class Protobuf:
         return canonical.registry_key(schema)
 
     def registry_text(self, text: str) -> RegistryText:
-        return canonical.registry_text(text)
+        return registry_forms.registry_text(text)
 
     def lookup_text(self, schema: Schema) -> str:
         return canonical.lookup_text(schema)
+
+    def in_format(self, schema: Schema, requested: str) -> str:
+        return registry_forms.serialized(schema) if requested == "serialized" else schema.text
 
     def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:
         return tags.with_tag_edits(text, edits)
