@@ -88,13 +88,13 @@ def main(target: Path) -> None:
         (target / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
         (target / "kit.txt").write_text(next(folder.glob("compatgate-kit/*/test_*.py")).read_text())
         for file in ("ledger", "registry"):
-            with closing(sqlite3.connect(folder / f"data/{file}.db")) as db:
-                marks = [
-                    (pragma, *db.execute(f"PRAGMA {pragma}").fetchone())
-                    for pragma in ("application_id", "user_version")
-                ]
-                lines = [*(f"PRAGMA {pragma} = {value};" for pragma, value in marks), *db.iterdump()]
-            (target / f"{file}.sql").write_text("\n".join(lines) + "\n")
+            (target / f"{file}.sql").write_text(dump(folder / f"data/{file}.db"))
+
+
+def dump(file: Path) -> str:
+    with closing(sqlite3.connect(file)) as db:
+        marks = [(pragma, *db.execute(f"PRAGMA {pragma}").fetchone()) for pragma in ("application_id", "user_version")]
+        return "\n".join([*(f"PRAGMA {pragma} = {value};" for pragma, value in marks), *db.iterdump()]) + "\n"
 
 
 if __name__ == "__main__":

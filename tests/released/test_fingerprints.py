@@ -43,7 +43,7 @@ def test_a_fingerprint_keeps_its_value_and_earlier_ones_are_recognised(recorded)
     assert recognised >= {recorded["0.2.0"], *recorded["0.1.0"].values()}
 
 
-def test_the_fingerprint_of_an_unreadable_schema_is_recognised():
+def test_the_fingerprint_of_a_format_that_0_1_could_not_read_is_recognised():
     schema = Schema("message Order {\n}", "PROTOBUF")
     stored_by_0_1 = "b497664475b92842f7c3c6ca52beba83c36dc82fbd4e76bf0f89e765dc3e9302"
 

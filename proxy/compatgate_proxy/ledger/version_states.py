@@ -42,6 +42,8 @@ class VersionEvent(Enum):
     """The registration did not make a new version."""
     DISCOVERED = auto()
     """The registry shows a version for which there is no intent."""
+    NUMBERED = auto()
+    """A version that was stored while the gate could not read its format gets its semantic version."""
     VANISHED = auto()
     """The registry does not show a version that it once acknowledged or showed."""
     REAPPEARED = auto()
@@ -58,6 +60,7 @@ TRANSITIONS: dict[tuple[VersionState | None, VersionEvent], VersionState | None]
     (VersionState.PENDING, VersionEvent.CONFIRMED): VersionState.LIVE,
     (VersionState.PENDING, VersionEvent.WITHDRAWN): None,
     (VersionState.PENDING, VersionEvent.VANISHED): VersionState.MISSING,
+    (VersionState.LIVE, VersionEvent.NUMBERED): VersionState.LIVE,
     (VersionState.LIVE, VersionEvent.VANISHED): VersionState.MISSING,
     (VersionState.LIVE, VersionEvent.DELETED): VersionState.DELETED,
     (VersionState.MISSING, VersionEvent.REAPPEARED): VersionState.LIVE,
@@ -112,6 +115,13 @@ async def confirm(tx: Transaction, intent: VersionRow, stored: VersionIdentity, 
 async def withdraw(tx: Transaction, intent: VersionRow) -> None:
     """Remove an intent that made no version. Its semantic version was never issued, and is free again."""
     await _apply(tx, intent, VersionEvent.WITHDRAWN)
+
+
+async def store_semver(tx: Transaction, row: VersionRow) -> None:
+    """Store the semantic version of a live row that had none, with what was worked out together with it."""
+    columns = to_columns(row)
+    numbering = {name: columns[name] for name in ("semver", "bump", "is_baseline", "deprecations")}
+    await _apply(tx, replace(row, state=VersionState.LIVE), VersionEvent.NUMBERED, **numbering)
 
 
 async def mark_missing(tx: Transaction, row: VersionRow) -> None:

@@ -69,9 +69,12 @@ def registration_digest(situation: RegistrationSituation, approval: Approval) ->
     """
     stored = _stored_findings(approval)
     stored_keys = Counter(finding.key for finding in stored)
+    # The release neither numbered nor compared a schema whose format it could not read. Such an approval was given
+    # for the schema whatever it changes, so it fits unless something else holds the schema today.
+    was_unread = any(key.rule == "unsupported-type" for key in stored_keys)
 
     def could_be_stored(finding: Finding) -> bool:
-        is_later_warning = finding.rule in _LATER_WARNINGS and finding.action == "warn"
+        is_later_warning = (was_unread or finding.rule in _LATER_WARNINGS) and finding.action == "warn"
         return not is_later_warning or _FindingKey.of(finding) in stored_keys
 
     if stored_keys != Counter(map(_FindingKey.of, filter(could_be_stored, situation.findings))):
@@ -81,7 +84,7 @@ def registration_digest(situation: RegistrationSituation, approval: Approval) ->
     ):
         return None
     covered = [(*key, message if key.names_consumers else False) for key, message in stored]
-    return digest_of(situation.latest_content, situation.version, covered)
+    return digest_of(situation.latest_content, None if was_unread else situation.version, covered)
 
 
 def delete_digest(snapshot: RegistrySnapshot, stored_numbers: Sequence[int], terms: DeleteTerms) -> str:

@@ -1,6 +1,6 @@
 """Compares a subject's ledger rows with the versions that the registry shows. It changes neither."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from compatgate_proxy.ledger.versions import SubjectVersions, VersionRow, VersionState
@@ -9,6 +9,7 @@ from compatgate_proxy.registry.reader import RegistryReader, RegistryVersion
 from compatgate_proxy.service.history.snapshot import RegistrySnapshot
 from compatgate_proxy.service.services import Services
 from compatgate_proxy.workers import jobs
+from compatgate_rules.formats import is_supported
 
 
 @dataclass(slots=True)
@@ -25,6 +26,8 @@ class Drift:
     """The intents that the registry never acknowledged, and that can no longer commit."""
     vanished: list[VersionRow] = field(default_factory=list)
     """The rows of versions that the registry once acknowledged or showed, and does not show now."""
+    unnumbered: list[HistoryEntry] = field(default_factory=list)
+    """The live versions whose rows are due a semantic version, now that the gate reads their format."""
     may_be_lag: bool = False
     """Whether a difference is so recent that the registry may yet catch up. If so, nothing may be concluded."""
 
@@ -34,7 +37,7 @@ class Drift:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.unknown or self.committed or self.abandoned or self.vanished or self.reappeared)
+        return not any((self.unknown, self.committed, self.abandoned, self.vanished, self.unnumbered, self.reappeared))
 
 
 async def find_drift(
@@ -58,6 +61,15 @@ async def find_drift(
     for intent in in_ledger.in_state(VersionState.PENDING):
         await _classify_intent(services, drift, intent, request_digest, now)
 
+    last_numbered = last_with_semver(drift.matched)
+    drift.unnumbered = [
+        entry
+        for entry in snapshot.entries
+        if entry.version.number in drift.matched
+        and entry.version.number > last_numbered
+        and is_supported(entry.version.type)
+    ]
+
     # An unknown version that has a row is one that was deleted. Just after the delete, a lagging node still shows it.
     for entry in drift.unknown:
         deleted_row = rows_by_content.get((entry.version.number, entry.version.digest))
@@ -70,6 +82,15 @@ async def find_drift(
     if recently_written and await _lags_behind(reader, snapshot, recently_written):
         drift.may_be_lag = True
     return drift
+
+
+def last_with_semver(rows: Mapping[int, VersionRow]) -> int:
+    """Return the registry's number of the last version that has a semantic version, or 0.
+
+    An earlier row that has none never gets one. It would have to be above all those issued, and the subject's next
+    patch would then be numbered as if it were a major change.
+    """
+    return max((number for number, row in rows.items() if row.semver), default=0)
 
 
 def _rows_by_content(in_ledger: SubjectVersions) -> dict[tuple[int, str], VersionRow]:

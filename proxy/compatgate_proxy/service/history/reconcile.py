@@ -14,7 +14,7 @@ from compatgate_proxy.ledger.versions import SubjectVersions, VersionOrigin, Ver
 from compatgate_proxy.registry.history import HistoryEntry
 from compatgate_proxy.registry.reader import RegistryReader, RegistryVersion
 from compatgate_proxy.service.decisions import discovered_version_decision
-from compatgate_proxy.service.history.drift import Drift, find_drift
+from compatgate_proxy.service.history.drift import Drift, find_drift, last_with_semver
 from compatgate_proxy.service.history.evidence import gather_evidence
 from compatgate_proxy.service.history.losses import announce_losses, find_losses, record_losses
 from compatgate_proxy.service.history.snapshot import RegistrySnapshot, take_snapshot
@@ -47,16 +47,22 @@ class SubjectState(NamedTuple):
         """The intents of earlier attempts at the registration in progress. `reconcile` leaves no others open."""
         return self.in_ledger.in_state(VersionState.PENDING)
 
+    def up_to(self, last: HistoryEntry) -> "SubjectState":
+        """Leave out the versions after `last`."""
+        entries = [entry for entry in self.snapshot.entries if entry.version.number <= last.version.number]
+        return self._replace(snapshot=self.snapshot._replace(entries=entries))
+
     def check_input(self, services: Services, schema: Schema, evidence: Evidence = NO_EVIDENCE) -> CheckInput:
         """Put together all that the rules need in order to judge `schema` as the subject's next version."""
         settings = services.policy.for_subject(self.snapshot.subject)
         baseline = max((number for number, row in self.live_rows.items() if row.is_baseline), default=0)
         if any(number > baseline and _may_have_lost_approval(row) for number, row in self.live_rows.items()):
             settings = settings.with_inherited_breaks_approvable()
+        last_numbered = last_with_semver(self.live_rows)
         return CheckInput(
             subject=self.snapshot.subject,
             schema=schema,
-            history=[self._stored_version(entry) for entry in self.snapshot.entries],
+            history=[self._stored_version(entry, last_numbered) for entry in self.snapshot.entries],
             settings=settings,
             level=self.snapshot.level,
             normalizes=self.snapshot.configuration.normalize,
@@ -65,10 +71,10 @@ class SubjectState(NamedTuple):
             evidence=evidence,
         )
 
-    def _stored_version(self, entry: HistoryEntry) -> StoredVersion:
+    def _stored_version(self, entry: HistoryEntry, last_numbered: int) -> StoredVersion:
         number = entry.version.number
         if row := self.live_rows.get(number):
-            return StoredVersion(entry.schema, number, row.semver, row.deprecations)
+            return StoredVersion(entry.schema, number, row.semver, row.deprecations, is_settled=number <= last_numbered)
         return StoredVersion(entry.schema, number)
 
 
@@ -123,8 +129,9 @@ async def preview(services: Services, reader: RegistryReader, snapshot: Registry
         in_ledger = await versions.load(tx, snapshot.subject)
     snapshot = await _reread_contradicted(services, reader, in_ledger, snapshot)
     drift = await find_drift(services, reader, in_ledger, snapshot)
-    discovered = await _number_unknown(services, in_ledger, snapshot, drift)
-    return SubjectState(snapshot, in_ledger, drift.matched | {row.number: row for row, *_ in discovered})
+    rows = drift.matched | await _number_known(services, in_ledger, snapshot, drift)
+    discovered = await _number_unknown(services, SubjectState(snapshot, in_ledger, rows), drift.unknown)
+    return SubjectState(snapshot, in_ledger, rows | {row.number: row for row, *_ in discovered})
 
 
 async def confirm_intent(services: Services, tx: Transaction, intent: VersionRow, version: RegistryVersion) -> None:
@@ -191,11 +198,15 @@ async def _repair(
     """Write the drift to the ledger, in one transaction."""
     if drift.is_empty:
         return SubjectState(snapshot, in_ledger, drift.matched)
-    discovered = await _number_unknown(services, in_ledger, snapshot, drift)
+    numbered = await _number_known(services, in_ledger, snapshot, drift)
+    state = SubjectState(snapshot, in_ledger, drift.matched | numbered)
+    discovered = await _number_unknown(services, state, drift.unknown)
     losses = await find_losses(services, reader, drift.vanished)
     async with services.ledger.write() as tx:
         await versions.claim_revision(tx, in_ledger)
         await _update_known_rows(services, tx, drift)
+        for row in numbered.values():
+            await version_states.store_semver(tx, row)
         losses_by_id = await record_losses(tx, losses)
         decisions_by_id = await _add_discovered(services, tx, discovered)
         if decisions_by_id or drift.vanished:
@@ -240,24 +251,45 @@ async def _add_discovered(
     return decisions_by_id
 
 
-async def _number_unknown(
+async def _number_known(
     services: Services, in_ledger: SubjectVersions, snapshot: RegistrySnapshot, drift: Drift
+) -> dict[int, VersionRow]:
+    """Number the rows that were written while the gate could not read their format. Nothing is written."""
+    rows: dict[int, VersionRow] = {}
+    for batch in _batches(drift.unnumbered):
+        state = SubjectState(snapshot, in_ledger, drift.matched | rows)
+        check_input = state.up_to(batch[-1]).check_input(services, batch[-1].schema, Evidence(first_sight=today()))
+        numbered = await services.workers.run(jobs.number_versions, check_input, transitive=False)
+        for version, _ in batch:
+            verdict, deprecations, _ = numbered[version.number]
+            row = drift.matched[version.number]
+            rows[version.number] = replace(
+                row,
+                semver=verdict.version,
+                bump=verdict.bump,
+                is_baseline=row.is_baseline or becomes_baseline(check_input.settings, verdict),
+                deprecations=deprecations,
+            )
+    return rows
+
+
+async def _number_unknown(
+    services: Services, state: SubjectState, unknown: Sequence[HistoryEntry]
 ) -> list[_DiscoveredVersion]:
     """Give a semantic version and a row to every version that the ledger does not know. Nothing is written.
 
     Those that bypassed the gate get a full verdict.
     """
-    if not drift.unknown:
+    if not unknown:
         return []
     async with services.ledger.read() as tx:
         is_restored = await restores.is_catching_up(tx)
-    rows = dict(drift.matched)
+    snapshot, in_ledger, rows = state.snapshot, state.in_ledger, dict(state.live_rows)
     discovered = []
-    for origin, batch in _batches_by_origin(in_ledger, drift.unknown):
+    for origin, batch in _batches_by_origin(in_ledger, unknown):
         is_bypass = origin is VersionOrigin.BYPASS
         evidence = await gather_evidence(services, snapshot) if is_bypass else Evidence(first_sight=today())
-        entries_so_far = [entry for entry in snapshot.entries if entry.version.number <= batch[-1].version.number]
-        state_so_far = SubjectState(snapshot._replace(entries=entries_so_far), in_ledger, rows)
+        state_so_far = SubjectState(snapshot, in_ledger, rows).up_to(batch[-1])
         check_input = state_so_far.check_input(services, batch[-1].schema, evidence)
         numbered = await services.workers.run(jobs.number_versions, check_input, transitive=is_bypass)
         for version, _ in batch:
@@ -292,5 +324,9 @@ def _batches_by_origin(
         history = [entry for entry in unknown if entry.version.number <= in_ledger.predating]
     bypassed = unknown[len(history) :]
     for origin, entries in ((VersionOrigin.HISTORY, history), (VersionOrigin.BYPASS, bypassed)):
-        for start in range(0, len(entries), _VERSIONS_PER_JOB):
-            yield origin, entries[start : start + _VERSIONS_PER_JOB]
+        for batch in _batches(entries):
+            yield origin, batch
+
+
+def _batches(entries: Sequence[HistoryEntry]) -> Iterator[Sequence[HistoryEntry]]:
+    return (entries[start : start + _VERSIONS_PER_JOB] for start in range(0, len(entries), _VERSIONS_PER_JOB))

@@ -10,6 +10,7 @@ from compatgate_proxy.service.history.reconcile import reconcile
 from compatgate_proxy.service.services import Services
 from compatgate_rules import Schema
 from compatgate_rules.deprecation.marks import may_deprecate
+from compatgate_rules.formats import is_supported
 
 
 async def sweep_subject(services: Services, subject: str) -> None:
@@ -24,7 +25,7 @@ async def sweep_subject(services: Services, subject: str) -> None:
     numbers = await reader.listed_numbers(subject)
     latest = await reader.version(subject, "latest") if numbers else None
     if in_ledger.rows:
-        needs_reconciling = _differs(in_ledger, numbers, latest)
+        needs_reconciling = _differs(in_ledger, numbers, latest) or _is_unnumbered(in_ledger, latest)
     elif in_ledger.predating is not None:
         if (latest.number if latest else 0) < in_ledger.predating:
             await notice_lost_history(services, reader, subject, in_ledger.predating)
@@ -49,6 +50,13 @@ def _differs(in_ledger: SubjectVersions, listed: list[int], latest: RegistryVers
     # The registry's list may be capped, so it is only compared with as many rows.
     is_list_equal = listed == sorted(digests)[: len(listed)]
     return not is_list_equal or latest.number != max(digests) or latest.digest != digests[latest.number]
+
+
+def _is_unnumbered(in_ledger: SubjectVersions, latest: RegistryVersion | None) -> bool:
+    """Tell whether the latest version was recorded by a release that could not read its format."""
+    if latest is None or not is_supported(latest.type):
+        return False
+    return any(row.number == latest.number and not row.semver for row in in_ledger.in_state(VersionState.LIVE))
 
 
 async def _may_deprecate(services: Services, subject: str, version: RegistryVersion) -> bool:
