@@ -1,3 +1,5 @@
+const { createFileRegistry, createMutableRegistry, fromBinary, fromJson, toJson } = require('@bufbuild/protobuf')
+const { FileDescriptorSetSchema } = require('@bufbuild/protobuf/wkt')
 const confluent = require('@confluentinc/schemaregistry')
 const serve = require('./serve')
 
@@ -29,6 +31,19 @@ serve(connect, {
     const config = request.id ? { useSchemaId: request.id } : { autoRegisterSchemas: true }
     const serializer = new SERIALIZERS[request.type](client, SerdeType.VALUE, config)
     return (await serializer.serialize(topic(request), request.record)).toString('base64')
+  },
+  async encode_protobuf(client, request) {
+    // The descriptors stand in for generated code, which holds the same ones.
+    const files = createFileRegistry(fromBinary(FileDescriptorSetSchema, Buffer.from(request.descriptors, 'base64')))
+    const config = { autoRegisterSchemas: request.auto_register, registry: createMutableRegistry(files) }
+    const serializer = new confluent.ProtobufSerializer(client, SerdeType.VALUE, config)
+    const record = fromJson(files.getMessage(request.message_name), request.record)
+    return (await serializer.serialize(topic(request), record)).toString('base64')
+  },
+  async decode_protobuf(client, request) {
+    const deserializer = new confluent.ProtobufDeserializer(client, SerdeType.VALUE, {})
+    const record = await deserializer.deserialize(topic(request), Buffer.from(request.message, 'base64'))
+    return toJson(deserializer.fileRegistry.getMessage(record.$typeName), record)
   },
   decode(client, request) {
     const deserializer = new DESERIALIZERS[request.type](client, SerdeType.VALUE, {})
