@@ -10,6 +10,8 @@ class SchemaError(CompatgateError):
 
     line: int | None = None
     """The line of the schema's text at which the error is, counted from 1. It is None if that is not known."""
+    line_in_reference: tuple[str, int] | None = None
+    """The name of the reference that is at fault, and the line of its text, if both are known."""
 
     def __init__(self, reason: str, path: str = "") -> None:
         super().__init__(reason, path)

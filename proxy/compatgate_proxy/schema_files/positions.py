@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
 from compatgate_proxy.schema_files.text import SchemaFile, is_yaml
+from compatgate_rules import SchemaError
 from compatgate_rules.formats import FORMATS
-from compatgate_rules.formats.files import FieldLocator, SourceLocation
+from compatgate_rules.formats.files import FieldLocator, SourceFile, SourceLocation
 from compatgate_rules.formats.yaml_schemas import load_yaml_schema
 from compatgate_rules.text import json_positions
 from compatgate_rules.text.jsontext import Pointer, nearest_position
@@ -38,6 +39,7 @@ class SchemaPositions:
 
     def __init__(self, resolved: ResolvedSchema) -> None:
         self._files_by_path = {str(file.path): file for file in (*resolved.siblings.values(), resolved.file)}
+        self._siblings = resolved.siblings
         self._whole_schema = SourceLocation(resolved.file.as_source_file())
         self._locator = _locator_for(resolved)
         self._offsets_by_path: dict[PurePath, dict[Pointer, int]] = {}
@@ -50,12 +52,19 @@ class SchemaPositions:
         """Find a property of the whole schema, such as `x-semver`."""
         return self._position_of(self._locator.locate_property(name) if self._locator else self._whole_schema)
 
-    def of_line(self, line: int) -> FilePosition:
-        """Find a line of the schema's text, where the file holds that text as it is."""
-        lines = self._whole_schema.file.text.split("\n")
+    def of_error(self, error: SchemaError) -> FilePosition:
+        """Find the place that makes the schema invalid, which may be in a file that it refers to."""
+        reference, line = error.line_in_reference or ("", 0)
+        if reference in self._siblings:
+            return self._of_line(self._siblings[reference].as_source_file(), line)
+        return self._of_line(self._whole_schema.file, error.line) if error.line else self.of_field(error.path)
+
+    def _of_line(self, file: SourceFile, line: int) -> FilePosition:
+        """Find a line of a schema's text, where the file holds that text as it is."""
+        lines = file.text.split("\n")
         indent = len(lines[line - 1]) - len(lines[line - 1].lstrip())
         offset = sum(len(earlier) + 1 for earlier in lines[: line - 1]) + indent
-        return self._position_of(SourceLocation(self._whole_schema.file, offset))
+        return self._position_of(SourceLocation(file, offset))
 
     def _position_of(self, location: SourceLocation) -> FilePosition:
         file = self._files_by_path[location.file.path]

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from compatgate_proxy.files import FileError
 from compatgate_proxy.schema_files.selection import Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
-from compatgate_rules.formats import FORMATS
 from compatgate_rules.subjects import context_of, qualify
 from compatgate_rules.text.wording import listing
 
@@ -88,6 +87,8 @@ def _read_with_references(selection: Selection) -> tuple[list[SubjectFile], dict
         except FileError as error:
             errors[path] = error
             continue
+        if missing := schema.missing_imports():  # Even if the check needs none of its types, a consumer needs the file.
+            errors[path] = FileError(f"{path}: {missing}")
         listed = _listed_references(schema, subject)
         subjects = {name: enqueued(schema.siblings[name].path, fixed) for name, fixed in listed.items()}
         files.append(SubjectFile(path, subject, schema, subjects))
@@ -96,8 +97,7 @@ def _read_with_references(selection: Selection) -> tuple[list[SubjectFile], dict
 
 def _listed_references(schema: ResolvedSchema, subject: str) -> Mapping[str, str | None]:
     """Name the references of a registration. Each has its subject, unless the pattern is to give it one."""
-    schema_format = FORMATS.get(schema.schema_type or "")
-    subjects = schema_format.files.reference_subjects(schema.file.as_source_file()) if schema_format else None
+    subjects = schema.reference_subjects()
     if subjects is None:
         return dict.fromkeys(schema.siblings)
     return {name: qualify(fixed, context_of(subject)) for name, fixed in subjects.items() if name in schema.siblings}

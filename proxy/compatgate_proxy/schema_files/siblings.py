@@ -1,7 +1,7 @@
 """Reads a schema file together with the files that it refers to."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from compatgate_rules.formats import FORMATS, guess_type
 from compatgate_rules.formats.files import AmbiguousReferenceError, SourceFile
 from compatgate_rules.schema import DEFAULT_TYPE
 from compatgate_rules.text.jsontext import Json
+from compatgate_rules.text.wording import listing, show
 
 
 class ResolvedSchema(NamedTuple):
@@ -29,6 +30,22 @@ class ResolvedSchema(NamedTuple):
     @property
     def schema(self) -> Schema:
         return replace(self.file.schema, references={name: file.schema.text for name, file in self.siblings.items()})
+
+    def reference_subjects(self) -> Mapping[str, str] | None:
+        """List the references that Confluent's serializers send with the schema, if they choose their subjects."""
+        schema_format = FORMATS.get(self.schema_type or "")
+        return schema_format.files.reference_subjects(self.file.as_source_file()) if schema_format else None
+
+    def missing_imports(self) -> str | None:
+        """Say in a sentence which imports have no file, if any."""
+        if self.file.references:
+            return None
+        importers = (self._replace(file=file) for file in (self.file, *self.siblings.values()))
+        names = {name: None for importer in importers for name in importer.reference_subjects() or ()}
+        missing = [show(name) for name in names if name not in self.siblings]
+        if not missing:
+            return None
+        return f"No file was found for {listing(missing, ', ')}; name the root folder of the import with --import-path"
 
     def registration_body(self, schema_type: str | None = None) -> dict[str, Json]:
         """Build the JSON body that would register the schema. Only a gate's checks accept its key `files`."""

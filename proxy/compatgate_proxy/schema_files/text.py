@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from compatgate_proxy.files import FileError, FileLine
 from compatgate_rules import Schema, SchemaError
 from compatgate_rules.deferred import deferred
-from compatgate_rules.formats import FORMATS, UNSUPPORTED_SUFFIXES
+from compatgate_rules.formats import FORMATS
 from compatgate_rules.formats.files import SourceFile
 from compatgate_rules.formats.yaml_schemas import load_yaml_schema
 from compatgate_rules.text import jsontext
@@ -35,11 +35,8 @@ _GENERATE_SCHEMAS = (
     "Avro IDL and protocol files are not read; generate the .avsc files, as `avro-tools idl2schemata FILE.avdl OUT` "
     "does, and run `compatgate check OUT --registry URL --subject PATTERN`"
 )
-_SOURCE_SUFFIXES = (".avdl", ".avpr")
-"""The suffixes of the files from which schemas are generated. No registry stores them."""
-
-UNJUDGED_SUFFIXES = (*UNSUPPORTED_SUFFIXES, *_SOURCE_SUFFIXES)
-"""The suffixes of the files that define schemas, but that no format reads."""
+UNJUDGED_SUFFIXES = (".avdl", ".avpr")
+"""The suffixes of the files from which schemas are generated. No registry stores them, and no format reads them."""
 
 _YAML_KEY = re.compile(r"^[\w$]+:", re.MULTILINE)
 
@@ -72,9 +69,9 @@ class SchemaFile(NamedTuple):
 def parse(path: PurePath, source: str, schema_type: str | None = None) -> SchemaFile:
     """Read a file's text, or raise `FileError`. The schema itself is not validated."""
     suffix = path.suffix.lower()
-    if suffix in _SOURCE_SUFFIXES:
+    if suffix in UNJUDGED_SUFFIXES:
         raise FileError(f"{path}: {_GENERATE_SCHEMAS}")
-    schema_type = schema_type or TYPES_BY_SUFFIX.get(suffix) or UNSUPPORTED_SUFFIXES.get(suffix, "")
+    schema_type = schema_type or TYPES_BY_SUFFIX.get(suffix, "")
     if not _is_written_in_json(schema_type):
         return SchemaFile(path, source, Schema(source, schema_type), None)
     if not source.strip():
@@ -96,10 +93,7 @@ def parse_job(_schema_cache: object, path: PurePath, source: str, schema_type: s
 
 def why_not_judged(path: PurePath) -> str | None:
     """Say why a file with this name cannot be judged, or return None if it can."""
-    suffix = path.suffix.lower()
-    if suffix in UNSUPPORTED_SUFFIXES:
-        return f"{UNSUPPORTED_SUFFIXES[suffix]} schemas are not read"
-    return _GENERATE_SCHEMAS if suffix in _SOURCE_SUFFIXES else None
+    return _GENERATE_SCHEMAS if path.suffix.lower() in UNJUDGED_SUFFIXES else None
 
 
 def is_yaml(path: PurePath) -> bool:
@@ -107,9 +101,8 @@ def is_yaml(path: PurePath) -> bool:
 
 
 def _is_written_in_json(schema_type: str) -> bool:
-    if schema_type in FORMATS:
-        return FORMATS[schema_type].is_written_in_json
-    return schema_type not in UNSUPPORTED_SUFFIXES.values()
+    """A file whose type is not known yet is taken for JSON."""
+    return schema_type not in FORMATS or FORMATS[schema_type].is_written_in_json
 
 
 def is_wrapper(document: Json) -> bool:

@@ -18,6 +18,7 @@ from compatgate_rules.text.wording import show
 from compatgate_rules.verdict import Finding, is_conflict
 
 ABOUT_THE_VERSION = {rule.id for rule in (catalog.VERSION_UNDECLARED, catalog.VERSION_TOO_LOW, catalog.VERSION_INVALID)}
+ABOUT_RESERVATIONS = {catalog.NUMBER_NOT_RESERVED.id, catalog.RESERVATION_DROPPED.id}
 _ABOUT_NOTICE = {
     rule.id
     for rule in (

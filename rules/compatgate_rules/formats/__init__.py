@@ -21,7 +21,6 @@ else:  # It brings in jsonschema-rs, which a check of another format does not ne
 __all__ = [
     "FORMATS",
     "SCHEMA_TYPES",
-    "UNSUPPORTED_SUFFIXES",
     "guess_type",
     "is_supported",
     "lasting_part",
@@ -35,10 +34,7 @@ _FORMATS: tuple[Format, ...] = (Avro(), JsonSchema(), Protobuf())
 
 FORMATS = {schema_format.name: schema_format for schema_format in _FORMATS}
 
-UNSUPPORTED_SUFFIXES: dict[str, str] = {}
-"""The schema types that registries store but that no format reads, by the suffix of their files."""
-
-SCHEMA_TYPES = (*FORMATS, *UNSUPPORTED_SUFFIXES.values())
+SCHEMA_TYPES = tuple(FORMATS)
 """Every `schemaType` that registries know."""
 
 

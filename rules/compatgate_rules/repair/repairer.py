@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from compatgate_rules.check_input import CheckInput, SchemaCache
-from compatgate_rules.checking.advice import ABOUT_THE_VERSION, SuspectedRename, suspected_renames
+from compatgate_rules.checking.advice import ABOUT_RESERVATIONS, ABOUT_THE_VERSION, SuspectedRename, suspected_renames
 from compatgate_rules.checking.already_stored import stored_as
 from compatgate_rules.checking.changes import find_changes
 from compatgate_rules.checking.history import number_history
@@ -18,6 +18,7 @@ from compatgate_rules.model.paths import fields_at
 from compatgate_rules.repair.search import Candidate, EditSearch
 from compatgate_rules.repair.terms import Terms
 from compatgate_rules.repair.trials import Trials
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.wording import listing, show
 from compatgate_rules.verdict import Finding, Repair, RepairStep, Verdict, action_of
 
@@ -29,11 +30,13 @@ class NoRepairError(CompatgateError):
 def with_repair(
     verdict: Verdict, check_input: CheckInput, schema_cache: SchemaCache, renames: Mapping[str, str]
 ) -> Verdict:
-    """Add a repair to the verdict on a schema, or the reason why there is none. An admitted schema needs neither.
+    """Add a repair to the verdict on a schema, or the reason why there is none.
 
+    An admitted schema gets a repair only for a rename, or for a warning about a number that it should reserve.
     `renames` maps the old path of each renamed field to its new name. An empty name says that it was only removed.
     """
-    if verdict.admitted and not _renames_a_field(check_input, schema_cache, renames):
+    is_needed = not verdict.admitted or _renames_a_field(check_input, schema_cache, renames)
+    if not is_needed and not any(finding.rule in ABOUT_RESERVATIONS for finding in verdict.findings):
         return verdict
     try:
         repair = _repair(Trials(number_history(check_input, schema_cache), schema_cache), renames)
@@ -43,7 +46,7 @@ def with_repair(
         repair = Repair(reason=f"The repaired schema cannot be written: {error}.")
     except RecursionError:
         repair = Repair(reason="The schema is nested too deeply to be edited.")
-    return replace(verdict, repair=repair)
+    return replace(verdict, repair=repair) if is_needed or (repair and repair.schema) else verdict
 
 
 def _renames_a_field(check_input: CheckInput, schema_cache: SchemaCache, renames: Mapping[str, str]) -> bool:
@@ -75,6 +78,11 @@ class _Repairer:
         self._text = trials.input.schema.text
         self._steps: list[RepairStep] = []
 
+    @property
+    def _schema(self) -> Schema:
+        """The schema with the edits that have been made so far."""
+        return replace(self._trials.input.schema, text=self._text)
+
     def repair(self) -> Repair | None:
         self._edit_beside(len(self._history))
         self._edit_for_older_versions()
@@ -102,7 +110,7 @@ class _Repairer:
         terms = self._terms(len(self._history))
 
         def try_keeping(edits: Set[Edit]) -> Candidate:
-            candidate = self._try(self._history[-1].schema.text, terms, oldest, edits)
+            candidate = self._try(self._history[-1].schema, terms, oldest, edits)
             offered = [edit for edit in candidate.offered if edit.kind.effort is Effort.KEEP and edit.path in paths]
             return candidate._replace(offered=offered)
 
@@ -114,8 +122,8 @@ class _Repairer:
         if old and self._trials.context(self._text).readable(old) is None:
             raise NoRepairError(f"Version {old.number} cannot be read, so nothing can be shown to be compatible.")
         terms = self._terms(versions)
-        old_text, oldest = (old.schema.text, old.number) if old else (self._text, 0)
-        try_edits = partial(self._try, old_text, terms, oldest)
+        stored, oldest = (old.schema, old.number) if old else (self._schema, 0)
+        try_edits = partial(self._try, stored, terms, oldest)
         if versions == len(self._history):
             self._check_renames(terms, try_edits(set()).text)
         if not self._search(try_edits, terms):
@@ -136,9 +144,9 @@ class _Repairer:
             self._steps += [_step(edit, terms) for edit in found.made]
         return found is not None
 
-    def _try(self, old_text: str, terms: Terms, oldest: int, edits: Set[Edit]) -> Candidate:
+    def _try(self, stored: Schema, terms: Terms, oldest: int, edits: Set[Edit]) -> Candidate:
         plan = EditPlan(terms, edits)
-        edited = self._editor.edit(self._text, old_text, plan)
+        edited = self._editor.edit(self._schema, stored, plan)
         return Candidate(edited, [*plan.offered], [*plan.made], self._rejected_paths(edited, oldest))
 
     def _rejected_paths(self, text: str, oldest: int) -> list[str]:
@@ -163,9 +171,12 @@ class _Repairer:
     def _declare_version(self) -> None:
         verdict, key = self._trials.quick_verdict(self._text), self._trials.input.settings.version_property
         if verdict.version and any(finding.rule in ABOUT_THE_VERSION for finding in verdict.findings):
-            declared = self._editor.declare(self._text, key, verdict.version)
+            terms = self._terms(len(self._history))
+            plan = EditPlan(terms, set())
+            declared = self._editor.declare(self._text, verdict.version, plan)
             if declared != self._text:
                 self._text = declared
+                self._steps += [_step(edit, terms) for edit in plan.made]
                 message = f"Declared {show(key)}: {show(verdict.version)}, because this is a {verdict.bump} change."
                 self._steps.append(RepairStep(path="", message=message))
 

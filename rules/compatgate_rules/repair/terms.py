@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import cached_property
 
 from compatgate_rules import catalog
 from compatgate_rules.checking.advice import alias_serves_every_reader
@@ -39,13 +40,18 @@ class Terms:
     def __init__(self, context: CheckContext, against: CheckContext, renames: Mapping[str, str]) -> None:
         """`context` has the whole history, and that of `against` ends with the version that the editor is given."""
         self.version_property = context.settings.version_property
+        self._context = context
         self._input = context.input
         self._latest = (context.root_of(context.latest) if context.latest else None) or NEVER
-        self._is_against_latest = against.latest is context.latest
+        self.is_against_latest = against.latest is context.latest
         self._new = context.new.root if context.new else NEVER
         self.renames = Renames(renames, self._latest, self._new)
         self._retyped = {change.path for change in find_changes(against).changes if change.rule in _RETYPINGS}
         self._windows = windows(latest_deprecations(context.input), context.settings.notice_days)
+
+    @cached_property
+    def stored_roots(self) -> list[Type]:
+        return list(filter(None, map(self._context.root_of, self._input.history)))
 
     def remove_after(self, path: str) -> date | None:
         today = self._input.evidence.today
@@ -83,7 +89,7 @@ class Terms:
         return path in self._retyped or any(is_same_field(self._new, retyped, path) for retyped in self._retyped)
 
     def is_in_latest(self, path: str) -> bool:
-        return self._is_against_latest or bool(fields_at(self._latest, path))
+        return self.is_against_latest or bool(fields_at(self._latest, path))
 
     def has_type_of(self, path: str, old_path: str) -> bool:
         new, old = (

@@ -113,8 +113,10 @@ class FileCheck:
         try:
             verdict, approval = self._with_approval(self._answer(path, new, subject), path, new, subject)
         except SchemaError as error:
-            position = positions.of_line(error.line) if error.line else positions.of_field(error.path)
-            return UnreadableFile(path, f"{position if error.path else path}: {error}", position)
+            position = positions.of_error(error)
+            message = ". ".join(filter(None, (str(error), new.missing_imports())))
+            is_placed = error.path or position.path != new.file.path
+            return UnreadableFile(path, f"{position if is_placed else path}: {message}", position)
         result = JudgedFile(path, verdict, positions, approval, [file.path for file in new.siblings.values()])
         if self._request.renames is None:
             return replace(result, verdict=replace(verdict, repair=None))

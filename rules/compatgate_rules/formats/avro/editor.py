@@ -12,18 +12,20 @@ from compatgate_rules.formats.editing.alternatives import edited_values
 from compatgate_rules.formats.editing.fields import edit_fields
 from compatgate_rules.formats.editing.keywords import edit_keywords, list_at, load_document, set_key
 from compatgate_rules.formats.editing.plan import Edit, EditPlan
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.rewrite import rewrite_json
 from compatgate_rules.text.wording import show
 
 
 class AvroEditor:
-    def edit(self, text: str, old_text: str, plan: EditPlan) -> str:
-        new, old = TypeGraph(load_document(text)), TypeGraph(load_document(old_text))
+    def edit(self, schema: Schema, stored: Schema, plan: EditPlan) -> str:
+        text = schema.text
+        new, old = TypeGraph(load_document(text)), TypeGraph(load_document(stored.text))
         _AvroWalk(new, old, plan).run()
         return rewrite_json(text, new.document()) if plan.made else text
 
-    def declare(self, text: str, version_property: str, version: str) -> str:
-        return keywords.declare_version(text, version_property, version)
+    def declare(self, text: str, version: str, plan: EditPlan) -> str:
+        return keywords.declare_version(text, plan.terms.version_property, version)
 
 
 class _AvroWalk:

@@ -174,7 +174,7 @@ class _FieldEditor:
 
     def _may_be_replaced(self, old_name: str, made_optional: Sequence[str]) -> bool:
         """Tell whether a field that is made optional, here or in another record, may stand for a removed one."""
-        if any(self._record.has_same_kind(name, old_name) or _are_similar(name, old_name) for name in made_optional):
+        if any(self._record.has_same_kind(name, old_name) or are_similar(name, old_name) for name in made_optional):
             return True
         if any(_is_version_of(old_name, name) for name in self._successors):
             return True
@@ -187,6 +187,6 @@ def _is_version_of(other: str, name: str) -> bool:
     return len(stems) == 2 and stems[0] == stems[1]
 
 
-def _are_similar(first: str, second: str) -> bool:
+def are_similar(first: str, second: str) -> bool:
     first, second = first.lower(), second.lower()
     return first in second or second in first or SequenceMatcher(None, first, second).ratio() >= _SIMILAR_NAMES

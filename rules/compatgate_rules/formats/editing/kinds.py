@@ -55,6 +55,18 @@ ADD_TYPE_ALIAS = EditKind(Effort.KEEP, "Gave the renamed type its old name, {det
 POSTPONE_REMOVAL = EditKind(
     Effort.KEEP, "Extended the deprecation{until}, which gives enough notice.", "Keep writing the field{until}."
 )
+KEEP_DEFINITION = EditKind(
+    Effort.KEEP, "Kept the removed {detail}.", "You may stop writing it, but stored records can still hold it."
+)
+ADD_IMPORT = EditKind(Effort.KEEP, "Imported {detail}.", "The compiler needs that file on its import path.")
+RESERVE = EditKind(Effort.KEEP, "Reserved {detail}, so that no later version uses it for something else.")
+KEEP_RESERVATION = EditKind(Effort.KEEP, "Kept {detail} reserved.")
+RESTORE_NUMBER = EditKind(
+    Effort.KEEP, "Went back to {detail}, which is the number in stored records.", "Generate your code again."
+)
+USE_UNUSED_NUMBER = EditKind(
+    Effort.KEEP, "Gave {name} a number that no version has used, because {detail}.", "Generate your code again."
+)
 KEEP_BOTH_NAMES = EditKind(
     Effort.ADD_BESIDE,
     "Kept the field and deprecated it{until}, and made its replacement {successor} optional.",
@@ -78,7 +90,12 @@ USE_UNUSED_TYPE_NAME = EditKind(
 WITHDRAW_FIELD = EditKind(Effort.UNDO, "Took out the new field.", "Do not write it.")
 WITHDRAW_VALUES = EditKind(Effort.UNDO, "Took {detail} out of the allowed values.", "Do not write {detail}.")
 WITHDRAW_TYPE = EditKind(Effort.UNDO, "Took {detail} out of the allowed types.", "Do not write such values.")
+WITHDRAW_DEFINITION = EditKind(
+    Effort.UNDO, "Took out the new {detail}.", "To write such records, put it in a file and a subject of its own."
+)
 WITHDRAW_KEYWORD = EditKind(Effort.UNDO, "Took out {detail}.", "If you need such a rule, check it in your own code.")
 RESTORE_KEYWORD = EditKind(Effort.UNDO, "Went back to {detail}.", "Keep writing records that agree with it.")
 RESTORE_TYPE = EditKind(Effort.UNDO, "Went back to the type {detail}.", "Keep writing values of that type.")
 RESTORE_TYPE_NAME = EditKind(Effort.UNDO, "Went back to the type name {detail}.", "Keep using that name.")
+RESTORE_VALUE_NAME = EditKind(Effort.UNDO, "Went back to the name {detail}.", "Keep using that name.")
+RESTORE_ONEOF = EditKind(Effort.UNDO, "Moved the field {detail}.", "Keep setting it as the stored version does.")

@@ -1,10 +1,12 @@
 """How a format's editor and the search for a repair talk to each other."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from datetime import date
 from typing import NamedTuple, Protocol
 
 from compatgate_rules.formats.editing.kinds import EditKind
+from compatgate_rules.model.types import Type
+from compatgate_rules.schema import Schema
 
 
 class Edit(NamedTuple):
@@ -18,14 +20,22 @@ class Edit(NamedTuple):
     """The name of the field that takes this one's place."""
     detail: str = ""
     branch: int = 0
-    """The index of a union's branch. Two branches may have the same `detail`, because that is cut short."""
+    """The index of a union's branch, or of one of a file's messages. Two of them may have the same path and detail."""
 
 
 class RepairTerms(Protocol):
-    """What the policy, the history and the producer say about a repair. Each method takes the path of a field."""
+    """What the policy, the history and the producer say about a repair. Each `path` is that of a field."""
 
     @property
     def version_property(self) -> str: ...
+
+    @property
+    def is_against_latest(self) -> bool:
+        """Whether the editor has been given the latest version, and not an older one."""
+
+    @property
+    def stored_roots(self) -> Sequence[Type]:
+        """Every live version that can be read, oldest first."""
 
     def remove_after(self, path: str) -> date | None:
         """Give an end date for a deprecation that the policy accepts, or None if today's date is unknown."""
@@ -73,8 +83,8 @@ class EditPlan:
 class SchemaEditor(Protocol):
     """Edits the text of a schema, and keeps its layout and comments. Both methods may raise `RewriteError`."""
 
-    def edit(self, text: str, old_text: str, plan: EditPlan) -> str:
+    def edit(self, schema: Schema, stored: Schema, plan: EditPlan) -> str:
         """Offer every edit that would bring the schema closer to a stored version, and make the chosen ones."""
 
-    def declare(self, text: str, version_property: str, version: str) -> str:
-        """Write the schema's semantic version into it."""
+    def declare(self, text: str, version: str, plan: EditPlan) -> str:
+        """Write the schema's semantic version into it. Any other edit that this needs goes into the plan."""

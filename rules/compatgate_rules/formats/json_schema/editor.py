@@ -23,6 +23,7 @@ from compatgate_rules.formats.json_schema.subschemas import (
     union_keyword,
     values_of,
 )
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.likeness import is_same
 from compatgate_rules.text.rewrite import rewrite_json
@@ -40,13 +41,14 @@ _HOLD_BY_POSITION = ("items", "prefixItems")
 
 
 class JsonEditor:
-    def edit(self, text: str, old_text: str, plan: EditPlan) -> str:
-        documents = DocumentPair(load_document(text), load_document(old_text))
+    def edit(self, schema: Schema, stored: Schema, plan: EditPlan) -> str:
+        text = schema.text
+        documents = DocumentPair(load_document(text), load_document(stored.text))
         _JsonWalk(documents, plan).run()
         return rewrite_json(text, documents.new) if plan.made else text
 
-    def declare(self, text: str, version_property: str, version: str) -> str:
-        return keywords.declare_version(text, version_property, version)
+    def declare(self, text: str, version: str, plan: EditPlan) -> str:
+        return keywords.declare_version(text, plan.terms.version_property, version)
 
 
 class _JsonWalk:

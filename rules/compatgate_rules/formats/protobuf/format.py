@@ -17,10 +17,12 @@ from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf import canonical, comparer, mapping, registry_forms, samples, tags
+    from compatgate_rules.formats.protobuf.editing import editor
     from compatgate_rules.formats.protobuf.reading import loader
 else:  # A check of another format needs none of these.
     canonical = deferred("compatgate_rules.formats.protobuf.canonical")
     comparer = deferred("compatgate_rules.formats.protobuf.comparer")
+    editor = deferred("compatgate_rules.formats.protobuf.editing.editor")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     mapping = deferred("compatgate_rules.formats.protobuf.mapping")
     registry_forms = deferred("compatgate_rules.formats.protobuf.registry_forms")
@@ -39,8 +41,8 @@ class Protobuf:
     files: FileSupport = ProtobufFiles()
 
     @property
-    def editor(self) -> SchemaEditor | None:
-        return None
+    def editor(self) -> SchemaEditor:
+        return editor.ProtobufEditor()
 
     def recognises(self, text: str) -> bool:
         return not text.lstrip().startswith(("{", "[", '"')) and loader.looks_like_protobuf(text)
