@@ -1,6 +1,6 @@
 - id: compatgate
   name: Schemas stay compatible
-  description: Judges each changed Avro or JSON Schema file against the commit before the change.
+  description: Judges each changed Avro, JSON Schema or Protobuf file against the commit before the change.
   language: python
   entry: compatgate check
   # Where the change is already committed, as in CI, the command takes HEAD to mean the commit before the change.

@@ -1,5 +1,5 @@
 name: Compatgate
-description: Judge Avro and JSON Schema files before they are merged.
+description: Judge Avro, JSON Schema and Protobuf files before they are merged.
 branding: {icon: check-circle, color: blue}
 inputs:
   path:

@@ -92,7 +92,7 @@ def test_schema_type_is_seen_in_the_text(cli, options, new, old, rule):
     ("command", "files", "cause"),
     [
         ("check nowhere.avsc", {}, "nowhere.avsc: No such file"),
-        ("check .", {}, "no Avro or JSON Schema file"),
+        ("check .", {}, "no Avro, JSON Schema or Protobuf file"),
         ("check new", {"new": ""}, "new: the file is empty"),
         ("check new", {"new": '{\n  "type": "record",\n  name: "A"}'}, "line 3"),
         ("check new", {"new": b'{"doc": "caf\xe9"}'}, "UTF-8"),

@@ -296,15 +296,8 @@ def test_today_decides_a_window(cli):
     assert statuses == [1, 0]
 
 
-UNJUDGED_FILES = {
-    "order.proto": ('syntax = "proto3"; message Order { int32 id = 1; }', "PROTOBUF"),
-    "order.avdl": ("protocol Shop { record Order { int id; } }", "idl2schemata"),
-}
-
-
-@pytest.mark.parametrize("name", UNJUDGED_FILES)
-def test_a_schema_file_that_cannot_be_judged_is_reported(cli, save, tmp_path, name):
-    text, explanation = UNJUDGED_FILES[name]
+def test_a_schema_file_that_cannot_be_judged_is_reported(cli, save, tmp_path):
+    name, text, explanation = "order.avdl", "protocol Shop { record Order { int id; } }", "idl2schemata"
     save({f"s/{name}": text, "s/order.avsc": FIRST})
     commit(tmp_path)
     assert cli("check s --against-git HEAD").stdout == "No schema changed.\n"

@@ -15,9 +15,10 @@ from compatgate_proxy.schema_files.reader import SchemaReader
 from compatgate_proxy.schema_files.revisions import GitRevision
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
 from compatgate_proxy.schema_files.subject_patterns import subject_of
-from compatgate_proxy.schema_files.text import why_not_judged
+from compatgate_proxy.schema_files.text import TYPES_BY_SUFFIX, why_not_judged
 from compatgate_proxy.schema_files.trees import Disk, Tree
-from compatgate_rules.formats import FORMATS
+from compatgate_rules.formats import FORMATS, was_unsupported
+from compatgate_rules.text.wording import listing
 
 
 class ReadOptions(NamedTuple):
@@ -65,18 +66,26 @@ class Selection:
         former_schemas = self.schemas_in(self.revisions[-1]) if self.revisions else []
         files = sorted({*self._paths_on_disk, *filter(self.disk.has, former_schemas)}.difference(self.skipped_files))
         if not files and not former_schemas:
-            format_titles = " or ".join(schema_format.title for schema_format in FORMATS.values())
+            format_titles = listing([each.title for each in FORMATS.values()], ", ", conjunction="or")
             raise FileError(f"{self._paths[0]}: there is no {format_titles} file in this folder")
         return files
 
     @cached_property
-    def skipped_files(self) -> list[Path]:
-        """The files in the folders that cannot be judged, and that nothing shows to have changed.
+    def skipped_files(self) -> dict[Path, str]:
+        """The files in the folders that cannot be judged, and that nothing shows to have changed, each with the reason.
 
         They must not fail every check of the schemas beside them. Git shows which have changed, so it skips none.
         """
-        unjudged = [path for path in self._paths_on_disk if why_not_judged(path) and path not in self._paths]
-        return [] if self.revisions or unjudged == self._paths_on_disk else unjudged
+        if self.revisions:
+            return {}
+        found = [path for path in self._paths_on_disk if path not in self._paths]
+        unjudged = {path: reason for path in found if (reason := why_not_judged(path))}
+        if self.subject_pattern:
+            for subject, paths in self._by_subject(self._paths_on_disk).items():
+                if owner := next((path for path in paths if not _was_unsupported(path)), None):
+                    yielding = (path for path in paths if _was_unsupported(path) and path not in self._paths)
+                    unjudged |= dict.fromkeys(yielding, f"its subject, {subject}, is that of {owner}")
+        return {} if list(unjudged) == self._paths_on_disk else unjudged
 
     def schemas_in(self, revision: GitRevision) -> list[Path]:
         """List the selected schemas that a revision has."""
@@ -96,7 +105,10 @@ class Selection:
 
     def other_file_with_subject(self, subject: str, path: Path) -> Path | None:
         """Find a selected file other than `path` that has this subject."""
-        return next((other for other in self._files_by_subject.get(subject, ()) if other != path), None)
+        others = (other for other in self._files_by_subject.get(subject, ()) if other != path)
+        if self.revisions:
+            others = (other for other in others if _was_unsupported(other) == _was_unsupported(path))
+        return next(others, None)
 
     def _schema_paths(self, tree: Tree) -> list[Path]:
         """List the schemas in the selected folders, and the selected files whether or not the tree has them."""
@@ -111,10 +123,18 @@ class Selection:
 
     @cached_property
     def _files_by_subject(self) -> dict[str, list[Path]]:
+        return self._by_subject(self.files)
+
+    def _by_subject(self, paths: Sequence[Path]) -> dict[str, list[Path]]:
         files_by_subject: dict[str, list[Path]] = {}
-        for path in self.files:
+        for path in paths:
             if why_not_judged(path):
                 continue
             with suppress(FileError):  # The file's own check reports the error.
                 files_by_subject.setdefault(self.subject_of(path), []).append(path)
         return files_by_subject
+
+
+def _was_unsupported(path: Path) -> bool:
+    """Tell whether release 0.1.0 skipped such a file. It must not fail a schema beside it that has its subject."""
+    return was_unsupported(TYPES_BY_SUFFIX.get(path.suffix.lower(), ""))

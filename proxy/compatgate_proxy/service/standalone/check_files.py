@@ -11,7 +11,7 @@ from compatgate_proxy.schema_files.git_history import GitHistory
 from compatgate_proxy.schema_files.positions import SchemaPositions
 from compatgate_proxy.schema_files.selection import ReadOptions, Selection
 from compatgate_proxy.schema_files.siblings import ResolvedSchema
-from compatgate_proxy.schema_files.text import parse, why_not_judged
+from compatgate_proxy.schema_files.text import parse
 from compatgate_proxy.service.standalone.approval_notices import GateAnswer
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder
 from compatgate_proxy.service.standalone.file_results import (
@@ -105,8 +105,8 @@ class FileCheck:
         return FileCheckReport(results, list(dict.fromkeys(self.notes)), self.selection.is_single_file)
 
     def note_skipped_files(self) -> None:
-        for path in self.selection.skipped_files:
-            self.notes.append(f"{path} is not judged: {why_not_judged(path)}")
+        for path, reason in self.selection.skipped_files.items():
+            self.notes.append(f"{path} is not judged: {reason}")
 
     def judge(self, path: Path, new: ResolvedSchema, subject: str) -> FileResult:
         positions = SchemaPositions(new)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from compatgate_rules.deprecation.marks import notice_on
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.fields import are_similar, successor_name
 from compatgate_rules.formats.editing.kinds import EditKind
@@ -17,6 +16,7 @@ from compatgate_rules.formats.protobuf.editing.options import META_IMPORT
 from compatgate_rules.formats.protobuf.number_changes import pair_by_number
 from compatgate_rules.formats.protobuf.reading.definitions import FieldDefinition, MessageDefinition
 from compatgate_rules.formats.protobuf.types import ProtobufMessage, numbered_inside
+from compatgate_rules.model.promises import deprecation_notice
 from compatgate_rules.text.wording import show
 
 _NOT_FOR_A_SUCCESSOR = ("default", "json_name", "deprecated")
@@ -163,7 +163,7 @@ class FieldEdits:
         return self._new.by_number[member.definition.number].required
 
     def _offer_later_date(self, member: WrittenField) -> None:
-        notice = notice_on(self._new.by_number[member.definition.number]) if member.options.options else None
+        notice = deprecation_notice(self._new.by_number[member.definition.number].annotations)
         end = self._terms.remove_after(self._plan.path_of(member.name)) if notice else None
         stated = notice.remove_after if notice else None
         if stated and end and end != stated and self._plan.offer(kinds.POSTPONE_REMOVAL, member.name):
@@ -180,7 +180,7 @@ class FieldEdits:
         member.stored_number, member.oneof = old.number, self._oneofs.get(old.oneof)
         member.label = field_marks.label_for(member, old, self._syntax)
         end = self._terms.remove_after(self._plan.path_of(old.name))
-        field_marks.deprecate(member, notice_on(self._old.by_number[old.number]), end, successor)
+        field_marks.deprecate(member, deprecation_notice(self._old.by_number[old.number].annotations), end, successor)
         if not old.is_group:
             files.adoption.adopt_type_of(old)
         files.adoption.adopt_options_in(member.snippet().statement)

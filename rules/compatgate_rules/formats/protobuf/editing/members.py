@@ -7,7 +7,7 @@ from compatgate_rules.formats.protobuf.editing.splices import Snippet, Splices
 from compatgate_rules.formats.protobuf.editing.words import index_of, items_of, range_of, with_depths, words_in
 from compatgate_rules.formats.protobuf.reading.definitions import EnumValueDefinition, FieldDefinition, TextRange
 
-MemberDefinition = TypeVar("MemberDefinition", FieldDefinition, EnumValueDefinition)
+MemberDefinition = TypeVar("MemberDefinition", bound=FieldDefinition | EnumValueDefinition)
 
 _LABELS = ("optional", "required", "repeated")
 
@@ -34,7 +34,7 @@ class WrittenMember(Generic[MemberDefinition]):
         self.name = definition.name
         self.number = definition.number
         self.options = OptionList(text, items_of(words[after_number + 1 : words.index(closing)]) if has_options else ())
-        self.oneof = definition.oneof if isinstance(definition, FieldDefinition) else None
+        self.oneof: str | None = definition.oneof if isinstance(definition, FieldDefinition) else None
         self.stored_number: int | None = None
         """The number that the member has in the stored version, if it is there."""
         self.written_label = self.label

@@ -98,7 +98,8 @@ class Splices:
         return not self.text[self._line_start(offset) : offset].strip()
 
     def _spliced(self, at: TextRange) -> str:
-        parts, position = [], at.start
+        parts: list[str] = []
+        position = at.start
         line_end = "\r\n" if "\r\n" in self.text else "\n"
         for start, end, replacement in sorted(self._splices, key=lambda splice: splice[:2]):
             if start >= position:  # A change inside a statement that is taken out has no effect.
