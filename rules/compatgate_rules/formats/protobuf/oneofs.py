@@ -61,7 +61,9 @@ def joins_existing_oneof(added: ProtobufField, old: ProtobufMessage, new: Protob
 
 
 def _counterparts(members: Iterable[ProtobufField], other: ProtobufMessage) -> list[ProtobufField]:
-    return [other.by_number[member.number] for member in members if member.number in other.by_number]
+    """List the same fields in the other version. A renumbered one is left out, because that is reported by itself."""
+    kept = (member for member in members if other.numbers_by_name.get(member.name, member.number) == member.number)
+    return [other.by_number[member.number] for member in kept if member.number in other.by_number]
 
 
 def _written_together(fields: Sequence[ProtobufField], oneof: str) -> Sequence[ProtobufField]:
