@@ -50,6 +50,20 @@ _COLUMN_TYPES = (
     "int",
 )
 
+_DIGITS = '{params: [{key: "precision", value: "12"}, {key: "scale", value: "2"}]}'
+_PROTOBUF_COLUMN_TYPES = (
+    *((f"optional {name}", "") for name in ("string", "int64", "double", "bool")),
+    ("google.protobuf.Timestamp", ""),
+    ("confluent.type.Decimal", f" [(confluent.field_meta) = {_DIGITS}]"),
+    ("repeated string", ""),
+    ("optional int32", ""),
+)
+_PROTOBUF_HEADER = """syntax = "proto3";
+import "confluent/meta.proto";
+import "confluent/type/decimal.proto";
+import "google/protobuf/timestamp.proto";
+"""
+
 
 class Speedups(NamedTuple):
     """How many times faster than the `avro` package the rules must be."""
@@ -72,6 +86,22 @@ def wide_history(fields: int, versions: int, *, reworded: bool = False) -> list[
     def schema(version: int) -> str:
         columns = [column(version + index, version) for index in range(fields)]
         return json.dumps({"type": "record", "name": "Wide", "fields": columns})
+
+    return [schema(version) for version in range(versions + 1)]
+
+
+def wide_protobuf_history(fields: int, versions: int, *, reworded: bool = False) -> list[str]:
+    """Build the same history as `wide_history`, in Protobuf."""
+
+    def column(index: int, version: int) -> str:
+        column_type, options = _PROTOBUF_COLUMN_TYPES[index % len(_PROTOBUF_COLUMN_TYPES)]
+        comment = f"Column {index}, take {version}." if reworded else f"Column {index}."
+        return f"  // {comment}\n  {column_type} column_{index} = {index + 1}{options};\n"
+
+    def schema(version: int) -> str:
+        columns = "".join(column(version + index, version) for index in range(fields))
+        reserved = f"  reserved 1 to {version};\n" if version else ""
+        return f"{_PROTOBUF_HEADER}message Wide {{\n{reserved}{columns}}}\n"
 
     return [schema(version) for version in range(versions + 1)]
 
@@ -132,14 +162,21 @@ def run_avro_checker(texts: Sequence[str]) -> tuple[float, bool]:
     return seconds, all(result is SchemaCompatibilityType.compatible for result in results)
 
 
+def type_of(texts: Sequence[str]) -> str:
+    return "PROTOBUF" if texts[0].startswith(_PROTOBUF_HEADER) else "AVRO"
+
+
 def check_from_text(texts: Sequence[str], policy: Policy = PLAIN_POLICY) -> Callable[[], Verdict]:
     """Prepare the library's call, which also parses and numbers the history."""
-    return partial(check, texts[-1], texts[:-1], policy=policy, compatibility=LEVEL, type="AVRO")
+    return partial(check, texts[-1], texts[:-1], policy=policy, compatibility=LEVEL, type=type_of(texts))
 
 
 def check_with_cached_history(texts: Sequence[str]) -> Callable[[], Verdict]:
     """Prepare the gate's call, whose history is already numbered and parsed."""
-    history = [StoredVersion(Schema(text), number, f"1.0.{number}") for number, text in enumerate(texts[:-1], 1)]
+    schema_type = type_of(texts)
+    history = [
+        StoredVersion(Schema(text, schema_type), number, f"1.0.{number}") for number, text in enumerate(texts[:-1], 1)
+    ]
     settings = settings_for(PLAIN_POLICY, "bench")
     schema_cache = SchemaCache()
     padding = itertools.count()
@@ -147,7 +184,9 @@ def check_with_cached_history(texts: Sequence[str]) -> Callable[[], Verdict]:
     def run() -> Verdict:
         check_input = CheckInput(
             subject="bench",
-            schema=Schema(texts[-1] + " " * next(padding)),  # Every run brings a text that is not in the cache.
+            schema=Schema(
+                texts[-1] + " " * next(padding), schema_type
+            ),  # Every run brings a text that is not in the cache.
             history=history,
             settings=settings,
             level=Level.of(LEVEL),
@@ -171,6 +210,23 @@ def compare_with_avro(name: str, texts: Sequence[str], targets: Speedups | None 
     targets = targets or Speedups(cached_history=0, raw_text=0)
     yield speedup_result(f"{name}, history already parsed", cached_seconds, avro_seconds, targets.cached_history)
     yield speedup_result(f"{name}, from raw text", raw_seconds, avro_seconds, targets.raw_text)
+
+
+def protobuf_beside_avro(name: str, *, reworded: bool) -> Iterator[Result]:
+    avro_texts, texts = wide_history(500, 100, reworded=reworded), wide_protobuf_history(500, 100, reworded=reworded)
+    if not check_from_text(texts)().compatible:
+        raise SystemExit(f"{name}: the rules must find this history compatible.")
+    for work, prepare in (("history already parsed", check_with_cached_history), ("from raw text", check_from_text)):
+        times = paired_seconds(prepare(avro_texts), prepare(texts), repeats=1)
+        yield growth_result(f"{name}, {work}", times, milliseconds, limit=2)
+
+
+def protobuf() -> Iterator[Result]:
+    yield from protobuf_beside_avro("Avro to Protobuf, 500 fields, 100 versions", reworded=False)
+    yield from protobuf_beside_avro("The same, every field reworded in each version", reworded=True)
+    small = wide_protobuf_history(500, 10)
+    yield from growth("Protobuf, 500 to 5,000 fields", small, wide_protobuf_history(5000, 10))
+    yield from growth("Protobuf, 10 to 100 versions", small, wide_protobuf_history(500, 100))
 
 
 def speedup_result(work: str, seconds: float, avro_seconds: float, target: int) -> Result:
@@ -253,6 +309,7 @@ def results() -> Iterator[Result]:
     yield shared_types("Shared types, 20 to 40 deep, with field patterns", POLICY_WITH_PATTERNS)
     yield recursive_union("Recursive JSON union, 15 to 150 members", typed=True)
     yield recursive_union('The same, without `"type": "object"`', typed=False)
+    yield from protobuf()
 
 
 def milliseconds(seconds: float) -> str:

@@ -46,7 +46,12 @@ def damaged(text, seed):
     tokens = _TOKEN.findall(text)
     for _ in range(rng.choice([1, 1, 2, 5])):
         at = rng.randrange(len(tokens))
-        replacements = [[], [rng.choice(_DEBRIS)], [rng.choice(tokens)], [tokens[at], " ", rng.choice(_DEBRIS + tokens)]]
+        replacements = [
+            [],
+            [rng.choice(_DEBRIS)],
+            [rng.choice(tokens)],
+            [tokens[at], " ", rng.choice(_DEBRIS + tokens)],
+        ]
         tokens[at : at + 1] = rng.choice(replacements)
     return "".join(tokens)
 
@@ -83,7 +88,10 @@ class _Writer:
 
     def join(self, statements):
         gaps = ("".join(self.rng.choices(_GAPS, k=self.rng.choice([1, 1, 2, 3]))) for _ in range(len(statements) + 1))
-        return "".join(gap.replace("{}", f"c{self.rng.randrange(999)}") + each for gap, each in zip(gaps, [*statements, ""], strict=True))
+        return "".join(
+            gap.replace("{}", f"c{self.rng.randrange(999)}") + each
+            for gap, each in zip(gaps, [*statements, ""], strict=True)
+        )
 
     def block(self, head, statements):
         return f"{head} {{{self.join(statements)}}}"
@@ -190,9 +198,14 @@ class _Writer:
     def enum(self, scope):
         name, first = self.name("E"), self.name("V")
         body = [*self.options("enum_type", "json_format"), f"{first} = {self.pick(['0'], ['1'])};"]
-        body += self.some(3, self.reserved, *[lambda: f"{self.name('V')} = {self.rng.choice(['', '-'])}{self.number()};"] * 3)
+        body += self.some(
+            3, self.reserved, *[lambda: f"{self.name('V')} = {self.rng.choice(['', '-'])}{self.number()};"] * 3
+        )
         if self.chance(0.1):
-            body += [f"option allow_alias = {self.pick(['true'], ['false'])};", f"{self.name('V')} = 0 [deprecated = true];"]
+            body += [
+                f"option allow_alias = {self.pick(['true'], ['false'])};",
+                f"{self.name('V')} = 0 [deprecated = true];",
+            ]
         self.enums |= {name: first, f"{scope}.{name}": first}
         return self.block(f"{self.visibility()}enum {name}", body)
 

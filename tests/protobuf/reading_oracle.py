@@ -41,7 +41,9 @@ def compile_files(folder, texts, main="main.proto"):
     with errors.open("wb") as sink:  # protoc runs in this process, and prints to the file descriptor.
         os.dup2(sink.fileno(), 2)
         try:
-            status = protoc.main(["protoc", *arguments, "--include_imports", "--include_source_info", f"-o{output}", main])
+            status = protoc.main(
+                ["protoc", *arguments, "--include_imports", "--include_source_info", f"-o{output}", main]
+            )
         finally:
             os.dup2(original, 2)
             os.close(original)
@@ -135,7 +137,12 @@ def protoc_facts(descriptors, text=None):
                 name,
                 field,
                 (*path, position),
-                (position, field.number, live.is_repeated, message.oneof_decl[field.oneof_index].name if is_in_oneof else None),
+                (
+                    position,
+                    field.number,
+                    live.is_repeated,
+                    message.oneof_decl[field.oneof_index].name if is_in_oneof else None,
+                ),
                 field.type_name or _Field.Type.Name(field.type).removeprefix("TYPE_").lower(),
                 field.extendee,
                 field.json_name or usual_json_name(field.name),

@@ -90,6 +90,14 @@ def test_a_rename_or_a_field_that_returns_is_no_reuse(versions):
     assert judge(*versions, level="FULL_TRANSITIVE").compatible
 
 
+def test_a_stored_renumbering_stays_inherited_when_the_message_in_that_field_grows():
+    grown = f"message N {{ {A} {B} }}"
+
+    verdict = judge(p3("N n = 1;", N), p3("N n = 2;", N), p3("N n = 2;", grown), level="BACKWARD_TRANSITIVE")
+
+    assert [(finding.rule, finding.inherited) for finding in verdict.findings] == [("field-renumbered", True)]
+
+
 def test_an_example_is_a_whole_record_with_its_required_fields():
     def nested(leaf):
         inner = f"message Line {{ required string sku = 1; optional {leaf} grams = 2; }}"

@@ -26,7 +26,7 @@ def describe_type(value_type: Type) -> str:
     if is_any(value_type):
         return "any value"
     branches = [describe(alternative) for alternative in value_type.alternatives]
-    if value_type.nullable:
+    if value_type.nullable and not any(branch.encoding.null_is_unset for branch in value_type.alternatives):
         branches.append(f"null {value_type.null_condition}".strip())
     return listing(branches, " or ") if branches else "no value"
 

@@ -20,6 +20,8 @@ class Encoding:
     has_fixed_size: bool = False
     names_its_items: bool = False
     """Whether the format writes the name before the type of the items, as in `repeated int32`."""
+    null_is_unset: bool = False
+    """Whether the format has no null, so that null in the model stands for a field that is not set."""
     is_positional: bool = False
     """Whether members are written by position. Their order then shows, and a record holds every field."""
     is_tagged_in_unions: bool = False

@@ -190,7 +190,8 @@ class ProtobufChecker(CompatibilityChecker):
             fault: _Fault | None = (catalog.TYPE_MISMATCH, _describe_framing(writer), _describe_framing(reader))
         else:
             self.link_fields(pair, reader, writer, owner)
-            fault = _presence_fault(reader, writer)
+            is_decoded = _decodes(reader.type.alternatives[0], writer.type.alternatives[0])
+            fault = _presence_fault(reader, writer) if is_decoded else None
             if not (fault and fault[0].is_break) and (wording := _unmet_rules(reader.other_rules, writer.other_rules)):
                 fault = (catalog.CONSTRAINT_UNMET, *wording)
         if fault:
@@ -212,9 +213,10 @@ class ProtobufChecker(CompatibilityChecker):
         rule, written, expected = fault
         names = tuple(dict.fromkeys(field.name for field in self.older_and_newer(reader, writer)[::-1] if field))
         conflict = self.field_conflict(rule, writer.name, reader, writer, owner)
-        return replace(
-            conflict, text=written, expected=expected, names=names, below=conflict.below if rule.is_break else None
-        )
+        # These conflicts do not depend on what is inside the fields, so a later edit there leaves them inherited.
+        identity = repr((writer.number, written, expected)).encode()
+        below = conflict.below if rule.is_break else None
+        return replace(conflict, text=written, expected=expected, names=names, below=below, identity=identity)
 
     def _reused(self, renamed: Sequence[int], reader: Numbered, writer: Numbered) -> list[int]:
         if not renamed:

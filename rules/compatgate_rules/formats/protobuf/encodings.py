@@ -1,6 +1,10 @@
 """Protobuf's physical types. One promotes to another if both write a small positive value as the same bytes."""
 
+from functools import partial
+
 from compatgate_rules.model.encoding import Encoding
+
+_encoding = partial(Encoding, null_is_unset=True)
 
 _VARINTS = ("int32", "int64", "uint32", "uint64")
 _GROUPS = (_VARINTS, ("sint32", "sint64"), ("fixed32", "sfixed32"), ("fixed64", "sfixed64"), ("string", "bytes"))
@@ -15,7 +19,7 @@ WRAPPERS = {
 def _scalar(type_name: str, name: str, names_by_type: dict[str, str]) -> Encoding:
     group = next((group for group in _GROUPS if type_name in group), ())
     bits = int(type_name[-2:]) if type_name[-1].isdigit() else {"float": 32, "double": 64}.get(type_name)
-    return Encoding(
+    return _encoding(
         name,
         bits=bits,
         promotes_to=tuple(names_by_type[other] for other in group if other != type_name),
@@ -35,18 +39,18 @@ SCALARS = {
 }
 """The scalar types and their wrappers, by name. A wrapper is a message, so it never promotes to a scalar."""
 
-ENUM = Encoding("enum")
-MESSAGE = Encoding("message")
-REPEATED = Encoding("repeated", names_its_items=True)
-MAP = Encoding("map")
+ENUM = _encoding("enum")
+MESSAGE = _encoding("message")
+REPEATED = _encoding("repeated", names_its_items=True)
+MAP = _encoding("map")
 
-TIMESTAMP = Encoding("google.protobuf.Timestamp")
-DURATION = Encoding("google.protobuf.Duration")
-DATE = Encoding("google.type.Date")
-TIME_OF_DAY = Encoding("google.type.TimeOfDay")
-DATE_TIME = Encoding("google.type.DateTime")
-CONFLUENT_DECIMAL = Encoding("confluent.type.Decimal")
-GOOGLE_DECIMAL = Encoding("google.type.Decimal")
-FIELD_MASK = Encoding("google.protobuf.FieldMask")
-STRUCT = Encoding("google.protobuf.Struct")
-LIST_VALUE = Encoding("google.protobuf.ListValue")
+TIMESTAMP = _encoding("google.protobuf.Timestamp")
+DURATION = _encoding("google.protobuf.Duration")
+DATE = _encoding("google.type.Date")
+TIME_OF_DAY = _encoding("google.type.TimeOfDay")
+DATE_TIME = _encoding("google.type.DateTime")
+CONFLUENT_DECIMAL = _encoding("confluent.type.Decimal")
+GOOGLE_DECIMAL = _encoding("google.type.Decimal")
+FIELD_MASK = _encoding("google.protobuf.FieldMask")
+STRUCT = _encoding("google.protobuf.Struct")
+LIST_VALUE = _encoding("google.protobuf.ListValue")
