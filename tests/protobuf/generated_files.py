@@ -7,7 +7,8 @@ from compatgate_rules.formats.protobuf.reading.definitions import SCALAR_TYPES
 
 REFERENCES = {
     "open.proto": 'syntax = "proto3"; package a; import public "closed.proto"; enum Open { O = 0; } message Far {}',
-    "closed.proto": 'package a.b; import "hidden.proto"; enum Closed { C = 1; } message Base { extensions 100 to 199; }',
+    "closed.proto": 'package a.b; import "hidden.proto"; enum Closed { C = 1; } '
+    "message Base { extensions 100 to 199; }",
     "hidden.proto": "package a; message Hidden {}",
     "new.proto": 'edition = "2024"; message Top { message In {} export enum Out { OUT = 0; } } local message Own {}',
 }

@@ -164,6 +164,9 @@ class FileDefinition:
     extensions: list[FieldDefinition] = field(default_factory=list)
     services: list[ServiceDefinition] = field(default_factory=list)
     has_comments: bool = False
+    package_at: TextRange = NOWHERE
+    options_at: dict[str, TextRange] = field(default_factory=dict)
+    """Where the last statement that sets each of the file's own options is written."""
 
     def types(self) -> Iterator[MessageDefinition | EnumDefinition]:
         """Yield every message and enum, the top-level ones first."""

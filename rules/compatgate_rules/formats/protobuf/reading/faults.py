@@ -31,4 +31,6 @@ class FileFaults:
     def attributed(self, error: SchemaError) -> SchemaError:
         if self._reference is None:
             return error
-        return type(error)(f"the reference {printable(show(self._reference))} is unreadable: {error}")
+        attributed = type(error)(f"the reference {printable(show(self._reference))} is unreadable: {error}")
+        attributed.line_in_reference = (self._reference, error.line) if error.line else None
+        return attributed

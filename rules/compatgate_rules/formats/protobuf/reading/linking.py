@@ -16,8 +16,8 @@ from compatgate_rules.formats.protobuf.reading.features import Features, apply_f
 from compatgate_rules.formats.protobuf.reading.symbols import NamedType, NameScope
 from compatgate_rules.text.wording import show
 
-_LONGEST_FULL_NAME = 2000
-"""A type's full name repeats those of the types around it, so long names could need far more memory than their text."""
+_LONGEST_NAME = 2000
+"""Full names and messages repeat other names, so long ones could need far more memory than their text."""
 
 _MOST_PACKAGE_PARTS = 101
 """This is protoc's limit. Each part is a further scope in which every name is looked up."""
@@ -28,14 +28,18 @@ Resolver = Callable[[str, NameScope, TextRange], NamedType]
 def name_types(file: FileDefinition, faults: FileFaults) -> None:
     """Give each type its package and its name within that."""
     if file.package.count(".") >= _MOST_PACKAGE_PARTS:
-        raise faults.error(f"the package's name has more than {_MOST_PACKAGE_PARTS} parts", NOWHERE, LimitError)
+        raise faults.error(f"the package's name has more than {_MOST_PACKAGE_PARTS} parts", file.package_at, LimitError)
+    for named in file.definitions():
+        if len(named.name) > _LONGEST_NAME:
+            reason = f"the name {show(named.name)} is longer than {_LONGEST_NAME} characters"
+            raise faults.error(reason, named.at, LimitError)
     queue: list[tuple[str, FileDefinition | MessageDefinition]] = [("", file)]
     for prefix, holder in queue:
         definitions: list[NamedType] = [*holder.messages, *holder.enums]
         for definition in definitions:
             definition.package, definition.local_name = file.package, prefix + definition.name
-            if len(file.package) + len(definition.local_name) > _LONGEST_FULL_NAME:
-                reason = f"the full name of {show(definition.name)} is longer than {_LONGEST_FULL_NAME} characters"
+            if len(file.package) + len(definition.local_name) > _LONGEST_NAME:
+                reason = f"the full name of {show(definition.name)} is longer than {_LONGEST_NAME} characters"
                 raise faults.error(reason, definition.at, LimitError)
             if isinstance(definition, MessageDefinition):
                 queue.append((f"{definition.local_name}.", definition))

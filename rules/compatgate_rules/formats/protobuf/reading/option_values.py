@@ -28,11 +28,12 @@ class OptionReader:
         self._tokens = tokens
         self._max_depth = min(max_depth, _DEEPEST_OPTION)
 
-    def read_statement(self, options: Options) -> None:
-        """Read `option name = value;` into `options`."""
+    def read_statement(self, options: Options) -> str:
+        """Read `option name = value;` into `options`, and return its key there."""
         self._tokens.expect("option")
-        self._read_assignment(options)
+        key = self._read_assignment(options)
         self._tokens.expect(";")
+        return key
 
     def read_brackets(self, options: Options, field: FieldDefinition | None = None) -> None:
         """Read `[name = value, ...]`, if that comes next. A field's `default` and `json_name` are not options."""
@@ -68,10 +69,11 @@ class OptionReader:
                 number = math.copysign(value, -1 if is_negative else 1)
                 field.default = as_float32(number) if field.type_name == "float" else number
 
-    def _read_assignment(self, options: Options) -> None:
+    def _read_assignment(self, options: Options) -> str:
         path = self._path()
         self._tokens.expect("=")
         self._read_value(_parent(options, path), path[-1], len(path), _WORDS)
+        return path[0]
 
     def _path(self) -> list[str]:
         tokens = self._tokens

@@ -18,7 +18,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.features import restore_edition
 from compatgate_rules.formats.protobuf.reading.literals import read_int32, read_text
-from compatgate_rules.formats.protobuf.reading.names import map_entry_name
+from compatgate_rules.formats.protobuf.reading.names import map_entry_name, usual_json_name
 from compatgate_rules.formats.protobuf.reading.statements import StatementReader
 from compatgate_rules.formats.protobuf.reading.tokens import GAP
 from compatgate_rules.text.wording import listing, show
@@ -33,10 +33,13 @@ _VISIBILITIES: dict[str, Literal["export", "local"]] = {"export": "export", "loc
 _KEYWORDS = "optional|required|repeated|message|enum|oneof|option|reserved|extensions|extend|group|export|local"
 _PLAIN_FIELD = re.compile(
     rf"{GAP}()(?:(optional|required|repeated) ++)?+(?!(?:{_KEYWORDS})\b)(\.?[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+)"
-    r" ++([A-Za-z_]\w*+) *+= *+([1-9]\d{0,8}+);",
+    r' ++([A-Za-z_]\w*+) *+= *+([1-9]\d{0,8}+)(?: \[json_name = "(\w++)"\])?;',
     re.ASCII,
 )
-"""A field without options. Most statements are such, and one match reads it several times faster than tokens do."""
+"""A field without options. Most statements are such, and one match reads it several times faster than tokens do.
+
+It may have a JSON name, because Confluent's registry writes one on each field that has it in a descriptor.
+"""
 
 
 def parse_text(text: str, max_depth: int) -> FileDefinition:
@@ -87,7 +90,7 @@ class _FileParser(StatementReader):
         tokens = self._tokens
         text, offset = tokens.text, tokens.previous_end
         while match := _PLAIN_FIELD.match(text, offset):
-            _, label, type_name, name, number = match.groups()
+            _, label, type_name, name, number, json_name = match.groups()
             if label and oneof:
                 break
             start, end = match.start(1), match.end()
@@ -99,6 +102,7 @@ class _FileParser(StatementReader):
                 type_name=type_name,
                 label=_LABELS.get(label, ""),
                 oneof=oneof,
+                json_name=None if json_name is None or json_name == usual_json_name(name) else json_name,
             )
             fields.append(field)
             offset = end
@@ -123,18 +127,18 @@ class _FileParser(StatementReader):
 
     def _statement(self, block: _Block, comment: str) -> None:
         tokens = self._tokens
-        scope = block.scope
+        scope, start = block.scope, tokens.start
         if tokens.token == "}" and len(self._blocks) > 1:
             self._close()
         elif tokens.token == "option" and not block.extendee:
-            self._options.read_statement((block.oneof or scope).options)
+            key = self._options.read_statement((block.oneof or scope).options)
+            if scope is self.file:
+                self.file.options_at[key] = TextRange(start, tokens.previous_end)
         elif block.oneof or block.extendee:
             self._field(block, comment)
         elif tokens.token in ("message", "enum") or self._is_at_visibility():
             self._type(block, comment)
-        elif tokens.token == "extend":
-            start = tokens.start
-            tokens.take()
+        elif tokens.accept("extend"):
             self._blocks.append(_Block(scope, start, block.depth, extendee=tokens.dotted_name("the name of a message")))
             tokens.expect("{")
         elif isinstance(scope, MessageDefinition):
@@ -163,6 +167,7 @@ class _FileParser(StatementReader):
                 raise tokens.unexpected("the package's name")
             self.file.package = tokens.dotted_name("the package's name")
             tokens.expect(";")
+            self.file.package_at = TextRange(start, tokens.previous_end)
         elif tokens.token in ("syntax", "edition"):
             raise tokens.error(f'"{tokens.token}" must be the first statement of the file')
         elif tokens.token in _VISIBILITIES and self.file.edition < "2024":

@@ -5,6 +5,7 @@ from functools import cache
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
     LARGEST_FIELD_NUMBER,
+    NOWHERE,
     Definition,
     EnumDefinition,
     FieldDefinition,
@@ -65,6 +66,12 @@ class _Validator:
             self._faults.refuse(f"{described(definition, owner)} {problem}", definition.at)
 
     def _check_imports(self) -> None:
+        positions = {path: position for position, path in enumerate(self._linked.imports)}
+        for path, file in self._linked.imports.items():
+            for imported in file.imports:
+                if positions.get(imported.path, -1) >= positions[path]:  # Only a cycle cannot be put in order.
+                    cycle = f"{show(path)} imports {show(imported.path)}, which leads back to it"
+                    self._faults.refuse(f"its imports form a cycle: {cycle}", NOWHERE)
         is_2024 = self._file.edition >= "2024"
         for path, modifier, at in self._file.imports:
             if modifier == ("weak" if is_2024 else "option"):

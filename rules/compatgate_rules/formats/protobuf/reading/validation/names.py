@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
-    NOWHERE,
     Definition,
     EnumDefinition,
     EnumValueDefinition,
@@ -50,7 +49,7 @@ def check_names(members: list[Definition], owner: Definition | None, faults: Fil
 def check_package(file: FileDefinition, imports: list[FileDefinition], faults: FileFaults) -> None:
     """Check the package's name, and the names that the file adds to it against those of the other files."""
     if file.package and not all(part.isidentifier() and part.isascii() for part in file.package.split(".")):
-        faults.refuse(f"each part of the package {show(file.package)} {_SPELLING}", NOWHERE)
+        faults.refuse(f"each part of the package {show(file.package)} {_SPELLING}", file.package_at)
     own = {member.name: member for member in names_in(file)}
     for other in imports:
         names = [member.name for member in names_in(other)]
@@ -61,7 +60,9 @@ def check_package(file: FileDefinition, imports: list[FileDefinition], faults: F
         else:
             clashes = []
             if _next_part(file.package, other.package) in names:
-                faults.refuse(f"the package {show(file.package)} uses a name that {show(other.name)} defines", NOWHERE)
+                faults.refuse(
+                    f"the package {show(file.package)} uses a name that {show(other.name)} defines", file.package_at
+                )
         for name in clashes:
             if name in own:
                 faults.refuse(f"{described(own[name])} has a name that {show(other.name)} defines too", own[name].at)

@@ -1,9 +1,13 @@
 """Checks the options that decide how a record is written or read. Any other option may have any value."""
 
+from collections.abc import Iterator
+
+from compatgate_rules.formats.options import misspelling
 from compatgate_rules.formats.protobuf.reading.definitions import (
     NOWHERE,
     Definition,
     FileDefinition,
+    Options,
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
 from compatgate_rules.formats.protobuf.reading.features import FEATURE_VALUES, FEATURES_OF_2024, stated_features
@@ -11,6 +15,7 @@ from compatgate_rules.formats.protobuf.reading.validation.wording import describ
 from compatgate_rules.text.wording import listing, show, suggestion
 
 _FLAGS = ("packed", "deprecated", "allow_alias", "map_entry", "message_set_wire_format")
+_KEYWORDS = frozenset({*_FLAGS, "default", "json_name", "features"})
 _FIELDS = ("field", "extension")
 _HOLDERS = {
     "field_presence": _FIELDS,
@@ -29,22 +34,28 @@ def check_options(
 ) -> None:
     """Check the options of a definition, or without one those of the file."""
     options = (definition or file).options
-    problems = [
-        f"must set {show(name)} once, to true or false"
-        for name in _FLAGS
-        if not isinstance(options.get(name, False), bool)
-    ]
-    if "features" in options:
-        if file.syntax != "editions":
-            problems.append(f"has features, which need an edition in place of {file.syntax}")
-        elif not isinstance(options["features"], dict):
-            problems.append('must set "features" once, to a message')
-        else:
-            features = stated_features(options)
-            problems += filter(None, (_feature_problem(file, definition, *feature) for feature in features.items()))
-    for problem in problems:
-        subject = described(definition, owner) if definition else "the file"
-        faults.refuse(f"{subject} {problem}", definition.at if definition else NOWHERE)
+    for name in options:
+        for problem in _problems(file, definition, options, name):
+            subject = described(definition, owner) if definition else "the file"
+            faults.refuse(f"{subject} {problem}", definition.at if definition else file.options_at.get(name, NOWHERE))
+
+
+def _problems(file: FileDefinition, definition: Definition | None, options: Options, name: str) -> Iterator[str]:
+    if name in _FLAGS:
+        if not isinstance(options[name], bool):
+            yield f"must set {show(name)} once, to true or false"
+    elif name != "features":
+        # A later protoc may know further options, so only a name that is close to one that matters is refused.
+        if not name.startswith("(") and name not in _KEYWORDS and (keyword := misspelling(name, _KEYWORDS)):
+            yield f"has the unknown option {show(name)} (did you mean {show(keyword)}?)"
+    elif file.syntax != "editions":
+        yield f"has features, which need an edition in place of {file.syntax}"
+    elif not isinstance(options[name], dict):
+        yield 'must set "features" once, to a message'
+    else:
+        yield from filter(
+            None, (_feature_problem(file, definition, *each) for each in stated_features(options).items())
+        )
 
 
 def _feature_problem(file: FileDefinition, definition: Definition | None, name: str, value: object) -> str | None:
