@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 from compatgate_rules import catalog
 from compatgate_rules.catalog import Rule
@@ -154,8 +155,13 @@ class ProtobufChecker(CompatibilityChecker):
         ignores_rules = self.older_and_newer(reader, writer)[0].rules_are_unknown
         route = self._routes.get((reader, writer))
         # Python takes the difference of two sets in C, which keeps wide messages with long histories fast.
-        changed = (reader.by_structure_hash[key].name for key in reader.structure_hashes - writer.structure_hashes)
-        fields = [reader.by_number[number] for number in sorted(reader.numbers_by_name[name] for name in changed)]
+        changed = cast(
+            Iterable[ProtobufField],
+            map(reader.by_structure_hash.get, reader.structure_hashes - writer.structure_hashes),
+        )
+        numbers, names = writer.by_number, writer.numbers_by_name
+        fields = [field for field in changed if field.required or field.number in numbers or field.name in names]
+        fields.sort(key=lambda field: field.number)
         renamed = (
             field.number
             for field in fields

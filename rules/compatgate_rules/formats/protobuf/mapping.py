@@ -19,6 +19,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.loader import load
 from compatgate_rules.formats.protobuf.roots import defining_file, find_roots
 from compatgate_rules.formats.protobuf.scalars import SCALARS, is_decimal, is_json_value, well_known_type, with_params
+from compatgate_rules.formats.protobuf.shared_fields import SHARED_FIELDS, sharing_key
 from compatgate_rules.formats.protobuf.types import (
     DefinedBy,
     Numbered,
@@ -54,6 +55,7 @@ class _ModelBuilder:
         self._numbered: dict[TypeDefinition, Numbered] = {}
         self._unfilled: list[tuple[MessageDefinition, ProtobufMessage]] = []
         self._plain_types: dict[tuple[object, bool], Type] = {}
+        self._shared_type_names: dict[TypeDefinition, str | None] = {}
         self._rules = {file: rules_in(file) for file in (linked.file, *linked.imports.values())}
         self._with_unknown_rules = {
             definition for file, rules in self._rules.items() if rules.are_unknown for definition in file.types()
@@ -121,6 +123,7 @@ class _ModelBuilder:
 
     def _fields(self, message: MessageDefinition) -> tuple[ProtobufField, ...]:
         params = params_of(message.options)
+        context = repr((params.get("x-key"), self._options.meanings))
         fields: dict[int, ProtobufField] = {}
         names: set[str] = set()
         for definition in (*message.fields, *self._linked.extensions.get(message, ())):
@@ -128,8 +131,26 @@ class _ModelBuilder:
             if definition.number not in fields:
                 name = f"{definition.name}_{definition.number}" if definition.name in names else definition.name
                 names.add(name)
-                fields[definition.number] = self._field(name, definition, params)
+                type_name = self._shared_type_name(definition) if name == definition.name else None
+                key = sharing_key(definition, type_name, context) if type_name else None
+                field = SHARED_FIELDS.get(key)
+                if field is None:
+                    field = self._field(name, definition, params)
+                    if key:
+                        seal(field)
+                        SHARED_FIELDS[key] = field
+                fields[definition.number] = field
         return tuple(fields.values())
+
+    def _shared_type_name(self, field: FieldDefinition) -> str | None:
+        """Name the field's type if it is the same in every schema, as a scalar or a timestamp is."""
+        target = field.target
+        if target is None:
+            return field.type_name
+        if target not in self._shared_type_names:
+            known = well_known_type(target) if isinstance(target, MessageDefinition) else None
+            self._shared_type_names[target] = target.full_name if known and not _keeps_its_message(known) else None
+        return self._shared_type_names[target]
 
     def _field(self, name: str, definition: FieldDefinition, message_params: dict[str, Json]) -> ProtobufField:
         params = params_of(definition.options) if definition.options else {}
@@ -223,7 +244,11 @@ class _ModelBuilder:
         alternative = well_known_type(target) if isinstance(target, MessageDefinition) else None
         if alternative is None:
             alternative = self._numbered_type(target)
-        elif target.full_name in encodings.WRAPPERS or isinstance(alternative, String):
-            # These mean no more than their fields do, so a message with the same fields can take their place.
+        elif _keeps_its_message(alternative):
             alternative = replace(alternative, source=self._numbered_type(target))
         return Type(alternatives=(alternative,), nullable=nullable)
+
+
+def _keeps_its_message(well_known: Alternative) -> bool:
+    """Tell whether it means no more than its fields do, so that a message with the same fields can take its place."""
+    return well_known.encoding.name in encodings.WRAPPERS or isinstance(well_known, String)
