@@ -34,6 +34,8 @@ def normalize(schema: Schema) -> Normalized:
             messages += _sort_values(definition)
         else:
             definition.fields = in_printed_order(sorted(definition.fields, key=lambda field: field.number))
+            # Each entry message is written as a map, and then no longer counts among the indexes of nested messages.
+            definition.messages.sort(key=lambda message: message.is_map_entry)
     after = write_text(file)
     warnings = tuple(LintWarning(catalog.NORMALIZATION_ALTERS, "", message) for message in messages)
     return Normalized(schema.text if after == before else after, warnings)

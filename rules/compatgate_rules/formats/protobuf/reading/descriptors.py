@@ -27,7 +27,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.formats.protobuf.reading.option_values import as_float32
-from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
+from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec, scopes_of
 from compatgate_rules.formats.protobuf.reading.parser import parse_text
 from compatgate_rules.formats.protobuf.writing.literals import literal
 from compatgate_rules.text.wording import show
@@ -60,6 +60,7 @@ def read_descriptor(data: bytes, max_depth: int) -> FileDefinition:
     # Many byte strings are a message with unknown fields only.
     if not (file.name or file.package or file.imports or file.messages or file.enums or proto.syntax):
         raise SchemaError("the descriptor defines nothing")
+    _check_groups(file)
     return file
 
 
@@ -200,6 +201,19 @@ class _DescriptorReader:
         return options
 
 
+def _check_groups(file: FileDefinition) -> None:
+    """Refuse a group that no text could declare. In text, one statement declares both the field and its message."""
+    for container, scope in scopes_of(file):
+        fields = container.fields if isinstance(container, MessageDefinition) else ()
+        unclaimed = {message.name for message in container.messages if not message.is_map_entry}
+        for field in (*fields, *container.extensions):
+            if field.is_group:
+                name = field.type_name.removeprefix(f".{scope}." if scope else ".")
+                if name not in unclaimed or field.name != name.lower():
+                    raise SchemaError(f"the group {show(field.name)} needs a message of the same name beside it")
+                unclaimed.remove(name)
+
+
 def _option_statement(option: pb.UninterpretedOption) -> str:
     """Write an option that the descriptor's maker has left as it was in the text."""
     parts = [(_name(part.name_part, _DOTTED_NAME), part.is_extension) for part in option.name]
@@ -247,7 +261,7 @@ def _default(field: _Field, type_name: str) -> OptionValue:
             return as_float32(float(text)) if type_name == "float" else float(text)
         if type_name not in SCALAR_TYPES:
             return EnumConstant(_name(text))
-        if type_name != "bytes":
+        if type_name != "bytes" and -(2**63) <= int(text) < 2**64:
             return int(text)
     except (ValueError, KeyError):
         pass

@@ -1,10 +1,11 @@
 """Writes definitions as `.proto` text, which reads back to the same definitions."""
 
 from collections import deque
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
     LARGEST_FIELD_NUMBER,
+    NOWHERE,
     Definition,
     EnumDefinition,
     FieldDefinition,
@@ -53,6 +54,7 @@ class _ScopeWriter:
         fields = [*(container.fields if isinstance(container, MessageDefinition) else ()), *container.extensions]
         self._groups = {field: message for field in fields if field.is_group and (message := self._nested_type(field))}
         self._group_messages = set(self._groups.values())
+        self._last_entries = set(takewhile(lambda message: message.is_map_entry, reversed(container.messages)))
 
     def write_fields(self, message: MessageDefinition) -> None:
         oneofs = {oneof.name: oneof for oneof in message.oneofs}
@@ -103,6 +105,10 @@ class _ScopeWriter:
         """Find the field's entry message, if `map<K, V>` says all that there is to say about it."""
         entry = self._nested_type(field) if field.label == "repeated" and not field.extendee else None
         if not (entry and entry.is_map_entry and entry.name == map_entry_name(field.name)) or entry in self._written:
+            return None
+        # Java counts only the messages that are written out, so hiding an entry would change the index of later ones.
+        was_written_as_map = field.at != NOWHERE and entry.at == NOWHERE
+        if not was_written_as_map and entry not in self._last_entries:
             return None
         has_usual_fields = [(member.name, member.number) for member in entry.fields] == [("key", 1), ("value", 2)]
         extras = [entry.options, entry.messages, entry.enums, entry.oneofs, entry.extensions, entry.comment]

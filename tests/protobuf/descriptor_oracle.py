@@ -1,0 +1,86 @@
+"""Puts definitions and descriptors in forms that can be compared with those of protoc."""
+
+import base64
+import dataclasses
+import json
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from tests.protobuf.reading_oracle import compile_files
+
+from compatgate_rules.formats import FORMATS
+from compatgate_rules.formats.protobuf.reading.definitions import Definition, FileDefinition
+from compatgate_rules.formats.protobuf.reading.names import usual_json_name
+from compatgate_rules.schema import Schema
+from tests.support.schemas import shared
+
+PROTOBUF = FORMATS["PROTOBUF"]
+_LINKS = ("target", "extended", "input_target", "output_target")
+_NAMES_OF_LINKS = ("type_name", "extendee", "input_type", "output_type")
+
+
+def schema(text, references=None):
+    return Schema(text, "PROTOBUF", references=references or {})
+
+
+def encoded(descriptor):
+    return base64.b64encode(descriptor.SerializeToString()).decode()
+
+
+def compiled(folder, text, references):
+    """Return protoc's descriptors as clients send them, which is without comments. The text's own is last."""
+    descriptors = compile_files(folder, {**references, "main.proto": text})
+    for descriptor in descriptors:
+        descriptor.ClearField("source_code_info")
+    return descriptors
+
+
+def said_by(value, *, comments=False):
+    """List what linked definitions say, apart from where they are written and how they spell the names of types."""
+    if isinstance(value, Definition | FileDefinition):
+        skipped = {"at", "has_comments", *_LINKS, *([] if comments else ["comment"])}
+        said = {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.name not in skipped}
+        for link, name in zip(_LINKS, _NAMES_OF_LINKS, strict=True):
+            if target := getattr(value, link, None):
+                said[name] = target.full_name
+        if isinstance(value, FileDefinition):
+            said |= {"name": "", "imports": [each[:2] for each in value.imports]}
+        elif said.get("is_map_entry"):  # Only an entry that is written out has labels.
+            said["fields"] = [dataclasses.replace(field, label="") for field in value.fields]
+        return said_by(said, comments=comments)
+    if isinstance(value, dict):
+        return {key: said_by(member, comments=comments) for key, member in value.items()}
+    if isinstance(value, list):
+        return [said_by(item, comments=comments) for item in value]
+    return (type(value).__name__, repr(value))
+
+
+def comparable(descriptor, imported):
+    """Read a descriptor with its custom options, and drop what protoc is free to write in another way."""
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(descriptor_pb2.DESCRIPTOR.serialized_pb)
+    for each in imported:
+        if each.name != descriptor_pb2.DESCRIPTOR.name:
+            message_factory.GetMessageClassesForFiles([pool.Add(each).name], pool)
+    file_class = message_factory.GetMessageClass(pool.FindMessageTypeByName("google.protobuf.FileDescriptorProto"))
+    file = file_class.FromString(descriptor.SerializeToString())
+    file.ClearField("name")
+    for method in (method for service in file.service for method in service.method):
+        if not method.options.ByteSize():
+            method.ClearField("options")
+    fields, messages = list(file.extension), list(file.message_type)
+    for message in messages:
+        messages += message.nested_type
+        fields += [*message.field, *message.extension]
+    for field in fields:
+        field.json_name = field.json_name or usual_json_name(field.name)
+        if field.default_value and field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
+            field.default_value = repr(float(field.default_value))
+    return file
+
+
+def real_versions():
+    """Yield the label, the text and the imports of every version in the corpus."""
+    for path in sorted(shared("corpus", "protobuf").glob("*.jsonl")):
+        for history in map(json.loads, path.read_text().splitlines()):
+            for version in history["versions"]:
+                yield f"{history['subject']} {version['label']}", version["schema"], version.get("imports", {})
