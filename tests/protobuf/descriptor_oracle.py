@@ -4,7 +4,7 @@ import base64
 import dataclasses
 import json
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 from tests.protobuf.reading_oracle import compile_files
 
 from compatgate_rules.formats import FORMATS
@@ -44,6 +44,9 @@ def said_by(value, *, comments=False):
                 said[name] = target.full_name
         if isinstance(value, FileDefinition):
             said |= {"name": "", "imports": [each[:2] for each in value.imports]}
+            features = dict(value.options.get("features", {}))
+            features.pop("enforce_naming_style", None)
+            said["options"] = value.options | {"features": features}
         elif said.get("is_map_entry"):  # Only an entry that is written out has labels.
             said["fields"] = [dataclasses.replace(field, label="") for field in value.fields]
         return said_by(said, comments=comments)
@@ -54,7 +57,7 @@ def said_by(value, *, comments=False):
     return (type(value).__name__, repr(value))
 
 
-def comparable(descriptor, imported):
+def comparable(descriptor, imported, *, with_imports=True):
     """Read a descriptor with its custom options, and drop what protoc is free to write in another way."""
     pool = descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(descriptor_pb2.DESCRIPTOR.serialized_pb)
@@ -64,6 +67,10 @@ def comparable(descriptor, imported):
     file_class = message_factory.GetMessageClass(pool.FindMessageTypeByName("google.protobuf.FileDescriptorProto"))
     file = file_class.FromString(descriptor.SerializeToString())
     file.ClearField("name")
+    file.options.features.SetInParent()
+    file.options.features.ClearField("enforce_naming_style")  # protoc leaves this out of a descriptor.
+    if not with_imports:
+        file.ClearField("dependency")
     for method in (method for service in file.service for method in service.method):
         if not method.options.ByteSize():
             method.ClearField("options")
@@ -75,7 +82,7 @@ def comparable(descriptor, imported):
         field.json_name = field.json_name or usual_json_name(field.name)
         if field.default_value and field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
             field.default_value = repr(float(field.default_value))
-    return file
+    return text_format.MessageToString(file)
 
 
 def real_versions():

@@ -42,7 +42,8 @@ OPTION_FILES = {
         extend Owner { optional uint64 budget = 100; }
         extend google.protobuf.FieldOptions { optional Level level = 50001; repeated string labels = 50002; }
         extend google.protobuf.MessageOptions { optional Owner owner = 50001; }
-        extend google.protobuf.MethodOptions { optional int64 timeout = 50001; }""",
+        extend google.protobuf.MethodOptions { optional int64 timeout = 50001; }
+        extend google.protobuf.FieldOptions { optional string draft = 50003 [retention = RETENTION_SOURCE]; }""",
 }
 
 STANDARD = """

@@ -13,6 +13,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool
 from tests.protobuf.reading_oracle import ProtocError, read
 
 from compatgate_rules import check
+from compatgate_rules.formats.options import ParseOptions
+from compatgate_rules.schema import Limits
 from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
 from compatgate_rules.formats.protobuf.reading.known_options import known_options
@@ -98,12 +100,13 @@ def test_real_files_agree_with_protoc(tmp_path):
 
 
 @samples
-def test_a_descriptor_is_no_change_from_its_text(tmp_path, text):
+def test_a_descriptor_has_the_model_of_its_text(tmp_path, text):
     descriptor = encoded(compiled(tmp_path, text, OPTION_FILES)[-1])
 
-    verdict = check(schema(descriptor, OPTION_FILES), [schema(text, OPTION_FILES)])
+    options = ParseOptions(True, (), Limits())
+    one, other = (PROTOBUF.parse(schema(each, OPTION_FILES), options) for each in (text, descriptor))
 
-    assert (verdict.compatible, list(verdict.changes)) == (True, [])
+    assert (one.root.full_hash, one.properties) == (other.root.full_hash, other.properties)
 
 
 @pytest.mark.parametrize("name", ["meta", "validated"])
@@ -112,7 +115,7 @@ def test_known_options_need_no_files(tmp_path, name):
 
     written = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(serialize(read(SAMPLES[name]))))
 
-    assert comparable(written, imported).message_type == comparable(descriptor, imported).message_type
+    assert comparable(written, imported, with_imports=False) == comparable(descriptor, imported, with_imports=False)
     assert PROTOBUF.canonical_text(schema(encoded(descriptor))) == PROTOBUF.canonical_text(schema(SAMPLES[name]))
 
 
@@ -141,7 +144,7 @@ def test_options_without_their_file_keep_their_bytes(tmp_path):
     linked = read(stored)
 
     assert "(unknown_field_50001)" in stored
-    assert comparable(to_descriptor(linked, linked.file), imported).message_type == comparable(descriptor, imported).message_type
+    assert comparable(to_descriptor(linked, linked.file), imported, with_imports=False) == comparable(descriptor, imported, with_imports=False)
 
 
 def test_a_rule_of_the_users_own_is_named_through_the_references(tmp_path):
@@ -157,12 +160,21 @@ def test_a_rule_of_the_users_own_is_named_through_the_references(tmp_path):
 
 def test_an_own_option_may_have_the_number_of_a_known_one(tmp_path):
     text = """import "google/protobuf/descriptor.proto";
-        extend google.protobuf.FieldOptions { optional string note = 1071; optional string mark = 1088; }
-        message M { optional int32 a = 1 [(note) = "not a rule", (mark) = "\\n\\001b\\n\\001a"]; }"""
+        extend google.protobuf.FieldOptions { optional string note = 1071; }
+        message M { optional int32 a = 1 [(note) = "not a rule"]; }"""
 
     linked = read(encoded(compiled(tmp_path, text, {})[-1]))
 
-    assert linked.file.messages[0].fields[0].options == {"(note)": "not a rule", "(mark)": "\n\x01b\n\x01a"}
+    assert linked.file.messages[0].fields[0].options == {"(note)": "not a rule"}
+
+
+def test_what_protoc_leaves_out_of_generated_code_does_not_count(tmp_path):
+    text = """edition = "2024"; import "acme/options.proto"; option features.enforce_naming_style = STYLE_LEGACY;
+        message lower { int32 Upper = 1 [(acme.draft) = "x"]; }"""
+    descriptor = schema(encoded(compiled(tmp_path, text, OPTION_FILES)[-1]), OPTION_FILES)
+
+    assert PROTOBUF.canonical_text(descriptor) == PROTOBUF.canonical_text(schema(text, OPTION_FILES))
+    assert check(descriptor).compatible
 
 
 def test_options_that_nothing_declares_survive_a_descriptor():

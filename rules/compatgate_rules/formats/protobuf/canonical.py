@@ -99,7 +99,7 @@ class _Outliner:
     def __init__(self, linked: LinkedSchema, *, keeps_order: bool) -> None:
         self._linked = linked
         self._keeps_order = keeps_order
-        self._codec = OptionsCodec(linked)
+        self._codec = OptionsCodec(linked, as_generated=True)
 
     def text(self) -> str:
         file = self._linked.file
@@ -157,7 +157,7 @@ class _Outliner:
     def _type(self, definition: MessageDefinition | EnumDefinition, home: FileDefinition) -> _Outline:
         features = {key: value for key, value in home.options.items() if key == "features"}
         return [
-            [definition.full_name, definition.visibility, home.edition or home.syntax, _spelled(features)],
+            [definition.full_name, definition.visibility, home.edition or home.syntax, self._options(features, "FileOptions", "")],
             [_merged(definition.reserved_numbers), sorted(set(definition.reserved_names))],
             self._message(definition) if isinstance(definition, MessageDefinition) else self._enum(definition),
         ]
@@ -221,7 +221,7 @@ class _Outliner:
             {
                 key: value
                 for key, value in self._codec.respelled(options, kind, scope).items()
-                if key not in _HINTS and not (key.startswith("(confluent.") and value == {})
+                if key not in _HINTS and not (key.startswith(("(confluent.", "features")) and value == {})
             }
         )
 

@@ -84,6 +84,8 @@ def _set_tags(part: _Taggable, tags: list[OptionValue]) -> bool:
     metas = [{key: value for key, value in meta.items() if key != "tags"} for meta in _metas_of(part)] or [{}]
     if tags:
         metas[0]["tags"] = tags
-    kept: list[OptionValue] = [meta for meta in metas if meta]
-    part.options[_option_of(part)] = kept[0] if len(kept) == 1 else kept
+    if kept := [meta for meta in metas if meta]:
+        part.options[_option_of(part)] = kept[0] if len(kept) == 1 else list(kept)
+    else:
+        del part.options[_option_of(part)]
     return True

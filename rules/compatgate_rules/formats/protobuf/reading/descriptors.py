@@ -25,6 +25,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     ProtoImport,
     ServiceDefinition,
 )
+from compatgate_rules.formats.protobuf.reading.features import restore_edition
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.formats.protobuf.reading.option_values import as_float32
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec, scopes_of
@@ -61,6 +62,8 @@ def read_descriptor(data: bytes, max_depth: int) -> FileDefinition:
     if not (file.name or file.package or file.imports or file.messages or file.enums or proto.syntax):
         raise SchemaError("the descriptor defines nothing")
     _check_groups(file)
+    if file.syntax == "proto2":
+        restore_edition(file)
     return file
 
 

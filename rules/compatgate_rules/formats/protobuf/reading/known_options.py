@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
     SCALAR_TYPES,
+    EnumConstant,
     EnumDefinition,
     EnumValueDefinition,
     FieldDefinition,
     MessageDefinition,
 )
+from compatgate_rules.formats.protobuf.reading.features import FEATURES_OF_2024
 
 _STANDARD = {
     "FileOptions": """java_package=1:string java_outer_classname=8:string optimize_for=9:OptimizeMode
@@ -211,5 +213,7 @@ def _fields(listing: str, types: _Types, *, has_presence: bool = True) -> list[F
         field.label = "repeated" if written_type.startswith("*") else "optional"
         field.target = None if type_name in SCALAR_TYPES else types[type_name]
         field.has_presence = has_presence
+        if name in FEATURES_OF_2024:
+            field.options["retention"] = EnumConstant("RETENTION_SOURCE")
         fields.append(field)
     return fields

@@ -67,7 +67,9 @@ def scopes_of(file: FileDefinition) -> list[tuple[FileDefinition | MessageDefini
 class OptionsCodec:
     """Knows the standard options, those in `known_options.py`, and those that a schema and its references declare."""
 
-    def __init__(self, linked: LinkedSchema | None = None, max_depth: int = _DEEPEST_VALUE) -> None:
+    def __init__(self, linked: LinkedSchema | None = None, max_depth: int = _DEEPEST_VALUE, *, as_generated: bool = False) -> None:
+        """With `as_generated`, decoding skips the options that protoc leaves out of generated code."""
+        self._as_generated = as_generated
         self._max_depth = min(max_depth, _DEEPEST_VALUE)
         self._named: dict[tuple[str, str], FieldDefinition] = {}
         self._numbered: dict[tuple[str, int], tuple[str, FieldDefinition]] = {}
@@ -104,6 +106,8 @@ class OptionsCodec:
         members: Options = {}
         for number, wire_fields in sorted(by_number.items()):
             if found := self._field_numbered(number, message):
+                if self._as_generated and found[1].options.get("retention") == "RETENTION_SOURCE":
+                    continue
                 with suppress(WireError):  # Another option than the known one may have this number.
                     if values := self._decode_values(wire_fields, found[1], depth):
                         members[found[0]] = values if len(values) > 1 else values[0]

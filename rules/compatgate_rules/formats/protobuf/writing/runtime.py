@@ -21,6 +21,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     LinkedSchema,
     MessageDefinition,
 )
+from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.formats.protobuf.writing.descriptors import to_descriptor
 
 _Field = pb.FieldDescriptorProto
@@ -45,6 +46,7 @@ def _pool_of(main_file: FileDefinition, imports: tuple[tuple[str, FileDefinition
     linked = LinkedSchema(main_file, dict(imports), {})
     files = [*linked.imports.values(), main_file]
     wrapped = {enum for file in files for enum in _enums_with_taken_names(file)}
+    false_entries = set(_false_map_entries(files))
     pool = DescriptorPool()
     try:
         for index, file in enumerate(files):
@@ -54,19 +56,18 @@ def _pool_of(main_file: FileDefinition, imports: tuple[tuple[str, FileDefinition
             for name in ("dependency", "public_dependency", "weak_dependency", "option_dependency", "service"):
                 proto.ClearField(name)
             proto.dependency.extend(f"{earlier}.proto" for earlier in range(index))
-            _restate_file(file, proto, wrapped)
+            _restate_file(file, proto, wrapped, false_entries)
             pool.AddSerializedFile(proto.SerializeToString())
     except (SchemaError, TypeError, ValueError, KeyError) as error:
         return str(error).removeprefix("Couldn't build proto file into descriptor pool: ")
     return pool
 
 
-def _restate_file(file: FileDefinition, proto: pb.FileDescriptorProto, wrapped: set[EnumDefinition]) -> None:
+def _restate_file(file: FileDefinition, proto: pb.FileDescriptorProto, wrapped: set[EnumDefinition], false_entries: set[MessageDefinition]) -> None:
     checks_utf8 = file.syntax != "proto2" and proto.options.features.utf8_validation != _Features.NONE
     proto.syntax, proto.edition = "editions", pb.EDITION_2023
     proto.ClearField("options")
     proto.options.features.utf8_validation = _Features.VERIFY if checks_utf8 else _Features.NONE
-    proto.options.features.json_format = _Features.LEGACY_BEST_EFFORT  # This allows JSON names that clash.
     if file.package:
         proto.package = _identifier(file.package)
     scopes: list[_Scope] = [(file, proto)]
@@ -77,6 +78,7 @@ def _restate_file(file: FileDefinition, proto: pb.FileDescriptorProto, wrapped: 
             else container_proto.nested_type
         )
         for message, message_proto in zip(container.messages, nested, strict=True):
+            message_proto.options.map_entry &= message not in false_entries
             _restate_message(message, message_proto, wrapped)
             scopes.append((message, message_proto))
         for index, extension in reversed(list(enumerate(container.extensions))):
@@ -102,6 +104,13 @@ def _restate_message(message: MessageDefinition, proto: pb.DescriptorProto, wrap
     for field, field_proto in zip(message.fields, proto.field, strict=True):
         _restate_field(field, field_proto, wrapped)
         field_proto.name = _unused_name(field_proto.name, field.number, names)
+    json_names: set[str] = set()
+    for field_proto in proto.field:
+        json_name = field_proto.json_name or usual_json_name(field_proto.name)
+        while json_name in json_names or (json_name in names and json_name != field_proto.name):
+            json_name = f"{json_name}_{field_proto.number}"
+        field_proto.json_name = json_name
+        json_names.add(json_name)
     for index, oneof in enumerate(proto.oneof_decl):
         oneof.ClearField("options")
         oneof.name = _unused_name(oneof.name, index, names)
@@ -161,6 +170,19 @@ def _enums_with_taken_names(file: FileDefinition) -> Iterator[EnumDefinition]:
             values = (value for enum in container.enums for value in enum.values)
             counts = Counter(each.name for each in (*container.messages, *container.enums, *fields, *values))
             yield from (enum for enum in container.enums if any(counts[value.name] > 1 for value in enum.values))
+
+
+def _false_map_entries(files: list[FileDefinition]) -> Iterator[MessageDefinition]:
+    """Find the messages with `map_entry` that cannot be a map's entry. On the wire they are ordinary messages."""
+    for definition in (definition for file in files for definition in file.definitions()):
+        if isinstance(definition, MessageDefinition) and definition.is_map_entry:
+            members = [(field.number, field.label in ("", "optional") and not field.oneof) for field in definition.fields]
+            key = definition.fields[0] if members == [(1, True), (2, True)] else None
+            if key is None or key.target or key.type_name in ("float", "double", "bytes"):
+                yield definition
+        elif isinstance(definition, FieldDefinition) and isinstance(entry := definition.target, MessageDefinition):
+            if entry.is_map_entry and (definition.label != "repeated" or definition.extendee):
+                yield entry
 
 
 def _unused_name(name: str, number: int, taken: set[str]) -> str:
