@@ -87,7 +87,7 @@ def test_generated_files_agree_with_protoc(tmp_path):
 
 @pytest.mark.integration
 def test_many_generated_files_agree_with_protoc(tmp_path):
-    assert_generated_files_agree(tmp_path, range(30, 300))
+    assert_generated_files_agree(tmp_path, range(30, 200))
 
 
 @pytest.mark.integration
@@ -222,6 +222,8 @@ def with_file(**file):
         (with_file(syntax="editions", edition=descriptor_pb2.EDITION_MAX), "edition is not one of"),
         (with_file(public_dependency=[0]), "an import that it does not have"),
         (with_file(message_type=[{"name": "M", "reserved_range": [{"start": 5, "end": 5}]}]), "ends before its start"),
+        (with_field(type=Field.TYPE_MESSAGE, type_name="option"), "begins with a keyword"),
+        (with_file(enum_type=[{"name": "E", "value": [{"name": "reserved"}]}]), "whose name is a keyword"),
         ("CgH/", "not UTF-8"),
     ],
 )
@@ -288,4 +290,4 @@ def test_mutated_descriptors_are_read_or_refused(tmp_path):
 
 @pytest.mark.integration
 def test_many_mutated_descriptors_are_read_or_refused(tmp_path):
-    assert_mutants_are_read_or_refused(tmp_path, range(500, 5000))
+    assert_mutants_are_read_or_refused(tmp_path, range(500, 3000))

@@ -47,6 +47,10 @@ _VISIBILITIES: dict[int, Literal["", "export", "local"]] = {
     pb.VISIBILITY_EXPORT: "export",
     pb.VISIBILITY_LOCAL: "local",
 }
+_KEYWORDS = re.compile(
+    r"(optional|required|repeated|message|enum|oneof|option|reserved|extensions|extend|group|stream|export|local)(\.|$)"
+)
+"""Words that text does not take for the start of a type's name. Generated code begins every such name with a dot."""
 _UNINTERPRETED = "(unknown_field_999)"
 _Field = pb.FieldDescriptorProto
 
@@ -162,6 +166,8 @@ class _DescriptorReader:
         return field
 
     def _enum(self, proto: pb.EnumDescriptorProto) -> EnumDefinition:
+        if any(value.name in ("option", "reserved") for value in proto.value):
+            raise SchemaError(f"the enum {show(_name(proto.name))} has a value whose name is a keyword")
         return EnumDefinition(
             name=_name(proto.name),
             options=self._options(proto.options),
@@ -180,8 +186,8 @@ class _DescriptorReader:
             MethodDefinition(
                 name=_name(method.name),
                 options=self._options(method.options),
-                input_type=_name(method.input_type, _DOTTED_NAME),
-                output_type=_name(method.output_type, _DOTTED_NAME),
+                input_type=_reference(method.input_type),
+                output_type=_reference(method.output_type),
                 client_streaming=method.client_streaming,
                 server_streaming=method.server_streaming,
             )
@@ -247,7 +253,14 @@ def _type_name(field: _Field) -> str:
         return kind
     if kind in SCALAR_TYPES or not field.type_name or field.type_name in SCALAR_TYPES:
         raise SchemaError(f"the field {show(field.name)} must have either a scalar type or the name of a type")
-    return _name(field.type_name, _DOTTED_NAME)
+    return _reference(field.type_name)
+
+
+def _reference(value: str | bytes) -> str:
+    name = _name(value, _DOTTED_NAME)
+    if _KEYWORDS.match(name):
+        raise SchemaError(f"the type {show(name)} begins with a keyword, so it needs its full name with a dot in front")
+    return name
 
 
 def _default(field: _Field, type_name: str) -> OptionValue:

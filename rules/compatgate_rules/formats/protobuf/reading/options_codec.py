@@ -7,7 +7,7 @@ That is valid in text too, and it is encoded as the same bytes again.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from compatgate_rules.errors import LimitError
 from compatgate_rules.formats.protobuf.reading import wire
@@ -15,6 +15,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     Definition,
     EnumConstant,
     EnumDefinition,
+    EnumValueDefinition,
     FieldDefinition,
     FileDefinition,
     LinkedSchema,
@@ -24,6 +25,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.known_options import known_options
 from compatgate_rules.formats.protobuf.reading.wire import WireError, WireField, WireType
+from compatgate_rules.formats.protobuf.writing.literals import literal
 
 _UNKNOWN_FIELD = re.compile(r"\(?unknown_field_([0-9]{1,9})\)?")
 _DEEPEST_VALUE = 100
@@ -73,6 +75,8 @@ class OptionsCodec:
         self._max_depth = min(max_depth, _DEEPEST_VALUE)
         self._named: dict[tuple[str, str], FieldDefinition] = {}
         self._numbered: dict[tuple[str, int], tuple[str, FieldDefinition]] = {}
+        self._members: dict[MessageDefinition, dict[str | int, FieldDefinition]] = {}
+        self._symbols: dict[EnumDefinition, dict[str | int, EnumValueDefinition]] = {}
         for extendee, name, field in (*known_options().extensions, *_declared_extensions(linked)):
             self._named[extendee, name] = field
             self._numbered[extendee, field.number] = name, field
@@ -117,8 +121,8 @@ class OptionsCodec:
         return members
 
     def _field_numbered(self, number: int, message: MessageDefinition) -> tuple[str, FieldDefinition] | None:
-        if field := next((field for field in message.fields if field.number == number), None):
-            return field.name, field
+        if field := self._members_of(message).get(number):
+            return field.target.name if field.is_group and field.target else field.name, field
         if extension := self._numbered.get((message.full_name, number)):
             return f"({extension[0]})", extension[1]
         return None
@@ -145,11 +149,9 @@ class OptionsCodec:
             payloads = [] if is_zero and not field.has_presence else payloads[-1:]
         if target is None:
             return [wire.decode_scalar(field.type_name, payload) for payload in payloads]
-        numbers = [wire.decode_scalar("int32", payload) for payload in payloads]
-        return [
-            next((EnumConstant(value.name) for value in target.values if value.number == number), number)
-            for number in numbers
-        ]
+        symbols = self._symbols_of(target)
+        numbers = [cast("int", wire.decode_scalar("int32", payload)) for payload in payloads]
+        return [EnumConstant(symbols[number].name) if number in symbols else number for number in numbers]
 
     def _encode_member(self, key: str, value: OptionValue, message: MessageDefinition, scope: str) -> bytes:
         field = self._field_named(key, message, scope)
@@ -165,10 +167,7 @@ class OptionsCodec:
 
     def _field_named(self, key: str, message: MessageDefinition, scope: str) -> FieldDefinition | None:
         if not key.startswith("("):
-            # Text names a group by its type, and its field has that name in lower case.
-            return next(
-                (field for field in message.fields if field.name == (key.lower() if field.is_group else key)), None
-            )
+            return self._members_of(message).get(key)
         name = key[1:-1]
         parts = scope.split(".")
         names = (".".join([*parts[:length], name]).lstrip(".") for length in range(len(parts), -1, -1))
@@ -180,9 +179,22 @@ class OptionsCodec:
                 raise WireError("the value is not a message")
             return b"".join(self._encode_member(key, member, field.target, scope) for key, member in value.items())
         if isinstance(field.target, EnumDefinition):
-            number = next((symbol.number for symbol in field.target.values if symbol.name == value), value)
-            return wire.encode_scalar("int32", number)
+            symbol = self._symbols_of(field.target).get(value) if isinstance(value, str) else None
+            return wire.encode_scalar("int32", symbol.number if symbol else value)
         return wire.encode_scalar(field.type_name, value)
+
+    def _members_of(self, message: MessageDefinition) -> dict[str | int, FieldDefinition]:
+        """Index the fields by name and by number. Text may also name a group by its type."""
+        if message not in self._members:
+            groups = {field.target.name: field for field in message.fields if field.is_group and field.target}
+            self._members[message] = {key: field for field in message.fields for key in (field.name, field.number)}
+            self._members[message].update(groups.items())
+        return self._members[message]
+
+    def _symbols_of(self, enum: EnumDefinition) -> dict[str | int, EnumValueDefinition]:
+        if enum not in self._symbols:
+            self._symbols[enum] = {key: value for value in reversed(enum.values) for key in (value.name, value.number)}
+        return self._symbols[enum]
 
 
 def resolve_options(linked: LinkedSchema, files: list[FileDefinition], max_depth: int) -> None:
@@ -191,11 +203,14 @@ def resolve_options(linked: LinkedSchema, files: list[FileDefinition], max_depth
     This decodes what a descriptor had as unknown fields, and gives an option in text its full name.
     """
     codec = None
+    done: dict[tuple[str, str, str], Options] = {}  # Many fields have the same rules.
     for file in files:
         for owner, kind, scope in option_holders(file):
             if owner.options and not all(_is_plain(key, value) for key, value in owner.options.items()):
                 codec = codec or OptionsCodec(linked, max_depth)
-                owner.options = codec.respelled(owner.options, kind, scope)
+                if (written := (kind, scope, literal(owner.options))) not in done:
+                    done[written] = codec.respelled(owner.options, kind, scope)
+                owner.options = done[written]
 
 
 def _is_plain(key: str, value: OptionValue) -> bool:

@@ -151,7 +151,8 @@ def _restate_enum(enum: EnumDefinition, proto: pb.EnumDescriptorProto) -> None:
     proto.name = _identifier(proto.name)
     proto.options.features.enum_type = _Features.OPEN if enum.is_open else _Features.CLOSED
     values = [(value.name, value.number) for value in enum.values]
-    if enum.is_open or not values:  # An open enum must begin with zero, which is what an unset field reads as.
+    if not values or (enum.is_open and values[0][1] != 0):
+        # An open enum must begin with zero, which is what an unset field reads as.
         values.sort(key=lambda value: value[1] != 0)
         if not values or values[0][1] != 0:
             values.insert(0, (f"{enum.name}_UNNAMED_ZERO", 0))
@@ -180,6 +181,9 @@ def _false_map_entries(files: list[FileDefinition]) -> Iterator[MessageDefinitio
             key = definition.fields[0] if members == [(1, True), (2, True)] else None
             if key is None or key.target or key.type_name in ("float", "double", "bytes"):
                 yield definition
+            elif isinstance(enum := definition.fields[1].target, EnumDefinition) and not enum.is_open:
+                if enum.values and enum.values[0].number != 0:  # The runtime needs zero for a missing value.
+                    yield definition
         elif isinstance(definition, FieldDefinition) and isinstance(entry := definition.target, MessageDefinition):
             if entry.is_map_entry and (definition.label != "repeated" or definition.extendee):
                 yield entry

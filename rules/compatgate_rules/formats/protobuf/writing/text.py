@@ -18,8 +18,8 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.names import map_entry_name
 from compatgate_rules.formats.protobuf.writing.literals import literal
 
-DEEPEST_WRITTEN = 200
-"""The nesting of messages that the interpreter's stack allows here."""
+DEEPEST_WRITTEN = 100
+"""The nesting of messages that is safe to write by recursion. No protobuf runtime loads a deeper schema."""
 
 _LARGEST_ENUM_NUMBER = 2**31 - 1
 
@@ -49,11 +49,13 @@ class _ScopeWriter:
         self._container = container
         self._full_name = full_name
         self._unwritten = deque(container.messages)
+        self._passed: set[MessageDefinition] = set()
         self._by_name = {message.name: message for message in container.messages}
         self._written: set[MessageDefinition] = set()
         fields = [*(container.fields if isinstance(container, MessageDefinition) else ()), *container.extensions]
         self._groups = {field: message for field in fields if field.is_group and (message := self._nested_type(field))}
-        self._group_messages = set(self._groups.values())
+        self._group_fields = {message: field for field, message in self._groups.items()}
+        self._extensions = deque(container.extensions)
         self._last_entries = set(takewhile(lambda message: message.is_map_entry, reversed(container.messages)))
 
     def write_fields(self, message: MessageDefinition) -> None:
@@ -70,9 +72,7 @@ class _ScopeWriter:
         self.statements += [_block(oneof, f"oneof {oneof.name}", []) for oneof in oneofs.values()]
 
     def write_declarations(self) -> None:
-        for extendee, extensions in groupby(self._container.extensions, lambda field: field.extendee):
-            lines = [line for extension in extensions for line in self._field(extension)]
-            self.statements.append([f"extend {extendee} {{", *_indented(lines), "}"])
+        self._write_extensions(len(self._extensions))
         self._write_messages_before(None)
         self.statements += [_enum(enum, self._syntax) for enum in self._container.enums]
 
@@ -84,7 +84,7 @@ class _ScopeWriter:
             self._write_messages_before(group)
             head = _words(field.label, "group", group.name, rest)
             return [
-                *_comment(field),
+                *_comment(group),
                 f"{head} {{",
                 *_indented(_option_statements(group.options) + self._body(group)),
                 "}",
@@ -123,27 +123,37 @@ class _ScopeWriter:
         )
         return entry if has_usual_fields and has_plain_fields and not any(extras) else None
 
+    def _write_extensions(self, count: int) -> None:
+        chosen = [self._extensions.popleft() for _ in range(count)]
+        for extendee, extensions in groupby(chosen, lambda field: field.extendee):
+            lines = [line for extension in extensions for line in self._field(extension)]
+            self.statements.append([f"extend {extendee} {{", *_indented(lines), "}"])
+
     def _write_messages_before(self, declared: MessageDefinition | None) -> None:
         """Write the messages up to the one that a field declares, or else all that are left."""
-        while self._unwritten:
+        if declared:
+            self._written.add(declared)
+        while self._unwritten and declared not in self._passed:
             message = self._unwritten.popleft()
-            if message is declared:
-                break
-            if message not in self._written and (declared is None or message not in self._group_messages):
+            self._passed.add(message)
+            if message in self._written:
+                continue
+            if (group_field := self._group_fields.get(message)) is None:
                 self._written.add(message)
                 marker = ["option map_entry = true;"] if message.is_map_entry else []
                 head = _words(message.visibility, "message", message.name)
                 self.statements.append(_block(message, head, marker + self._body(message)))
-        if declared:
-            self._written.add(declared)
+            elif group_field.extendee and group_field in self._extensions:
+                self._write_extensions(self._extensions.index(group_field) + 1)
 
     def _body(self, message: MessageDefinition) -> list[str]:
         scope = _ScopeWriter(message, f"{self._full_name}.{message.name}".lstrip("."), self._syntax)
         scope.write_fields(message)
         scope.write_declarations()
-        lines = _reserved(message, LARGEST_FIELD_NUMBER, self._syntax)
+        largest = 2**31 - 2 if message.options.get("message_set_wire_format") is True else LARGEST_FIELD_NUMBER
+        lines = _reserved(message, largest, self._syntax)
         if message.extension_numbers:
-            lines.append(f"extensions {_ranges(message.extension_numbers, LARGEST_FIELD_NUMBER)};")
+            lines.append(f"extensions {_ranges(message.extension_numbers, largest)};")
         return lines + [line for statement in scope.statements for line in statement]
 
 
@@ -177,7 +187,7 @@ def _ranges(ranges: list[range], largest: int) -> str:
     return ", ".join(
         str(numbers.start)
         if len(numbers) == 1
-        else f"{numbers.start} to {'max' if numbers[-1] == largest else numbers[-1]}"
+        else f"{numbers.start} to {'max' if numbers.stop - 1 == largest else numbers.stop - 1}"
         for numbers in ranges
     )
 
