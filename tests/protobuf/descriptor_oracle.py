@@ -5,12 +5,12 @@ import dataclasses
 import json
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
-from tests.protobuf.reading_oracle import compile_files
 
 from compatgate_rules.formats import FORMATS
 from compatgate_rules.formats.protobuf.reading.definitions import Definition, FileDefinition
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.schema import Schema
+from tests.protobuf.reading_oracle import compile_files
 from tests.support.schemas import shared
 
 PROTOBUF = FORMATS["PROTOBUF"]

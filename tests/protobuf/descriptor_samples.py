@@ -92,7 +92,10 @@ VALIDATED = r"""
       string code = 3 [(buf.validate.field) = { ignore: IGNORE_IF_ZERO_VALUE string { pattern: "^\\d+$" } }];
       google.protobuf.Duration wait = 4 [(buf.validate.field).duration.lt = { seconds: 0, nanos: 5 }];
       sint64 balance = 5 [(validate.rules).sint64 = { gte: -9, ignore_empty: true }];
-      oneof to { option (buf.validate.oneof).required = true; Parcel next = 6 [(validate.rules).message.required = true]; }
+      oneof to {
+        option (buf.validate.oneof).required = true;
+        Parcel next = 6 [(validate.rules).message.required = true];
+      }
     }"""
 
 CUSTOM = r"""

@@ -1,6 +1,8 @@
 """Which texts are one schema, what `normalize` stores, and inline tags."""
 
+import json
 from hashlib import sha256
+from pathlib import Path
 
 import pytest
 
@@ -42,7 +44,10 @@ SAME = {
         proto3("google.protobuf.Timestamp a = 1;"),
         proto3("google.protobuf.Timestamp a = 1;") + 'import "google/protobuf/timestamp.proto";',
     ),
-    "default in hex": (proto2("optional int32 a = 1 [default = 16];"), proto2("optional int32 a = 1 [default = 0x10];")),
+    "default in hex": (
+        proto2("optional int32 a = 1 [default = 16];"),
+        proto2("optional int32 a = 1 [default = 0x10];"),
+    ),
     "option by path": (
         field_with("(buf.validate.field).float.gt = 1, (buf.validate.field).float.lt = 2.5, deprecated = true"),
         field_with("deprecated = true, (buf.validate.field) = { float { lt: 25e-1 gt: 1.0 } }"),
@@ -68,9 +73,15 @@ DIFFERENT = {
     "order of messages": (proto3("message A {} message B {}"), proto3("message B {} message A {}")),
     "enum's default": (proto2("enum E { A = 1; B = 2; }"), proto2("enum E { B = 2; A = 1; }")),
     "first alias": (proto2("enum E { A = 1; B = 1; }"), proto2("enum E { B = 1; A = 1; }")),
-    "space in a default": (proto2('optional string a = 1 [default = "a b"];'), proto2('optional string a = 1 [default = "ab"];')),
+    "space in a default": (
+        proto2('optional string a = 1 [default = "a b"];'),
+        proto2('optional string a = 1 [default = "ab"];'),
+    ),
     "reservation": (proto3("reserved 1, 3;"), proto3("reserved 1 to 3;")),
-    "map or list": (proto3("map<bool, M> a = 1;"), proto3("repeated AEntry a = 1; message AEntry { bool key = 1; M value = 2; }")),
+    "map or list": (
+        proto3("map<bool, M> a = 1;"),
+        proto3("repeated AEntry a = 1; message AEntry { bool key = 1; M value = 2; }"),
+    ),
     "rule": (field_with("(buf.validate.field).float.gt = 1"), field_with("(buf.validate.field).float.gt = 2")),
     "rule dropped": (field_with("(buf.validate.field).float.gt = 0"), proto3("float a = 1;")),
     "undeclared option": (field_with("(unit) = GRAMS"), field_with('(unit) = "GRAMS"')),
@@ -129,6 +140,18 @@ def test_normalizing_sorts_and_rounds(written, stored, warning):
     assert PROTOBUF.normalize(schema(text)) == (text, ())
 
 
+def test_what_confluent_stores_is_the_schema_that_was_sent():
+    """The file holds what Confluent Schema Registry 8.3.1 stored for the samples, sent as text and as descriptors."""
+    rows = list(map(json.loads, Path(__file__).with_name("stored_by_confluent.jsonl").read_text().splitlines()))
+    for row in rows:
+        sent, stored = schema(SAMPLES[row["sample"]]), schema(row["stored"])
+        expected = schema(PROTOBUF.normalize(sent).text) if row["normalize"] else sent
+
+        assert PROTOBUF.lookup_text(stored) == PROTOBUF.lookup_text(expected), row
+        assert PROTOBUF.canonical_text(stored) == PROTOBUF.canonical_text(expected), row
+    assert len(rows) == 12
+
+
 def test_normalizing_keeps_comments_and_a_text_that_is_in_order():
     in_order = proto3("M a = 1;   M b = 2;")
 
@@ -154,9 +177,13 @@ def test_tags_are_added_and_removed_by_path():
         TagEdit("M.N.c", ["C"], removes=False),
         TagEdit("M.N.c", ["C"], removes=True),
     ]
-    nested = "option (confluent.message_meta).tags = 'N'; oneof o { M b = 1 [(confluent.field_meta).tags = 'B']; M c = 2; }"
+    nested = (
+        "option (confluent.message_meta).tags = 'N'; oneof o { M b = 1 [(confluent.field_meta).tags = 'B']; M c = 2; }"
+    )
 
-    assert_same(PROTOBUF.with_tag_edits(text, edits), proto3(f"M a = 1 {tagged(['EU', 'NEW'])}; message N {{ {nested} }}"))
+    assert_same(
+        PROTOBUF.with_tag_edits(text, edits), proto3(f"M a = 1 {tagged(['EU', 'NEW'])}; message N {{ {nested} }}")
+    )
     assert PROTOBUF.with_tag_edits(text, [TagEdit("M.z", ["PII"], removes=False)]) == text
 
 
@@ -171,12 +198,22 @@ def test_tags_are_copied_from_the_previous_version():
         PROTOBUF.with_tags_of(proto3("M b = 2;"), previous)
 
 
-STORED_FINGERPRINTS = {}
+STORED_FINGERPRINTS = {
+    "standard": "cdf6a9eff7984d57 a19fd03119a7902a",
+    "meta": "9f4fcd97c5c11b19 9f4fcd97c5c11b19",
+    "validated": "178b7a463fb753fb 178b7a463fb753fb",
+    "custom": "10f8081797f50f7c 10f8081797f50f7c",
+    "edition": "1c31cff62e8c6c5f 3b79b68feca77b3e",
+    "groups": "7a62a84666dfaeb6 7a62a84666dfaeb6",
+}
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_what_is_stored_never_changes(name):
     sample = schema(SAMPLES[name], OPTION_FILES)
-    hashes = [sha256(text.encode()).hexdigest()[:16] for text in (PROTOBUF.canonical_text(sample), PROTOBUF.lookup_text(sample))]
+    hashes = [
+        sha256(text.encode()).hexdigest()[:16]
+        for text in (PROTOBUF.canonical_text(sample), PROTOBUF.lookup_text(sample))
+    ]
 
     assert " ".join(hashes) == STORED_FINGERPRINTS[name]

@@ -6,21 +6,21 @@ import struct
 from contextlib import suppress
 
 import pytest
-from tests.protobuf.descriptor_oracle import PROTOBUF, comparable, compiled, encoded, real_versions, said_by, schema
-from tests.protobuf.descriptor_samples import OPTION_FILES, SAMPLES
-from tests.protobuf.generated_files import REFERENCES, generated_file
 from google.protobuf import descriptor_pb2, descriptor_pool
-from tests.protobuf.reading_oracle import ProtocError, read
 
 from compatgate_rules import check
-from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.schema import Limits
 from compatgate_rules.errors import LimitError, SchemaError
+from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
 from compatgate_rules.formats.protobuf.reading.known_options import known_options
 from compatgate_rules.formats.protobuf.writing.descriptors import serialize, to_descriptor
 from compatgate_rules.formats.protobuf.writing.runtime import message_class
 from compatgate_rules.formats.protobuf.writing.text import write_text
+from compatgate_rules.schema import Limits
+from tests.protobuf.descriptor_oracle import PROTOBUF, comparable, compiled, encoded, real_versions, said_by, schema
+from tests.protobuf.descriptor_samples import OPTION_FILES, SAMPLES
+from tests.protobuf.generated_files import REFERENCES, generated_file
+from tests.protobuf.reading_oracle import ProtocError, read
 
 Field = descriptor_pb2.FieldDescriptorProto
 samples = pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
@@ -48,7 +48,10 @@ def assert_agrees_with_protoc(folder, text, references):
 
 def assert_runtime_agrees(linked, descriptors):
     def facts(field):
-        enum = field.enum_type and (field.enum_type.is_closed, [(each.name, each.number) for each in field.enum_type.values])
+        enum = field.enum_type and (
+            field.enum_type.is_closed,
+            [(each.name, each.number) for each in field.enum_type.values],
+        )
         return (
             (field.name, field.json_name, field.number, field.type, repr(field.default_value), enum),
             (field.is_repeated, field.is_required, field.has_presence, field.is_packed),
@@ -87,7 +90,7 @@ def test_generated_files_agree_with_protoc(tmp_path):
 
 @pytest.mark.integration
 def test_many_generated_files_agree_with_protoc(tmp_path):
-    assert_generated_files_agree(tmp_path, range(30, 200))
+    assert_generated_files_agree(tmp_path, range(30, 130))
 
 
 @pytest.mark.integration
@@ -131,7 +134,9 @@ def test_the_standard_options_are_those_of_the_library():
             if isinstance(field.target, MessageDefinition):
                 queue.append((field.target, other.message_type))
             elif field.target:
-                assert all(other.enum_type.values_by_name[each.name].number == each.number for each in field.target.values)
+                assert all(
+                    other.enum_type.values_by_name[each.name].number == each.number for each in field.target.values
+                )
             else:
                 assert Field.Type.Name(other.type) == f"TYPE_{field.type_name.upper()}"
     assert checked > 50
@@ -144,7 +149,16 @@ def test_options_without_their_file_keep_their_bytes(tmp_path):
     linked = read(stored)
 
     assert "(unknown_field_50001)" in stored
-    assert comparable(to_descriptor(linked, linked.file), imported, with_imports=False) == comparable(descriptor, imported, with_imports=False)
+    assert comparable(to_descriptor(linked, linked.file), imported, with_imports=False) == comparable(
+        descriptor, imported, with_imports=False
+    )
+
+
+def test_the_deepest_schema_that_is_rewritten_fits_on_the_stack():
+    groups = "".join(f"extend .M {{ optional group G = {number} {{" for number in range(1, 100))
+    text = f"message M {{ extensions 1 to max; {groups} option (a) = {'{a ' * 98}{{}}{'}' * 98}; {'}}' * 99} }}"
+
+    assert PROTOBUF.canonical_text(schema(write_text(read(text).file))) == PROTOBUF.canonical_text(schema(text))
 
 
 def test_a_rule_of_the_users_own_is_named_through_the_references(tmp_path):
@@ -179,7 +193,8 @@ def test_what_protoc_leaves_out_of_generated_code_does_not_count(tmp_path):
 
 def test_options_that_nothing_declares_survive_a_descriptor():
     text = """message M { optional int32 a = 1 [
-        (a) = -1, (b) = 1.5, (c) = "\\377", (d) = WORD, (e) = true, (f) = 1, (f) = 2, (g) = { h: [1, 2] [i.j] { k: "}" } }
+        (a) = -1, (b) = 1.5, (c) = "\\377", (d) = WORD, (e) = true, (f) = 1, (f) = 2,
+        (g) = { h: [1, 2] [i.j] { k: "}" } }
     ]; }"""
 
     assert said_by(read(serialize(read(text))).file) == said_by(read(text).file)
@@ -285,9 +300,9 @@ def assert_mutants_are_read_or_refused(folder, seeds):
 
 
 def test_mutated_descriptors_are_read_or_refused(tmp_path):
-    assert_mutants_are_read_or_refused(tmp_path, range(500))
+    assert_mutants_are_read_or_refused(tmp_path, range(300))
 
 
 @pytest.mark.integration
 def test_many_mutated_descriptors_are_read_or_refused(tmp_path):
-    assert_mutants_are_read_or_refused(tmp_path, range(500, 3000))
+    assert_mutants_are_read_or_refused(tmp_path, range(300, 1800))

@@ -25,9 +25,21 @@ CLIENTS_LOAD = {
         "0a050a016b1007",
         {"a": {"k": 7}},
     ),
-    "options without imports": ("message M { int32 a = 1 [(confluent.field_meta).doc = 'A.', (x.y) = 1]; }", "0807", {"a": 7}),
-    "type without its import": ("message M { google.protobuf.Timestamp a = 1; }", "0a020801", {"a": "1970-01-01T00:00:01Z"}),
-    "imports that nothing supplies": ('import "a.proto"; import "a.proto"; message M { int32 a = 1; }', "0807", {"a": 7}),
+    "options without imports": (
+        "message M { int32 a = 1 [(confluent.field_meta).doc = 'A.', (x.y) = 1]; }",
+        "0807",
+        {"a": 7},
+    ),
+    "type without its import": (
+        "message M { google.protobuf.Timestamp a = 1; }",
+        "0a020801",
+        {"a": "1970-01-01T00:00:01Z"},
+    ),
+    "imports that nothing supplies": (
+        'import "a.proto"; import "a.proto"; message M { int32 a = 1; }',
+        "0807",
+        {"a": 7},
+    ),
     "empty oneof": ("message M { oneof o {} optional int32 a = 1; oneof p { M b = 2; } }", "0800", {"a": 0}),
     "default": ("message M { int32 a = 1 [default = 3]; }", "0803", {"a": 3}),
     "undeclared alias": ("message M { E a = 1; } enum E { Z = 0; A = 1; B = 1; }", "0801", {"a": "A"}),
@@ -38,7 +50,11 @@ ONLY_WE_LOAD = {
     "JSON names clash": ("message M { int32 a_b = 1; int32 aB = 2; }", "08011002", {"a_b": 1, "aB": 2}),
     "name repeated": ("message M { int32 a = 1; int32 a = 2; oneof a { M b = 3; } }", "08011002", {"a": 1, "a_2": 2}),
     "enum without zero": ("message M { E a = 1; } enum E { A = 1; }", "0801", {"a": "A"}),
-    "enums share a name": ("message M { F a = 1; } enum E { Z = 0; A = 1; } enum F { Z = 0; A = 2; }", "0802", {"a": "A"}),
+    "enums share a name": (
+        "message M { F a = 1; } enum E { Z = 0; A = 1; } enum F { Z = 0; A = 2; }",
+        "0802",
+        {"a": "A"},
+    ),
     "required": ("message M { required int32 a = 1; }", "0800", {"a": 0}),
     "packed string": ("message M { repeated string a = 1 [packed = true]; }", "0a016b", {"a": ["k"]}),
     "entry that is no map": ("message M { option map_entry = true; M a = 3; }", "1a00", {"a": {}}),
@@ -92,7 +108,9 @@ def test_strings_are_checked_as_the_syntax_says(text, checks):
 def test_extensions_of_references_are_read():
     references = {"a.proto": "package a; message A { extensions 5; } extend A { optional sint32 e = 5; }"}
 
-    message = class_of('import "a.proto"; message M { optional a.A a = 1; }', references).FromString(b"\x0a\x02\x28\x03")
+    message = class_of('import "a.proto"; message M { optional a.A a = 1; }', references).FromString(
+        b"\x0a\x02\x28\x03"
+    )
 
     assert json_format.MessageToDict(message) == {"a": {"[a.e]": -2}}
 

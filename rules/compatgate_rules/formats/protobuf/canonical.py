@@ -14,7 +14,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.base import RegistryText
 from compatgate_rules.formats.json_based import DEEPEST_STORED
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.normalization import in_printed_order, normalize
@@ -33,12 +32,12 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.loader import load
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
-from compatgate_rules.formats.protobuf.reading.source import is_descriptor, read_file
+from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.writing.literals import literal
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
 from compatgate_rules.schema import Limits, Schema
 
-__all__ = ["canonical_text", "lookup_text", "normalize", "registry_key", "registry_text"]
+__all__ = ["canonical_text", "lookup_text", "normalize", "registry_key"]
 
 _HINTS = frozenset({"lazy", "unverified_lazy", "weak", "deprecated_legacy_json_field_conflicts"})
 """Standard options that only guide a code generator, and that Confluent's registry drops from a descriptor."""
@@ -53,12 +52,6 @@ def canonical_text(schema: Schema) -> str:
 def lookup_text(schema: Schema) -> str:
     """Unlike in `canonical_text`, the order of fields and enum values counts, as it does for Confluent's registry."""
     return _Outliner(_load(schema), keeps_order=True).text()
-
-
-def registry_text(text: str) -> RegistryText:
-    """Store a descriptor as text, which every client reads. The identity is what was sent, as in release 0.1.0."""
-    file = read_file(text, DEEPEST_STORED)
-    return RegistryText(write_text(file) if is_descriptor(text) else text, text)
 
 
 def registry_key(schema: Schema) -> Hashable:
@@ -157,7 +150,12 @@ class _Outliner:
     def _type(self, definition: MessageDefinition | EnumDefinition, home: FileDefinition) -> _Outline:
         features = {key: value for key, value in home.options.items() if key == "features"}
         return [
-            [definition.full_name, definition.visibility, home.edition or home.syntax, self._options(features, "FileOptions", "")],
+            [
+                definition.full_name,
+                definition.visibility,
+                home.edition or home.syntax,
+                self._options(features, "FileOptions", ""),
+            ],
             [_merged(definition.reserved_numbers), sorted(set(definition.reserved_names))],
             self._message(definition) if isinstance(definition, MessageDefinition) else self._enum(definition),
         ]

@@ -69,7 +69,9 @@ def scopes_of(file: FileDefinition) -> list[tuple[FileDefinition | MessageDefini
 class OptionsCodec:
     """Knows the standard options, those in `known_options.py`, and those that a schema and its references declare."""
 
-    def __init__(self, linked: LinkedSchema | None = None, max_depth: int = _DEEPEST_VALUE, *, as_generated: bool = False) -> None:
+    def __init__(
+        self, linked: LinkedSchema | None = None, max_depth: int = _DEEPEST_VALUE, *, as_generated: bool = False
+    ) -> None:
         """With `as_generated`, decoding skips the options that protoc leaves out of generated code."""
         self._as_generated = as_generated
         self._max_depth = min(max_depth, _DEEPEST_VALUE)

@@ -63,7 +63,12 @@ def _pool_of(main_file: FileDefinition, imports: tuple[tuple[str, FileDefinition
     return pool
 
 
-def _restate_file(file: FileDefinition, proto: pb.FileDescriptorProto, wrapped: set[EnumDefinition], false_entries: set[MessageDefinition]) -> None:
+def _restate_file(
+    file: FileDefinition,
+    proto: pb.FileDescriptorProto,
+    wrapped: set[EnumDefinition],
+    false_entries: set[MessageDefinition],
+) -> None:
     checks_utf8 = file.syntax != "proto2" and proto.options.features.utf8_validation != _Features.NONE
     proto.syntax, proto.edition = "editions", pb.EDITION_2023
     proto.ClearField("options")
@@ -176,17 +181,22 @@ def _enums_with_taken_names(file: FileDefinition) -> Iterator[EnumDefinition]:
 def _false_map_entries(files: list[FileDefinition]) -> Iterator[MessageDefinition]:
     """Find the messages with `map_entry` that cannot be a map's entry. On the wire they are ordinary messages."""
     for definition in (definition for file in files for definition in file.definitions()):
-        if isinstance(definition, MessageDefinition) and definition.is_map_entry:
-            members = [(field.number, field.label in ("", "optional") and not field.oneof) for field in definition.fields]
-            key = definition.fields[0] if members == [(1, True), (2, True)] else None
-            if key is None or key.target or key.type_name in ("float", "double", "bytes"):
+        match definition:
+            case MessageDefinition(is_map_entry=True) if not _has_key_and_value(definition):
                 yield definition
-            elif isinstance(enum := definition.fields[1].target, EnumDefinition) and not enum.is_open:
-                if enum.values and enum.values[0].number != 0:  # The runtime needs zero for a missing value.
-                    yield definition
-        elif isinstance(definition, FieldDefinition) and isinstance(entry := definition.target, MessageDefinition):
-            if entry.is_map_entry and (definition.label != "repeated" or definition.extendee):
-                yield entry
+            case FieldDefinition(target=MessageDefinition(is_map_entry=True) as entry):
+                if definition.label != "repeated" or definition.extendee:
+                    yield entry
+
+
+def _has_key_and_value(entry: MessageDefinition) -> bool:
+    members = [(field.number, field.label in ("", "optional") and not field.oneof) for field in entry.fields]
+    if members != [(1, True), (2, True)]:
+        return False
+    key, enum = entry.fields[0], entry.fields[1].target
+    # The runtime reads a missing value as zero, so a closed enum must begin with that.
+    lacks_zero = isinstance(enum, EnumDefinition) and not enum.is_open and any(each.number for each in enum.values[:1])
+    return not (key.target or key.type_name in ("float", "double", "bytes") or lacks_zero)
 
 
 def _unused_name(name: str, number: int, taken: set[str]) -> str:
