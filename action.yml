@@ -20,6 +20,8 @@ inputs:
     description: The policy file. Leave it out to have a gate use its own.
   encoding:
     description: The encoding of the files that have no byte order mark, such as cp1252. The default is UTF-8.
+  import-path:
+    description: The root folders of Protobuf imports, one on each line. The folders above a file need no mention.
   request-approval:
     description: >-
       If true, a change that the gate would hold opens its approval now, with a link to the pull request.
@@ -111,11 +113,15 @@ runs:
         COMPATGATE_ENCODING: ${{ inputs.encoding }}
         SUBJECT: ${{ inputs.subject }}
         POLICY: ${{ inputs.policy }}
+        IMPORT_PATH: ${{ inputs.import-path }}
         REQUEST_APPROVAL: ${{ inputs.request-approval }}
         PULL_REQUEST: ${{ github.event.pull_request.html_url }}
       run: |
         export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         check=("$RUNNER_TEMP/compatgate/bin/compatgate" check ${SUBJECT:+--subject "$SUBJECT"} ${POLICY:+--policy "$POLICY"})
+        while IFS= read -r folder; do
+          check+=(${folder:+--import-path "$folder"})
+        done <<<"$IMPORT_PATH"
         if [ -n "$REGISTRY" ]; then
           check+=(--registry "$REGISTRY")
         else
