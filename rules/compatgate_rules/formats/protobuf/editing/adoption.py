@@ -80,15 +80,19 @@ class Adoption:
         self._file = file
         self._present = {definition.local_name: definition for definition in new.file.types()}
         self._stored = {definition.local_name: definition for definition in old.file.types()}
-        self._copied: set[TypeDefinition] = set()
+        self._copied: set[tuple[TypeDefinition, TypeDefinition | None]] = set()
 
-    def adopt_type_of(self, field: FieldDefinition) -> None:
+    def adopt_type_of(self, field: FieldDefinition, holder: TypeDefinition | None = None) -> None:
+        """`holder` is the new file's message that gets the field. It may have another name than the stored one."""
         target = field.target
         if isinstance(target, MessageDefinition) and target.is_map_entry and field.type_name.endswith("Entry"):
             for part in target.fields:
-                self.adopt_type_of(part)
+                self.adopt_type_of(part, holder)
             if self._old.text[target.at.start : target.at.end].startswith("message"):
                 self.adopt_definition(target)
+        elif target and holder and self._is_nested_beside(target, field):
+            if f"{holder.local_name}.{target.name}" not in self._present:
+                self._copy(target, holder)
         elif target and self._stored.get(target.local_name) is target:
             self.adopt_definition(target)
         elif target:
@@ -102,15 +106,25 @@ class Adoption:
     def adopt_definition(self, definition: TypeDefinition) -> None:
         """Copy a message or an enum that the new file lacks, together with the one that it is nested in."""
         parent_name = definition.local_name.rpartition(".")[0]
-        if definition.local_name in self._present or definition in self._copied or self._is_imported(definition):
+        if definition.local_name in self._present or self._is_imported(definition):
             return
         if parent_name and parent_name not in self._present:
             self.adopt_definition(self._stored[parent_name])
+        else:
+            self._copy(definition, self._present.get(parent_name))
+
+    def _is_nested_beside(self, target: TypeDefinition, field: FieldDefinition) -> bool:
+        """Tell whether a field names a type of its own message by the short name, which then works in any message."""
+        parent = self._stored.get(target.local_name.rpartition(".")[0])
+        return field.type_name == target.name and isinstance(parent, MessageDefinition) and field in parent.fields
+
+    def _copy(self, definition: TypeDefinition, parent: TypeDefinition | None) -> None:
+        if (definition, parent) in self._copied:
             return
-        self._copied.add(definition)
+        self._copied.add((definition, parent))
         snippet = Splices(self._old.text).snippet(definition.at)
-        if parent_name:
-            self._file.splices.insert_last(self._present[parent_name].at, snippet)
+        if parent:
+            self._file.splices.insert_last(parent.at, snippet)
         else:
             self._insert_top_level(definition, snippet)
         self.adopt_options_in(snippet.statement)

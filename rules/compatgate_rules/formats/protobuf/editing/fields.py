@@ -60,7 +60,7 @@ class FieldEdits:
                 self._edit_added(member)
         present = {member.stored_number for member in self._body.members}
         for number, field in reversed(self._stored.items()):
-            if number not in present and self._plan.offer(kinds.KEEP_FIELD, field.name):
+            if number not in present and self._is_free(field.name) and self._plan.offer(kinds.KEEP_FIELD, field.name):
                 self._keep(field)
         self._numbers.settle()
 
@@ -116,6 +116,8 @@ class FieldEdits:
         if member.definition.is_group:  # Its name is that of its type too.
             return False
         if member.name != old.name:
+            if not self._is_free(old.name):
+                return False
             kind, successor = kinds.KEEP_BOTH_NAMES, member.name
         elif self._is_retyped(member, old):
             is_in_latest = self._terms.is_in_latest(self._plan.path_of(old.name))
@@ -135,6 +137,10 @@ class FieldEdits:
             member.oneof = None  # Inside a oneof, a record could not have both forms.
         field_marks.make_optional(member, self._syntax)
         return True
+
+    def _is_free(self, name: str) -> bool:
+        """Tell whether a stored field can come back under its name, which a new oneof or field may have taken."""
+        return name not in self._new.oneofs and name not in self._body.by_name
 
     def _taken_names(self) -> list[str]:
         versions = (self._new, self._old, *self._plan.history())
@@ -156,7 +162,7 @@ class FieldEdits:
         is_group = old.is_group or member.definition.is_group
         if is_changed and not is_group and self._plan.offer(kinds.RESTORE_TYPE, name, f"{label} {stored.type}".strip()):
             member.label, member.type = label, stored.type
-            self._files.adoption.adopt_type_of(old)
+            self._files.adoption.adopt_type_of(old, self._body.definition)
         member.options.offer_restoring(stored.options, lambda kind, detail: self._plan.offer(kind, name, detail))
 
     def _is_required(self, member: WrittenField) -> bool:
@@ -182,7 +188,7 @@ class FieldEdits:
         end = self._terms.remove_after(self._plan.path_of(old.name))
         field_marks.deprecate(member, deprecation_notice(self._old.by_number[old.number].annotations), end, successor)
         if not old.is_group:
-            files.adoption.adopt_type_of(old)
+            files.adoption.adopt_type_of(old, self._body.definition)
         files.adoption.adopt_options_in(member.snippet().statement)
         if member.options.named(field_marks.FIELD_META):
             files.written.add_import(META_IMPORT)
