@@ -117,6 +117,7 @@ def test_action_in_a_shallow_clone(origin, clone, tmp_path):
     assert "Keep the scale" in result.summary
     assert run_action(checkout, tmp_path, {"against": NO_COMMIT}, event).status == 2
     assert "is no text encoding" in run_action(checkout, tmp_path, {"encoding": "klingon"}, event).output
+    assert "'no such' does not exist" in run_action(checkout, tmp_path, {"import-path": ".\nno such\n"}, event).output
 
 
 @pytest.mark.integration

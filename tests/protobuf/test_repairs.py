@@ -64,7 +64,7 @@ NUMBERS = {
     "two fields into one oneof": [
         "optional bool a = 1; optional bool b = 2;",
         "oneof o { bool a = 1; bool b = 2; }",
-        "oneof o { bool a = 1; } optional bool b = 2;",
+        "optional bool a = 1; oneof o { bool b = 2; }",
     ],
 }  # fmt: skip
 VALUES = {
@@ -248,7 +248,8 @@ def test_a_deprecation_that_ends_too_soon_gets_a_later_date(repaired):
     assert repaired(message("bool a = 1;"), marked.replace("04-30", "01-11"), policy=policy) == marked
 
 
-SEMVER = '{key: "x-semver", value: "1.0.0"}'
+SEMVER = '{key: "x-semver", value: "1.0.1"}'
+FIRST = message("")
 
 
 @pytest.mark.parametrize(
@@ -258,25 +259,25 @@ SEMVER = '{key: "x-semver", value: "1.0.0"}'
         ("= {}", f"= {{params: [{SEMVER}]}}"),
         ('= {params: [{key: "k", value: "v"}]}', f'= {{params: [{{key: "k", value: "v"}}, {SEMVER}]}}'),
         ('= {params {key: "k" value: "v"}}', f'= {{params {{key: "k" value: "v"}}, params: {SEMVER}}}'),
-        ("= {params: {value: 'one' key: 'x-semver'}}", "= {params: {value: \"1.0.0\" key: 'x-semver'}}"),
+        ("= {params: {value: 'one' key: 'x-semver'}}", "= {params: {value: \"1.0.1\" key: 'x-semver'}}"),
         ('.doc = "d"', f'.doc = "d";\noption (confluent.file_meta).params = {SEMVER}'),
     ],
 )
 def test_the_version_joins_the_other_file_meta(repaired, written, declared):
     def with_meta(value):
-        return message("", f"{PROTO3}{META}option (confluent.file_meta){value};\n")
+        return message("bool a = 1;", f"{PROTO3}{META}option (confluent.file_meta){value};\n")
 
-    assert repaired(with_meta(written), policy=DECLARING) == with_meta(declared)
+    assert repaired(FIRST, with_meta(written), policy=DECLARING) == with_meta(declared)
 
 
 def test_the_version_is_declared_with_its_import(repaired):
     imports = 'import "google/protobuf/empty.proto";\n'
     new = message("google.protobuf.Empty e = 1;", PROTO3 + imports)
 
-    text = repaired(new, policy=DECLARING)
+    text = repaired(FIRST, new, policy=DECLARING)
 
     assert text.startswith(f"{PROTO3}{META}{imports}\noption (confluent.file_meta) = {{params: [{SEMVER}]}};\nmessage")
-    assert judge(new, [], "NONE", policy=DECLARING).repair.steps[0].message == 'Imported "confluent/meta.proto".'
+    assert judge(new, [FIRST], "NONE", policy=DECLARING).repair.steps[0].message == 'Imported "confluent/meta.proto".'
 
 
 def test_a_field_is_kept_from_a_stored_descriptor(repaired):

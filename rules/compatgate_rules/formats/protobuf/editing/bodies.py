@@ -61,6 +61,12 @@ class WrittenBody(Generic[MemberDefinition]):
         self.members.insert(0, member)
         self._moved.add(member)
 
+    def move_behind_oneof(self, member: WrittenMember[MemberDefinition]) -> None:
+        last = max(index for index, other in enumerate(self.members) if other.oneof == member.oneof)
+        self.members.remove(member)
+        self.members.insert(last, member)
+        member.oneof = None
+
     def write(self, splices: Splices, *, quotes_names: bool) -> None:
         """`quotes_names` says how reserved names are written. Editions take them without quotes."""
         staying = set(self.members).intersection(self._written) - self._moved

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from compatgate_rules import catalog
+from compatgate_rules.compare.dimensions import type_change_rule
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.fields import are_similar, successor_name
 from compatgate_rules.formats.editing.kinds import EditKind
@@ -75,7 +77,10 @@ class FieldEdits:
     def _edit_added(self, member: WrittenField) -> None:
         if self._plan.offer(kinds.WITHDRAW_FIELD, member.name):
             self._body.members.remove(member)
-        elif self._is_required(member) and self._plan.offer(kinds.MAKE_OPTIONAL, member.name):
+            return
+        if member.number in self._old.by_number:
+            self._numbers.offer_fresh(member)
+        if self._is_required(member) and self._plan.offer(kinds.MAKE_OPTIONAL, member.name):
             field_marks.make_optional(member, self._syntax)
 
     def _edit_paired(self, member: WrittenField, old: FieldDefinition) -> None:
@@ -107,6 +112,9 @@ class FieldEdits:
         inner, old_inner = numbered_inside(field.type), numbered_inside(old_field.type)
         if inner and old_inner and is_another_type(inner, old_inner, self._files.new.root, self._files.old.root):
             return True
+        # Another message of the file may have a retyped field at the same path.
+        if type_change_rule(old_field.type.alternatives[0], field.type.alternatives[0]) is catalog.TYPE_NARROWED:
+            return False
         paths = map(self._plan.path_of, (member.name, old.name))
         return field.structure_hash != old_field.structure_hash and any(map(self._terms.is_retyped, paths))
 
@@ -134,7 +142,8 @@ class FieldEdits:
         member.options.remove(*_NOT_FOR_A_SUCCESSOR)
         if kind is not kinds.USE_UNUSED_NAME:
             self._body.members.insert(position, self._deprecated(old, successor))
-            member.oneof = None  # Inside a oneof, a record could not have both forms.
+            if member.oneof:  # Inside a oneof, a record could not have both forms.
+                self._body.move_behind_oneof(member)
         field_marks.make_optional(member, self._syntax)
         return True
 

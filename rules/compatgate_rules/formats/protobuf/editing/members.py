@@ -21,7 +21,6 @@ class WrittenMember(Generic[MemberDefinition]):
         equals = index_of(words, "=")
         after_number = index_of(words, "[", ";", "{", start=equals)
         has_label = equals > 2 and words[0].text in _LABELS
-        self._label_at = TextRange(words[0].start, words[has_label].start)
         self._type_at = TextRange(words[has_label].start, words[equals - 2].end) if equals > 1 else TextRange()
         self._name_at = range_of([words[equals - 1]])
         self._number_at = range_of(words[equals + 1 : after_number])
@@ -47,8 +46,10 @@ class WrittenMember(Generic[MemberDefinition]):
     def write(self, splices: Splices) -> None:
         """Change the member where it is written."""
         if self.label != self.written_label:
-            splices.replace(self._label_at, f"{self.label} " if self.label else "")
-        splices.replace(self._type_at, self.type)
+            # It is one change, so that no statement which is added before this one can come between the two.
+            splices.replace(TextRange(self.definition.at.start, self._type_at.end), f"{self.label} {self.type}".strip())
+        else:
+            splices.replace(self._type_at, self.type)
         if self.name != self.definition.name:
             splices.replace(self._name_at, self.name)
         if self.number != self.definition.number:
