@@ -121,6 +121,11 @@ class Type(Node):
             if (name := physical(alternative).name)
         }
 
+    @property
+    def named_records(self) -> Mapping[str, "Object"]:
+        """For a schema's root, the named types that a whole record may have, by their short names."""
+        return {record.name.short: record for record in self.alternatives if isinstance(record, Object) and record.name}
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Field(Node):
@@ -146,6 +151,31 @@ class Field(Node):
         structure = repr((self.name, encoded_id, self.required, self.aliases, self.declared, self.annotations.meaning))
         metadata = repr((self.default, self.id, self.key, *self.annotations))
         return HashInput(structure, metadata, (("", self.type),))
+
+    @property
+    def stable_id(self) -> str | None:
+        """The id, unless a generator counts ids off by position, so that they shift when a field is removed."""
+        return self.id
+
+    @property
+    def is_default_when_unset(self) -> bool:
+        """Whether writers leave the default out, so that no reader can tell it from an unset field."""
+        return False
+
+    @property
+    def other_names(self) -> tuple[str, ...]:
+        """The other names by which a consumer may know the field."""
+        return self.aliases
+
+    @property
+    def group(self) -> str | None:
+        """The name of the group of fields of which at most one is set. It adds no segment to a path."""
+        return None
+
+    @property
+    def format_facts(self) -> Mapping[str, object]:
+        """What only this format says about a field, as JSON data under the format's own words. Reports list it."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -213,6 +243,11 @@ class String(_Alternative):
     @property
     def is_base64(self) -> bool:
         return self.binary and self.encoding.is_text
+
+    @property
+    def symbol_ids(self) -> Mapping[str, int]:
+        """The number of each symbol, if that identifies the symbol across renames."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -290,6 +325,16 @@ class Object(_Alternative):
     def may_omit(self, field: Field) -> bool:
         """Tell whether a record can lack the field altogether."""
         return not field.required and not self.encoding.is_positional
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the format itself defines the record, so that no author can edit it."""
+        return False
+
+    @property
+    def key_type(self) -> Type | None:
+        """The type of a map's keys, in a format in which they need not be text."""
+        return None
 
     @cached_property
     def by_name(self) -> Mapping[str, Field]:

@@ -30,6 +30,13 @@ FIXES = {
     catalog.DOCUMENTATION_MISSING.id: FormatFix(
         'Write a comment above it. A descriptor has no comments, so there write [(confluent.field_meta).doc = "..."].'
     ),
+    catalog.OWNER_MISSING.id: FormatFix(
+        'Write option (confluent.file_meta) = {params: [{key: "x-contract.owner", value: "TEAM"}]};'
+    ),
+    catalog.PROMISE_UNREADABLE.id: FormatFix(
+        'In the params of (confluent.file_meta), write {key: "x-contract.cadence", value: "1h"} or '
+        '{key: "x-contract.allowed_lateness", value: "15m"}; PT15M and hourly work too.'
+    ),
     catalog.UNIT_MISSING.id: FormatFix('State it: [(confluent.field_meta) = {params: [{key: "unit", value: "..."}]}].'),
 }
 

@@ -52,6 +52,7 @@ class _ModelBuilder:
     def __init__(self, linked: LinkedSchema, options: ParseOptions) -> None:
         self._linked = linked
         self._options = options
+        self._is_generated = is_generated_by_connect(linked.file)
         self._numbered: dict[TypeDefinition, Numbered] = {}
         self._unfilled: list[tuple[MessageDefinition, ProtobufMessage]] = []
         self._plain_types: dict[tuple[object, bool], Type] = {}
@@ -173,6 +174,7 @@ class _ModelBuilder:
             is_delimited=definition.is_delimited,
             json_name=definition.json_name,
             has_nonzero_default=is_nonzero,
+            is_numbered_by_position=self._is_generated,
         )
         rules = FieldRules.of(definition.options) if definition.options else None
         return self._with_rules(field, definition, params, rules) if rules else field

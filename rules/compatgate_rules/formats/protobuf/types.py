@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import cast
 
 from compatgate_rules.formats.protobuf import encodings
+from compatgate_rules.formats.protobuf.reading.built_in import built_in_path_of
 from compatgate_rules.formats.protobuf.reading.definitions import LinkedSchema, TypeDefinition
 from compatgate_rules.model.hashing import HashInput, Node
 from compatgate_rules.model.types import Alternative, Array, Field, Object, String, Type, is_any
@@ -34,6 +35,29 @@ class ProtobufField(Field):
     """The validation rules that no dimension expresses."""
     without_rules: "ProtobufField | None" = None
     """The same field without its validation rules, if it has any."""
+    is_numbered_by_position: bool = False
+    """Whether Kafka Connect chose the number."""
+
+    @property
+    def stable_id(self) -> str | None:
+        return None if self.is_numbered_by_position else self.id
+
+    @property
+    def is_default_when_unset(self) -> bool:
+        return not self.has_presence
+
+    @property
+    def other_names(self) -> tuple[str, ...]:
+        return (self.json_name,) if self.json_name else ()
+
+    @property
+    def group(self) -> str | None:
+        return self.oneof
+
+    @property
+    def format_facts(self) -> Mapping[str, object]:
+        facts = {"oneof": self.oneof, "json_name": self.json_name, "validation": list(self.other_rules)}
+        return {key: value for key, value in facts.items() if value}
 
     def hash_input(self) -> HashInput:
         structure = (
@@ -54,6 +78,10 @@ class ProtobufMessage(Object):
     """The validation rules on the whole message and on its oneofs."""
     rules_are_unknown: bool = False
     """Whether a registry seems to have dropped its validation rules, and those of its fields."""
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.name is not None and built_in_path_of(self.name.full) is not None
 
     @cached_property
     def by_number(self) -> Mapping[int, ProtobufField]:
@@ -88,6 +116,10 @@ class ProtobufEnum(String):
     def numbers_by_name(self) -> Mapping[str, int]:
         return dict(self.numbers)
 
+    @property
+    def symbol_ids(self) -> Mapping[str, int]:
+        return self.numbers_by_name
+
     @cached_property
     def by_number(self) -> Mapping[int, Sequence[str]]:
         """The names of each number. It has several if the enum allows aliases."""
@@ -116,6 +148,10 @@ class ProtobufMap(Object):
     def keys(self) -> Type:
         return cast(Object, self.entry.alternatives[0]).fields[0].type
 
+    @property
+    def key_type(self) -> Type:
+        return self.keys
+
     def parts(self) -> Sequence[tuple[str, Node]]:
         return [("extras", self.extras), ("entry", self.entry)]
 
@@ -137,6 +173,10 @@ class ProtobufFile(Type):
     @property
     def package(self) -> str:
         return self.linked.file.package
+
+    @property
+    def named_records(self) -> Mapping[str, Object]:
+        return {name: message for name, message in self.definitions.items() if isinstance(message, Object)}
 
     def hash_input(self) -> HashInput:
         structure, metadata, children = super().hash_input()
