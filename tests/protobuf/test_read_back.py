@@ -113,9 +113,9 @@ def is_read_back(writer, written, reader, read):
     reader_fields = reader.fields(read, by_number=is_well_known)
     for identity, field in writer_fields.items():
         # A member that the reader lacks must not look as if nothing was chosen in a oneof that the reader has.
-        if field in set_fields and field.containing_oneof and identity not in reader_fields:
-            if field.containing_oneof.name in read.DESCRIPTOR.oneofs_by_name:
-                return False
+        is_choice = field.containing_oneof and field.containing_oneof.name in read.DESCRIPTOR.oneofs_by_name
+        if is_choice and field in set_fields and identity not in reader_fields:
+            return False
     for identity, field in reader_fields.items():
         source = writer_fields.get(identity)
         if source is None or (source not in set_fields and (source.has_presence or source.is_repeated)):

@@ -21,7 +21,7 @@ from compatgate_rules.formats.protobuf.types import (
 )
 from compatgate_rules.formats.protobuf.validation import unmet_constraint
 from compatgate_rules.formats.protobuf.values import ValueMaker
-from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue, shown_as, shown_fields, zero_of
+from compatgate_rules.formats.protobuf.wire_values import FOR_PEOPLE, JSON_MAPPING, WireMessage, WireValue, zero_of
 from compatgate_rules.model.types import Alternative, Array, Type, is_any
 from compatgate_rules.text.jsontext import canonical
 from compatgate_rules.text.wording import show, show_record
@@ -55,7 +55,7 @@ def protobuf_example(
 def _missing_message_example(writer: RecordType) -> Example:
     name = local_name(writer.message)
     value = next(ValueMaker(Budget(_SEARCH_STEPS)).values(writer.message))
-    written = shown_as(writer.message, write_and_read(writer, writer, value).written)
+    written = JSON_MAPPING.of(writer.message, write_and_read(writer, writer, value).written)
     error = f"the reader's schema has no message {show(name)}"
     return Example(written=written, error=error, summary=f"{show_record(written)} fails: {error}")
 
@@ -75,15 +75,15 @@ class _ExampleSearch:
         is_about_fields = bool(self._conflict.names)
         for suspect in islice(self._suspect_messages() if is_about_fields else self._suspect_values(), _VALUES_TRIED):
             trip = write_and_read(self._reader, self._writer, self._record_around(suspect))
-            written = shown_as(self._writer.message, trip.written)
+            written = JSON_MAPPING.of(self._writer.message, trip.written)
             error = trip.error
             if self._conflict.rule is catalog.FIELD_MISSING and trip.missing:
                 error = f"the required field {show(self._conflict.names[0])} is missing"
             if error:
-                part = self._written_fields(trip) if is_about_fields else shown_as(self._written_type, suspect)
+                part = self._written_fields(trip) if is_about_fields else FOR_PEOPLE.of(self._written_type, suspect)
                 return Example(written=written, error=error, summary=f"{show_record(part)} fails: {error}")
             if summary := self._fields_summary(trip) if is_about_fields else self._value_summary(trip, suspect):
-                return Example(written=written, read=shown_as(self._reader.message, trip.read), summary=summary)
+                return Example(written=written, read=JSON_MAPPING.of(self._reader.message, trip.read), summary=summary)
         return None
 
     @property
@@ -156,16 +156,16 @@ class _ExampleSearch:
         written = _place(self._writer.message, trip.written, self._numbers)
         fields = self._fields_in_conflict()[1]
         is_missing = self._conflict.rule is catalog.FIELD_MISSING
-        return shown_fields(written.message.by_number if is_missing else _by_number(fields), written.value)
+        return FOR_PEOPLE.of_fields(written.message.by_number if is_missing else _by_number(fields), written.value)
 
     def _fields_summary(self, trip: RoundTrip) -> str | None:
         read_fields, written_fields = self._fields_in_conflict()
         place = _place(self._reader.message, trip.read, self._numbers)
-        written, read = self._written_fields(trip), shown_fields(_by_number(read_fields), place.value)
+        written, read = self._written_fields(trip), FOR_PEOPLE.of_fields(_by_number(read_fields), place.value)
         if self._conflict.rule is catalog.FIELD_MISSING:
             return f"{show_record(written)} fails validation, because it has no {show(self._conflict.names[0])}"
         if self._conflict.rule is catalog.ONEOF_CONFLICT:  # Members may be renamed, so only their presence counts.
-            held = shown_fields(
+            held = FOR_PEOPLE.of_fields(
                 _by_number(written_fields), _place(self._writer.message, trip.written, self._numbers)[1]
             )
             is_shown = len(read) < len(held)
@@ -178,11 +178,13 @@ class _ExampleSearch:
         owner = _place(self._reader.message, trip.read, above)
         field = owner.message.by_number[number]
         below = self._conflict.below
-        written = shown_as(self._written_type, suspect) if not (below and is_any(below)) else "some text"
+        written = FOR_PEOPLE.of(self._written_type, suspect) if not (below and is_any(below)) else "some text"
         if number not in owner.value and (field.has_presence or is_any(field.type)):
             return f"{show_record(written)} is lost"
         if is_any(field.type):
-            return f"{show_record(written)} is read as {show_record(shown_fields({number: field}, owner.value))}"
+            return (
+                f"{show_record(written)} is read as {show_record(FOR_PEOPLE.of_fields({number: field}, owner.value))}"
+            )
         read_type = field.type.alternatives[0]
         value = owner.value.get(number, zero_of(read_type))
         if isinstance(read_type, Array) and isinstance(value, list) and not isinstance(suspect, list):
@@ -190,7 +192,7 @@ class _ExampleSearch:
                 return f"{show_record(written)} is lost"
             if self._conflict.reader is not read_type and not is_any(read_type.items):
                 read_type, value = read_type.items.alternatives[0], value[-1]
-        read = shown_as(read_type, value)
+        read = FOR_PEOPLE.of(read_type, value)
         if canonical(read) != canonical(written) and self._conflict.rule not in _RULES_OF_VALIDATION:
             return f"{show_record(written)} is read as {show_record(read)}"
         if expected := unmet_constraint(read_type, value):

@@ -37,6 +37,10 @@ FIXES = {
         'In the params of (confluent.file_meta), write {key: "x-contract.cadence", value: "1h"} or '
         '{key: "x-contract.allowed_lateness", value: "15m"}; PT15M and hourly work too.'
     ),
+    catalog.NORMALIZATION_ALTERS.id: FormatFix(
+        "List an enum's values in the order of their numbers and write numbers with at most three decimal places, "
+        "or turn normalize off."
+    ),
     catalog.UNIT_MISSING.id: FormatFix('State it: [(confluent.field_meta) = {params: [{key: "unit", value: "..."}]}].'),
 }
 

@@ -124,7 +124,7 @@ class _ModelBuilder:
 
     def _fields(self, message: MessageDefinition) -> tuple[ProtobufField, ...]:
         params = params_of(message.options)
-        context = repr((params.get("x-key"), self._options.meanings))
+        context = repr((params.get("x-key"), self._options.meanings, self._is_generated))
         fields: dict[int, ProtobufField] = {}
         names: set[str] = set()
         for definition in (*message.fields, *self._linked.extensions.get(message, ())):

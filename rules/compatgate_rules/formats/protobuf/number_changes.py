@@ -68,12 +68,12 @@ def reservation_changes(old: Numbered, new: Numbered) -> Iterator[Difference]:
                     names=(name,) if isinstance(old, ProtobufMessage) else (),
                     text_names_field=True,
                 )
-    if old.reserved != new.reserved and (freed := list(_without(old.reserved, new.reserved))):
+    if old.reserved != new.reserved and (freed := list(without_spans(old.reserved, new.reserved))):
         shown = [str(span.start) if len(span) == 1 else f"{span.start} to {span[-1]}" for span in freed]
         yield Difference(catalog.RESERVATION_DROPPED, f"The schema no longer reserves {_listed(shown)}")
 
 
-def _without(spans: Iterable[range], others: Iterable[range]) -> Iterator[range]:
+def without_spans(spans: Iterable[range], others: Iterable[range]) -> Iterator[range]:
     """Yield the parts of `spans` that none of `others` covers."""
     waiting = sorted(others, key=lambda span: span.start, reverse=True)
     for span in sorted(spans, key=lambda span: span.start):

@@ -1,29 +1,41 @@
-"""Sample records of a Protobuf schema, with each value shown under its logical type."""
+"""Sample records of a Protobuf schema, with each value shown as Protobuf's JSON mapping writes it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
 from compatgate_rules.formats.examples import Budget, NoExample
-from compatgate_rules.formats.protobuf.types import ProtobufFile, ProtobufMap, ProtobufMessage, is_repeated
+from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
+from compatgate_rules.formats.protobuf.types import (
+    DefinedBy,
+    ProtobufField,
+    ProtobufFile,
+    ProtobufMap,
+    ProtobufMessage,
+    is_any_message,
+    is_repeated,
+    local_name,
+)
 from compatgate_rules.formats.protobuf.values import ValueMaker
-from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue, shown_as
+from compatgate_rules.formats.protobuf.wire_values import JSON_MAPPING, WireMessage, WireValue
 from compatgate_rules.formats.samples import EDGE_RECORDS, MOST_VALUES, VARIANT_NAMES
 from compatgate_rules.model.types import Array, Type
 from compatgate_rules.text.jsontext import Json, canonical
 
+_ROOTS_WITH_EDGES = 10
+
 
 def sample_records(root: Type) -> dict[str, Json]:
-    """Make records of the first message. Its edge cases are followed by one record of each other root."""
+    """Make records of each root. If there are several, a record's name starts with that of its message."""
     assert isinstance(root, ProtobufFile)
     messages = [message for message in root.alternatives if isinstance(message, ProtobufMessage)]
-    wanted = [(name, message, variant) for message in messages[:1] for variant, name in VARIANT_NAMES.items()]
-    wanted += [(f"everyday-{message.name.short}", message, 0) for message in messages[1:] if message.name]
-    records: dict[str, tuple[str, Json]] = {}
-    for name, message, variant in wanted:
-        with suppress(NoExample, RecursionError):
-            record = shown_as(message, _SampleBuilder().message(message, variant))
-            records.setdefault(canonical(record), (name, record))
+    records: dict[tuple[ProtobufMessage, str], tuple[str, Json]] = {}
+    for position, message in enumerate(messages):
+        prefix = f"{local_name(message)}-" if len(messages) > 1 else ""
+        for variant, name in islice(VARIANT_NAMES.items(), None if position < _ROOTS_WITH_EDGES else 1):
+            with suppress(NoExample, RecursionError):
+                record = JSON_MAPPING.of(message, _SampleBuilder().message(message, variant))
+                records.setdefault((message, canonical(record)), (prefix + name, record))
     return dict(records.values())
 
 
@@ -40,9 +52,9 @@ class _SampleBuilder:
 
     def message(self, message: ProtobufMessage, variant: int) -> WireMessage:
         values: WireMessage = {}
-        if variant >= 0 and self._values_left > 0 and message not in self._ancestors:
+        if variant >= 0 and self._values_left > 0 and message not in self._ancestors and not is_any_message(message):
             self._ancestors.append(message)
-            for field in message.by_number.values():
+            for field in _own_fields(message):
                 members = message.oneofs[field.oneof] if field.oneof else [field]
                 if field is members[variant % len(members)]:
                     self._values_left -= 1
@@ -67,3 +79,10 @@ def _in_turn(values: Sequence[WireValue], variant: int) -> WireValue:
     if not values:
         raise NoExample
     return values[variant % len(values)]
+
+
+def _own_fields(message: ProtobufMessage) -> list[ProtobufField]:
+    """List the fields without the extensions, which the JSON mapping names in another way."""
+    assert isinstance(message.source, DefinedBy)
+    assert isinstance(message.source.definition, MessageDefinition)
+    return [message.by_number[field.number] for field in message.source.definition.fields]

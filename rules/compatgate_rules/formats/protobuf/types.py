@@ -188,6 +188,10 @@ def local_name(definition: Alternative) -> str:
     return definition.name.short if definition.name else ""
 
 
+def is_any_message(message: ProtobufMessage) -> bool:
+    return message.name is not None and message.name.full == "google.protobuf.Any"
+
+
 def is_repeated(alternative: Alternative) -> bool:
     return alternative.encoding is encodings.REPEATED
 

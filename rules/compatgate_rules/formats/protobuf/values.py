@@ -9,7 +9,13 @@ from compatgate_rules.compare import regex, widths
 from compatgate_rules.formats.date_values import everyday_count
 from compatgate_rules.formats.examples import FORMAT_SAMPLES, Budget, NoExample
 from compatgate_rules.formats.protobuf import encodings
-from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufMap, ProtobufMessage, is_repeated
+from compatgate_rules.formats.protobuf.types import (
+    ProtobufEnum,
+    ProtobufMap,
+    ProtobufMessage,
+    is_any_message,
+    is_repeated,
+)
 from compatgate_rules.formats.protobuf.validation import unmet_constraint
 from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue
 from compatgate_rules.formats.samples import EDGE_TEXTS
@@ -94,7 +100,8 @@ class ValueMaker:
             yield from ({1: value} if is_wrapped else value for value in _scalars(writer, reader))
 
     def _messages(self, message: ProtobufMessage) -> Iterator[WireMessage]:
-        for number, field in message.by_number.items():
+        fields = {} if is_any_message(message) else message.by_number  # No type is known that every reader can unpack.
+        for number, field in fields.items():
             if not isinstance(field.type.alternatives[0], Object | Array):
                 yield self.completed(message, {number: self.first_of(field.type)})
                 break

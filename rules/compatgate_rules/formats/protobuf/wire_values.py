@@ -3,13 +3,21 @@
 import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 from compatgate_rules.formats.date_values import date_value
 from compatgate_rules.formats.protobuf import encodings
 from compatgate_rules.formats.protobuf.properties import as_json
-from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufField, ProtobufMap, ProtobufMessage
+from compatgate_rules.formats.protobuf.scalars import SCALARS
+from compatgate_rules.formats.protobuf.types import (
+    ProtobufEnum,
+    ProtobufField,
+    ProtobufMap,
+    ProtobufMessage,
+    is_any_message,
+)
 from compatgate_rules.model.encoding import Encoding
 from compatgate_rules.model.types import Alternative, Array, Boolean, Date, Number, String, Type, is_any, physical
 from compatgate_rules.text import jsontext
@@ -23,41 +31,65 @@ WireMessage: TypeAlias = dict[int, WireValue]
 
 NANOS_PER_SECOND = 10**9
 _LARGEST_PLAIN_SCALE = 100
+_FIELD_NAMES = {
+    encodings.DATE: "year month day",
+    encodings.TIME_OF_DAY: "hours minutes seconds nanos",
+    encodings.DATE_TIME: "year month day hours minutes seconds nanos",
+    encodings.CONFLUENT_DECIMAL: "value precision scale",
+    encodings.GOOGLE_DECIMAL: "value",
+}
+"""The well-known types that the JSON mapping writes as plain messages."""
 
 
-def shown(value_type: Type, value: WireValue) -> Json:
-    """Show a value as JSON, with a date or a decimal as its text, an enum by its name, and bytes as base64."""
-    return _json_value(value) if is_any(value_type) else shown_as(value_type.alternatives[0], value)
+@dataclass(frozen=True, slots=True)
+class Notation:
+    """A way to show values as JSON. Fields and enum values have their names, and bytes are base64."""
+
+    has_logical_text: bool
+    """Whether every date and decimal is shown as text. If not, the result is Protobuf's own JSON mapping."""
+
+    def of_type(self, value_type: Type, value: WireValue) -> Json:
+        return _json_value(value) if is_any(value_type) else self.of(value_type.alternatives[0], value)
+
+    def of(self, alternative: Alternative, value: WireValue) -> Json:
+        encoding = alternative.encoding
+        match alternative:
+            case ProtobufMessage():
+                return {} if is_any_message(alternative) and not value else self.of_fields(alternative.by_number, value)
+            case ProtobufMap():
+                return {_key(entry[1]): self.of_type(alternative.extras, entry[2]) for entry in value}
+            case ProtobufEnum():
+                return next(iter(alternative.names_of(value)), value)
+            case Array() if encoding is encodings.REPEATED:
+                return [self.of_type(alternative.items, item) for item in value]
+        return self._of_single_value(alternative, value)
+
+    def of_fields(self, fields: Mapping[int, ProtobufField], message: WireMessage) -> dict[str, Json]:
+        """Show some fields of a message. One that is not set has its default, or is left out if it has none."""
+        record: dict[str, Json] = {}
+        for number, field in fields.items():
+            if number in message:
+                record[field.name] = self.of_type(field.type, message[number])
+            elif not field.has_presence:
+                record[field.name] = self.of_type(field.type, zero_of(field.type.alternatives[0]))
+            elif field.has_nonzero_default and not field.oneof and not field.required:
+                enum = field.type.alternatives[0]
+                record[field.name] = jsontext.load(field.default or (enum.values or ())[0])
+        return record
+
+    def _of_single_value(self, alternative: Alternative, value: WireValue) -> Json:
+        encoding = alternative.encoding
+        if encoding in _FIELD_NAMES and not self.has_logical_text:
+            names = enumerate(_FIELD_NAMES[encoding].split(), 1)
+            return {name: as_json(value[number]) for number, name in names if number in value}
+        if encoding in _WELL_KNOWN:
+            return _WELL_KNOWN[encoding](alternative, value)
+        scalar = alternative if self.has_logical_text else SCALARS[encoding.name]
+        return _scalar(scalar, unwrapped(scalar, value))
 
 
-def shown_as(alternative: Alternative, value: WireValue) -> Json:
-    encoding = alternative.encoding
-    match alternative:
-        case ProtobufMessage():
-            return shown_fields(alternative.by_number, value)
-        case ProtobufMap():
-            return {_key(entry[1]): shown(alternative.extras, entry[2]) for entry in value}
-        case ProtobufEnum():
-            return next(iter(alternative.names_of(value)), value)
-        case Array() if encoding is encodings.REPEATED:
-            return [shown(alternative.items, item) for item in value]
-    if encoding in _WELL_KNOWN:
-        return _WELL_KNOWN[encoding](alternative, value)
-    return _scalar(alternative, unwrapped(alternative, value))
-
-
-def shown_fields(fields: Mapping[int, ProtobufField], message: WireMessage) -> dict[str, Json]:
-    """Show some fields of a message. One that is not set has its default, or is left out if it has none."""
-    record: dict[str, Json] = {}
-    for number, field in fields.items():
-        if number in message:
-            record[field.name] = shown(field.type, message[number])
-        elif not field.has_presence:
-            record[field.name] = shown(field.type, zero_of(field.type.alternatives[0]))
-        elif field.has_nonzero_default and not field.oneof and not field.required:
-            enum = field.type.alternatives[0]
-            record[field.name] = jsontext.load(field.default or (enum.values or ())[0])
-    return record
+FOR_PEOPLE = Notation(has_logical_text=True)
+JSON_MAPPING = Notation(has_logical_text=False)
 
 
 def unwrapped(scalar: Alternative, value: WireValue) -> WireValue:

@@ -15,7 +15,7 @@ from compatgate_rules.formats.protobuf.editing.words import (
     with_depths,
     words_in,
 )
-from compatgate_rules.formats.protobuf.number_changes import _without as without_spans
+from compatgate_rules.formats.protobuf.number_changes import without_spans
 from compatgate_rules.formats.protobuf.reading.definitions import (
     LARGEST_FIELD_NUMBER,
     MessageDefinition,
