@@ -83,7 +83,30 @@ def test_an_edition_as_confluent_stores_it_is_an_edition():
 
     assert our_facts(read(stored).file) == our_facts(read('edition = "2023";' + stored.replace("optional", "")).file)
     assert not first_field(stored).has_presence
+    assert read("option features = {\n};").file.syntax == "editions"
     assert read("message M { optional string features = 1; }").file.syntax == "proto2"
+
+
+def test_a_stored_enum_without_a_syntax_is_open_if_a_field_needs_that():
+    stored = {"e.proto": "enum E { ZERO = 0; }"}
+    user = 'import "e.proto"; message M { optional E e = 1; }'
+
+    assert first_field(PROTO3 + user, stored).target.is_open
+    assert not first_field(user, stored).target.is_open
+    with pytest.raises(SchemaError, match="cannot use the closed enum"):
+        read(PROTO3 + user, {"e.proto": 'syntax = "proto2";' + stored["e.proto"]})
+
+
+def test_a_default_of_bytes_may_lack_its_quotes_as_confluent_writes_it():
+    assert first_field("message M { optional bytes a = 1 [default = 007]; }").default == "007"
+
+
+def test_fields_with_the_same_options_do_not_share_them():
+    text = PROTO3 + "message M { int32 a = 1 [(x) = { list: [{ n: 1 }, { n: 2 }] }]; }"
+
+    first_field(text).options["(x)"]["list"][0]["n"] = 3
+
+    assert first_field(text).options == {"(x)": {"list": [{"n": 1}, {"n": 2}]}}
 
 
 def test_imports_may_be_repeated_or_missing_and_unimported_references_are_not_read():
@@ -203,6 +226,8 @@ def test_plain_fields_are_read_as_the_general_parser_reads_them(monkeypatch):
         "enum.A a = 1;",
     ]
     lines += ["optional .A a = 1;", 'int32 a_b = 1 [json_name = "aB"];', 'int32 a_b = 1 [json_name = "a_b"];']
+    lines += ["int32 a = 1 [a = 1] [b = 2];", 'int32 a = 1 [(a) = { b: "];"; c: 1 }];', "int32 a = 1 [a = /* ]; */ 1];"]
+    lines += ["float a = 1 [default = 1];", "int32 a = 1 [default = 1];", "E a = 1 [default = inf];", "int32 a = 1 [];"]
     texts = [f"message M {{ int32 first = 5; {line} // A comment.\n}}" for line in lines]
     texts += [text for seed in range(150) for text in (generated_file(seed), damaged(generated_file(seed), seed))]
     quickly = list(map(outcome, texts))

@@ -28,6 +28,7 @@ def assert_refused_at_the_mark(marked, reason, references=None, *, strict):
     ("marked", "reason"),
     [
         ('syntax = ^"proto4";', 'must be "proto2" or "proto3", not "proto4"'),
+        ('syntax = ^"proto\u20283";', r'not "proto\u20283"'),
         ('edition = ^"2030";', 'must be "2023" or "2024"'),
         ('package a;\n^syntax = "proto3";', "must be the first statement"),
         ("package a;\r\n^package b;", "names its package twice"),
@@ -49,7 +50,6 @@ def assert_refused_at_the_mark(marked, reason, references=None, *, strict):
         ("message M {\n  ^Strng a = 1;\n}", 'the type "Strng" is not defined (did you mean "string"?)'),
         ("message M {\n  ^map<int32, Gone> a = 1;\n}", 'the type "Gone" is not defined'),
         ('import "gone.proto"; message M { ^Gone a = 1; }', 'no reference supplies the import "gone.proto"'),
-        ("message M { ^Far a = 1; }", 'the reference "open.proto" that has a type of that name is not imported'),
         ("enum E { A = 0; } service S { ^rpc Call(E) returns (E); }", "only a message can be"),
     ],
 )
@@ -86,6 +86,7 @@ FAULTS = [
     (PROTO3 + 'import "open.proto"; message M { message a {} ^a.Far f = 1; }', 'so write ".a.Far"'),
     (PROTO3 + 'package a; import "open.proto"; ^message Far {}', '"open.proto" defines too'),
     (PROTO3 + 'import "new.proto"; message M { ^Top.In a = 1; }', "does not export"),
+    (PROTO3 + "message M { ^a.Far f = 1; }", 'defined in "open.proto", which needs a plain import'),
     (PROTO3 + '^import option "new.proto";', "needs edition 2024"),
     ("message M { ^int32 a = 1; }", "a file is proto2 unless"),
     ("message M { ^optional uint32 a = 1 [default = -1]; }", "not a valid uint32"),
@@ -100,7 +101,25 @@ def test_only_a_stored_version_can_have_this(marked, reason):
 
     text = marked.replace("^", "")
     assert read(text, REFERENCES, strict=False).file
-    assert "stored.proto" in read('import "stored.proto";', {**REFERENCES, "stored.proto": text}).imports
+
+
+def test_a_reference_is_a_stored_version():
+    references = {"stored.proto": PROTO3 + "message M { int32 a-b = 0; oneof o {} }"}
+
+    assert list(read('import "stored.proto";', references).imports) == ["stored.proto"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "it is empty"),
+        ("// A comment.\n", "has only comments"),
+        ("syntax", "not .proto text, so it was read as a desc"),
+    ],
+)
+def test_a_text_without_a_statement_is_refused(text, reason):
+    with pytest.raises(SchemaError, match=reason):
+        read(text)
 
 
 def test_a_fault_of_the_latest_version_only_warns_wherever_it_has_moved():

@@ -20,6 +20,7 @@ from tests.support.schemas import shared
 LET_PASS = re.compile(
     r'Option ".*" unknown|Value must be identifier for enum-valued option'  # Options are plain values.
     r'|"\.?(google|confluent)\..*" (is not defined|seems to be defined)'  # A built-in type needs no import.
+    r"|Expected string"  # Confluent's libraries write a default of bytes without quotes.
     r"|File not found|was listed twice"
     r"|Features are only valid under editions"  # This is how Confluent's registry stores an edition.
     r'|"/\*" inside block comment|End-of-file inside block comment|Invalid control characters'

@@ -3,6 +3,7 @@
 import re
 
 _PIECE = re.compile(r"(?P<lines>//[^\n]*+(?:\n[^\S\n]*+//[^\n]*+)*+)\n?|/\*(?P<block>(?s:.*?))\*/(?:[^\S\n]*+\n)?|\n")
+_ONE_LINE_ABOVE = re.compile(r"\r?\n\s*+//++([^\n]*+)\n[^\S\n]*+")
 _ON_THE_SAME_LINE = re.compile(r"[^\S\n]*+(?:(?P<lines>//[^\n]*+)|/\*(?P<block>(?s:.*?))\*/[^\S\n]*+)?(?P<ends>\n)?")
 
 
@@ -11,6 +12,8 @@ def split_comments(gap: str, *, follows_statement: bool, ends_block: bool) -> tu
 
     A comment that blank lines set apart from both belongs to neither.
     """
+    if not ends_block and gap.isascii() and (line := _ONE_LINE_ABOVE.fullmatch(gap)):  # This is the usual case.
+        return "", line[1].strip()
     trailing = pending = None
     offset = 0
     may_trail = follows_statement

@@ -109,6 +109,8 @@ class TypeDefinition(Definition):
 @dataclass(slots=True, eq=False, kw_only=True)
 class EnumDefinition(TypeDefinition):
     values: list[EnumValueDefinition] = field(default_factory=list)
+    may_be_open: bool = False
+    """Whether its text states no syntax and has no features. Confluent's registry stores proto2 and editions so."""
     is_open: bool = False
     """Whether a reader keeps a number that has no name. Linking sets this."""
 

@@ -14,7 +14,8 @@ class FileFaults:
         self._lines = TextLines(text)
         self._options = options
         self._reference = reference
-        self.strict = options.strict and reference is None
+        self.is_own_file = reference is None
+        self.strict = options.strict and self.is_own_file
 
     def refuse(self, reason: str, at: TextRange) -> None:
         """Report what only a stored version may have. The fault keeps its identity when it moves to another line."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    EnumDefinition,
     FieldDefinition,
     FileDefinition,
     MessageDefinition,
@@ -71,12 +72,19 @@ def restore_edition(file: FileDefinition) -> None:
     """
     definitions = list(file.definitions())
     all_options = (file.options, *(definition.options for definition in definitions))
-    stated = {name for options in all_options for name in stated_features(options)}
-    if stated:
-        file.syntax, file.edition = "editions", "2024" if stated & FEATURES_OF_2024 else "2023"
-        for definition in definitions:
-            if isinstance(definition, FieldDefinition) and definition.label == "optional":
-                definition.label = ""
+    with_features = [options for options in all_options if "features" in options]
+    if with_features:
+        is_2024 = any(FEATURES_OF_2024.intersection(stated_features(options)) for options in with_features)
+        file.syntax, file.edition = "editions", "2024" if is_2024 else "2023"
+    for definition in definitions:
+        if with_features and isinstance(definition, FieldDefinition) and definition.label == "optional":
+            definition.label = ""
+        elif not with_features and isinstance(definition, EnumDefinition):
+            definition.may_be_open = bool(definition.values) and definition.values[0].number == 0
+
+
+def needs_open_enum(field: FieldDefinition, file: FileDefinition) -> bool:
+    return file.syntax == "proto3" or not (field.has_presence or field.label == "repeated")
 
 
 def is_packable(field: FieldDefinition) -> bool:

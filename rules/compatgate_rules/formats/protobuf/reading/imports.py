@@ -26,7 +26,7 @@ _SHARING = RLock()
 
 
 class FileSet:
-    """Only the references that a file imports, directly or not, are read."""
+    """A reference is read only if a file imports it, or if it may define a type that is otherwise missing."""
 
     def __init__(self, references: Mapping[str, str], options: ParseOptions) -> None:
         self._symbols = SymbolTable()
@@ -108,6 +108,8 @@ class FileSet:
         symbol = self._symbols.find(name, scope, visible)
         if symbol is None:
             symbol = self._unimported_built_in(name) or self._misnamed(name, scope, visible, faults, at)
+            if symbol is None and faults.is_own_file and self._include_unimported(name):
+                symbol = self._misnamed(name, scope, visible, faults, at)
             if symbol is None:
                 raise faults.error(f"the type {show(name)} is not defined{self._cause(file, name)}", at)
             self._needs[file].append(symbol.file)
@@ -123,6 +125,16 @@ class FileSet:
             return None
         self._include(file)
         return self._symbols.root.descend(full_name.split("."), self._exports[file])
+
+    def _include_unimported(self, name: str) -> bool:
+        """Read the other references that may define a type. Confluent's registry drops a descriptor's weak imports."""
+        definition = re.compile(rf"\b(?:message|enum)\s++{re.escape(name.rpartition('.')[2][:200])}\b")
+        paths = [
+            path for path, text in self._references.items() if path not in self._by_path and definition.search(text)
+        ]
+        for file in filter(None, map(self._read, paths)):
+            self._include(file)
+        return bool(paths)
 
     def _misnamed(self, name: str, scope: NameScope, visible: int, faults: FileFaults, at: TextRange) -> Symbol | None:
         """Find a type that protoc would not find, for the sake of stored versions."""
@@ -141,11 +153,6 @@ class FileSet:
         if missing := [show(path) for path in paths if path not in self._by_path]:
             noun = counted(len(missing), "import", "imports")
             return f", and no reference supplies the {noun} {listing(missing, ', ')}"
-        last_part = name.rpartition(".")[2]
-        definition = re.compile(rf"\b(?:message|enum)\s++{re.escape(last_part[:200])}\b")
-        for path, text in self._references.items():
-            if path not in self._by_path and definition.search(text):
-                return f", and the reference {show(path)} that has a type of that name is not imported"
         names = (each.full_name if "." in name else each.name for other in self._needs for each in other.types())
         hint = suggestion(name, [*SCALAR_TYPES, *names]) if len(name) < 100 else ""
         return f" ({hint.removeprefix('; ')})" if hint else ""

@@ -6,13 +6,14 @@ from compatgate_rules.errors import LimitError
 from compatgate_rules.formats.protobuf.reading.definitions import (
     NOWHERE,
     SCALAR_TYPES,
+    EnumDefinition,
     FieldDefinition,
     FileDefinition,
     MessageDefinition,
     TextRange,
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
-from compatgate_rules.formats.protobuf.reading.features import Features, apply_features, file_features
+from compatgate_rules.formats.protobuf.reading.features import Features, apply_features, file_features, needs_open_enum
 from compatgate_rules.formats.protobuf.reading.symbols import NamedType, NameScope
 from compatgate_rules.text.wording import show
 
@@ -80,6 +81,9 @@ class FileLinker:
             if field.type_name not in SCALAR_TYPES:
                 self._link_type(field, scope, at if field.at == NOWHERE else field.at)
             apply_features(field, by_oneof.get(field.oneof, features) if field.oneof else features, is_in_map=is_in_map)
+            enum = field.target
+            if isinstance(enum, EnumDefinition) and enum.may_be_open and needs_open_enum(field, self._file):
+                enum.is_open = True  # protoc allows this field only if the enum's file is an edition.
 
     def _link_type(self, field: FieldDefinition, scope: NameScope, at: TextRange) -> None:
         if field.is_group:

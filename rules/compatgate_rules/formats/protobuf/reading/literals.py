@@ -3,7 +3,7 @@
 import re
 
 from compatgate_rules.formats.protobuf.reading.tokens import Tokens
-from compatgate_rules.text.wording import printable, show
+from compatgate_rules.text.wording import show
 
 _NUMBER = re.compile(
     r"(?P<decimal>0|[1-9]\d*+)|0[xX](?P<hex>[\da-fA-F]++)|0(?P<octal>[0-7]++)"
@@ -81,7 +81,7 @@ def _unescaped(tokens: Tokens) -> bytes:
         if escape["unicode"]:
             return chr(int(escape["unicode"][1:], 16)).encode(errors="surrogatepass")
         if escape["other"][0] not in _SIMPLE_ESCAPES:
-            written = printable(escape[0].decode(errors="replace"))
+            written = escape[0].decode(errors="replace")
             raise tokens.error(f"a string has the invalid escape {written}")
         return bytes([_SIMPLE_ESCAPES[escape["other"][0]]])
 

@@ -2,6 +2,7 @@
 
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    NOWHERE,
     FieldDefinition,
     FileDefinition,
     LinkedSchema,
@@ -10,7 +11,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
 from compatgate_rules.formats.protobuf.reading.imports import FileSet
 from compatgate_rules.formats.protobuf.reading.options_codec import resolve_options
-from compatgate_rules.formats.protobuf.reading.source import looks_like_protobuf, read_file
+from compatgate_rules.formats.protobuf.reading.source import is_blank, looks_like_protobuf, read_file
 from compatgate_rules.formats.protobuf.reading.validation.file import validate
 from compatgate_rules.schema import Schema
 
@@ -25,6 +26,8 @@ def load(schema: Schema, options: ParseOptions) -> LinkedSchema:
     ordered = files.link(file, faults)
     linked = LinkedSchema(file, {imported.name: imported for imported in ordered[:-1]}, _extensions_in(ordered))
     if faults.strict:
+        if is_blank(schema.text):  # protoc accepts this, but it is far more often what a failed export leaves.
+            faults.refuse("it is empty, or has only comments", NOWHERE)
         validate(linked, faults)
     referenced = [imported for imported in ordered[:-1] if imported.name in schema.references]
     resolve_options(linked, [*referenced, file], options.limits.max_depth)

@@ -2,8 +2,9 @@
 
 import math
 from ctypes import c_float
+from functools import lru_cache
 
-from compatgate_rules.errors import LimitError
+from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats.protobuf.reading.definitions import (
     SCALAR_TYPES,
     EnumConstant,
@@ -60,6 +61,8 @@ class OptionReader:
         if attribute == "json_name":
             name = read_text(tokens, "a JSON name in quotes")
             field.json_name = None if name == usual_json_name(field.name) else name
+        elif field.type_name == "bytes" and tokens.kind in ("word", "number"):
+            field.default = tokens.take()  # Confluent's libraries write it without quotes.
         elif tokens.kind == "word" and field.type_name not in SCALAR_TYPES:
             field.default = EnumConstant(tokens.take())  # An enum's value may be called `true` or `inf`.
         else:
@@ -139,6 +142,40 @@ class OptionReader:
             tokens.take()
             return -named
         return -read_number(tokens)
+
+
+def read_field_options(field: FieldDefinition, brackets: str, max_depth: int) -> bool:
+    """Give a field what its `[...]` says, or return False if that is not valid.
+
+    The same options recur from field to field and from version to version, so each text is parsed only once.
+    """
+    name = field.name if "json_name" in brackets else ""
+    model = _field_with(brackets, name, field.type_name if field.type_name in SCALAR_TYPES else "", max_depth)
+    if model:
+        field.options, field.default, field.json_name = copied(model.options), model.default, model.json_name
+    return model is not None
+
+
+@lru_cache(maxsize=4096)
+def _field_with(brackets: str, name: str, type_name: str, max_depth: int) -> FieldDefinition | None:
+    field = FieldDefinition(name=name, number=0, type_name=type_name)
+    try:
+        tokens = Tokens(brackets)
+        OptionReader(tokens, max_depth).read_brackets(field.options, field)
+    except SchemaError:
+        return None
+    return field if tokens.kind == "end" else None
+
+
+def copied(options: Options) -> Options:
+    """Copy options several times faster than `deepcopy` does."""
+    copy = options.copy()
+    for key, value in options.items():
+        if isinstance(value, dict):
+            copy[key] = copied(value)
+        elif isinstance(value, list):
+            copy[key] = [copied(item) if isinstance(item, dict) else item for item in value]
+    return copy
 
 
 def _parent(options: Options, path: list[str]) -> Options:

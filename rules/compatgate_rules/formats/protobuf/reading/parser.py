@@ -1,7 +1,6 @@
 """Reads `.proto` text. What it refuses has no meaning; what is only invalid is left to validation."""
 
 import re
-from copy import deepcopy
 from typing import Literal, NamedTuple
 
 from compatgate_rules.errors import LimitError
@@ -18,9 +17,10 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.features import restore_edition
 from compatgate_rules.formats.protobuf.reading.literals import read_int32, read_text
-from compatgate_rules.formats.protobuf.reading.names import map_entry_name, usual_json_name
-from compatgate_rules.formats.protobuf.reading.statements import StatementReader
-from compatgate_rules.formats.protobuf.reading.tokens import GAP
+from compatgate_rules.formats.protobuf.reading.names import map_entry_name
+from compatgate_rules.formats.protobuf.reading.option_values import copied, read_field_options
+from compatgate_rules.formats.protobuf.reading.statements import LONGEST_CACHED, StatementReader
+from compatgate_rules.formats.protobuf.reading.tokens import GAP, STRING
 from compatgate_rules.text.wording import listing, show
 
 _LABELS: dict[str | None, Literal["optional", "required", "repeated"]] = {
@@ -33,13 +33,10 @@ _VISIBILITIES: dict[str, Literal["export", "local"]] = {"export": "export", "loc
 _KEYWORDS = "optional|required|repeated|message|enum|oneof|option|reserved|extensions|extend|group|export|local"
 _PLAIN_FIELD = re.compile(
     rf"{GAP}()(?:(optional|required|repeated) ++)?+(?!(?:{_KEYWORDS})\b)(\.?[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+)"
-    r' ++([A-Za-z_]\w*+) *+= *+([1-9]\d{0,8}+)(?: \[json_name = "(\w++)"\])?;',
+    rf""" ++([A-Za-z_]\w{{0,199}}+) *+= *+([1-9]\d{{0,8}}+) *+(\[(?:[^;"'/]++|{STRING})*+)?;""",
     re.ASCII,
 )
-"""A field without options. Most statements are such, and one match reads it several times faster than tokens do.
-
-It may have a JSON name, because Confluent's registry writes one on each field that has it in a descriptor.
-"""
+"""A field as it is usually written. Most statements are such, and one match reads it much faster than tokens do."""
 
 
 def parse_text(text: str, max_depth: int) -> FileDefinition:
@@ -82,7 +79,7 @@ class _FileParser(StatementReader):
         if len(self._blocks) > 1:
             raise tokens.error('the text ends before the "}" that closes the block', block.start)
         self.file.has_comments = tokens.has_comments()
-        if not states_syntax and "features" in tokens.text:
+        if not states_syntax:
             restore_edition(self.file)
         return self.file
 
@@ -90,20 +87,22 @@ class _FileParser(StatementReader):
         tokens = self._tokens
         text, offset = tokens.text, tokens.previous_end
         while match := _PLAIN_FIELD.match(text, offset):
-            _, label, type_name, name, number, json_name = match.groups()
-            if label and oneof:
+            _, label, type_name, name, number, brackets = match.groups()
+            if (label and oneof) or (brackets and len(brackets) > LONGEST_CACHED):
                 break
             start, end = match.start(1), match.end()
-            self._previous = field = FieldDefinition(
+            field = FieldDefinition(
                 name=name,
-                comment=self._take_comments(offset, start) if "/" in match[0] else "",
                 at=TextRange(start, end),
                 number=int(number),
                 type_name=type_name,
                 label=_LABELS.get(label, ""),
                 oneof=oneof,
-                json_name=None if json_name is None or json_name == usual_json_name(name) else json_name,
             )
+            if brackets and not read_field_options(field, brackets, self._max_depth):
+                break
+            field.comment = self._take_comments(offset, start)
+            self._previous = field
             fields.append(field)
             offset = end
         if offset != tokens.previous_end:
@@ -289,4 +288,4 @@ def _make_map(field: FieldDefinition, entry: MessageDefinition) -> None:
     field.type_name = entry.name = map_entry_name(field.name)
     if "features" in field.options:  # A descriptor repeats them on the key and the value.
         for member in entry.fields:
-            member.options["features"] = deepcopy(field.options["features"])
+            member.options = copied({"features": field.options["features"]})

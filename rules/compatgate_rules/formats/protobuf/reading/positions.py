@@ -5,6 +5,7 @@ from bisect import bisect_right
 from functools import cached_property
 
 from compatgate_rules.errors import SchemaError
+from compatgate_rules.text.wording import printable
 
 
 class TextLines:
@@ -20,7 +21,7 @@ class TextLines:
     def locate(self, reason: str, offset: int) -> tuple[str, int]:
         """Return the reason with its line and column, and the line. Both are counted from 1."""
         line = bisect_right(self._starts, offset)
-        return f"{reason}, at line {line}, column {offset - self._starts[line - 1] + 1}", line
+        return f"{printable(reason)}, at line {line}, column {offset - self._starts[line - 1] + 1}", line
 
     def error(self, reason: str, offset: int, kind: type[SchemaError] = SchemaError) -> SchemaError:
         located, line = self.locate(reason, offset)

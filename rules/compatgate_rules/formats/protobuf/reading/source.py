@@ -18,6 +18,7 @@ else:  # It brings in the protobuf library, which text does not need.
 _BASE64 = re.compile(r"\s*+([A-Za-z0-9][A-Za-z0-9+/\r\n]*+)={0,2}\s*+")
 """No `.proto` text matches this, since every statement has punctuation and a comment starts with a slash."""
 
+_BLANK = re.compile(rf"\ufeff?{GAP}")
 _FIRST_STATEMENT = re.compile(
     rf"""\ufeff?{GAP}(?:(?:syntax|edition)\s*+=|import\s*+(?:\w++\s*+)?["']|package\s++[\w.]++\s*+;|option\s*+[\w(]"""
     r"|(?:message|enum|service|extend)\s++[\w.]++\s*+\{)"
@@ -29,7 +30,10 @@ def read_file(text: str, max_depth: int) -> FileDefinition:
     data = _decoded(text)
     if data is None:
         return parse_text(text, max_depth)
-    return descriptors.read_descriptor(data, max_depth)
+    try:
+        return descriptors.read_descriptor(data, max_depth)
+    except SchemaError as error:  # A single word is valid base64 too, so its author may know of no descriptor.
+        raise type(error)(f"it is not .proto text, so it was read as a descriptor in base64, but {error}") from None
 
 
 def looks_like_protobuf(text: str) -> bool:
@@ -42,6 +46,11 @@ def looks_like_protobuf(text: str) -> bool:
         return any(read_file(text, max_depth=100).types())
     except SchemaError:
         return False
+
+
+def is_blank(text: str) -> bool:
+    """Tell whether a text has nothing but white space and comments."""
+    return _BLANK.fullmatch(text) is not None
 
 
 def is_descriptor(text: str) -> bool:

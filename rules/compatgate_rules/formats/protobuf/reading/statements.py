@@ -1,6 +1,7 @@
 """Reads the statements that hold no message: enums, services, and lists of reserved numbers."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from compatgate_rules.formats.protobuf.reading.comments import split_comments
 from compatgate_rules.formats.protobuf.reading.definitions import (
@@ -17,7 +18,11 @@ from compatgate_rules.formats.protobuf.reading.literals import read_int32, read_
 from compatgate_rules.formats.protobuf.reading.option_values import OptionReader
 from compatgate_rules.formats.protobuf.reading.tokens import Tokens
 
+LONGEST_CACHED = 1000
+"""Comments and options mostly stay the same from version to version. Only short ones are kept, to bound the memory."""
+
 _LARGEST_ENUM_NUMBER = 2**31 - 1
+_cached_split = lru_cache(maxsize=4096)(split_comments)
 
 
 class StatementReader:
@@ -36,7 +41,8 @@ class StatementReader:
         gap = text[start:end]
         if "/" not in gap:
             return ""
-        trailing, leading = split_comments(
+        split = _cached_split if len(gap) <= LONGEST_CACHED else split_comments
+        trailing, leading = split(
             gap, follows_statement=start > self._first_offset, ends_block=text[end : end + 1] in ("}", "")
         )
         if previous and trailing:

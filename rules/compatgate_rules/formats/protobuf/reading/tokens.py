@@ -4,19 +4,19 @@ import re
 
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.protobuf.reading.positions import TextLines
-from compatgate_rules.text.wording import printable, show
+from compatgate_rules.text.wording import show
 
 GAP = r"\s*+(?:(?://[^\n]*+|/\*(?s:.*?)\*/)\s*+)*+"
 """The white space and comments between two tokens."""
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 # Confluent's registry stores names with hyphens, so a word may have them. Validation refuses them in a new schema.
 _TOKEN = re.compile(
-    rf"{GAP}(?:(?P<word>[A-Za-z_][\w-]*+)|(?P<number>\.?\d(?:[\w.]|(?<=[\d.][eE])[+-])*+)|(?P<string>{_STRING})"
+    rf"{GAP}(?:(?P<word>[A-Za-z_][\w-]*+)|(?P<number>\.?\d(?:[\w.]|(?<=[\d.][eE])[+-])*+)|(?P<string>{STRING})"
     r"""|(?P<unclosed>["']|/\*)|(?P<symbol>.)|(?P<end>\Z))""",
     re.ASCII,
 )
-_UP_TO_COMMENT = re.compile(rf"""(?:[^"'/]++|{_STRING}|/(?![/*]))*+/""")
+_UP_TO_COMMENT = re.compile(rf"""(?:[^"'/]++|{STRING}|/(?![/*]))*+/""")
 
 
 class Tokens:
@@ -91,7 +91,7 @@ class Tokens:
         if self.kind == "end":
             return self.error(f"expected {expected} but the text ends", self.previous_end)
         found = f"the string {show(self.token[1:-1], 40)}" if self.kind == "string" else show(self.token, 40)
-        return self.error(f"expected {expected} but found {printable(found)}")
+        return self.error(f"expected {expected} but found {found}")
 
     def error(self, reason: str, offset: int | None = None, kind: type[SchemaError] = SchemaError) -> SchemaError:
         return TextLines(self.text).error(reason, self.start if offset is None else offset, kind)

@@ -11,7 +11,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     MessageDefinition,
     OptionValue,
 )
-from compatgate_rules.formats.protobuf.reading.features import is_packable, stated_features
+from compatgate_rules.formats.protobuf.reading.features import is_packable, needs_open_enum, stated_features
 from compatgate_rules.text.wording import show
 
 _KEY_TYPES = SCALAR_TYPES - {"double", "float", "bytes"}
@@ -48,11 +48,9 @@ def type_problems(field: FieldDefinition, file: FileDefinition) -> Iterator[str]
     if isinstance(field.target, MessageDefinition) and field.target.is_map_entry:
         yield from _map_problems(field, field.target)
     for typed in typed_parts(field):
-        if isinstance(enum := typed.target, EnumDefinition) and not enum.is_open:
-            if file.syntax == "proto3":
-                yield f"cannot use the closed enum {show(enum.full_name)} in proto3"
-            elif not typed.has_presence and typed.label != "repeated":
-                yield f"has implicit presence, so it cannot use the closed enum {show(enum.full_name)}"
+        if isinstance(enum := typed.target, EnumDefinition) and not enum.is_open and needs_open_enum(typed, file):
+            cause = "is in proto3" if file.syntax == "proto3" else "has implicit presence"
+            yield f"{cause}, so it cannot use the closed enum {show(enum.full_name)}"
 
 
 def _map_problems(field: FieldDefinition, entry: MessageDefinition) -> Iterator[str]:
