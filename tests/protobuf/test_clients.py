@@ -61,12 +61,19 @@ def descriptors(text):
     return compiled({MONEY_PATH: MONEY, "order.proto": text})
 
 
+def order_class(text):
+    pool = DescriptorPool()
+    for file in descriptors(text).file:
+        pool.AddSerializedFile(file.SerializeToString())
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("shop.Order"))
+
+
 class PythonClient:
     def __init__(self, url):
         self._url = url
 
     def encode(self, topic, text, record, *, auto_register, **settings):
-        order = self._order_class(text)
+        order = order_class(text)
         try:
             serializer = ProtobufSerializer(order, self._client(), {"auto.register.schemas": auto_register, **settings})
             return serializer(json_format.ParseDict(record, order()), SerializationContext(topic, MessageField.VALUE))
@@ -74,17 +81,11 @@ class PythonClient:
             raise ClientError(str(error)) from None
 
     def decode(self, topic, message):
-        deserializer = ProtobufDeserializer(self._order_class(PATCHED), {}, self._client())
+        deserializer = ProtobufDeserializer(order_class(PATCHED), {}, self._client())
         return json_format.MessageToDict(deserializer(message, SerializationContext(topic, MessageField.VALUE)))
 
     def _client(self):
         return SchemaRegistryClient({"url": self._url})
-
-    def _order_class(self, text):
-        pool = DescriptorPool()
-        for file in descriptors(text).file:
-            pool.AddSerializedFile(file.SerializeToString())
-        return message_factory.GetMessageClass(pool.FindMessageTypeByName("shop.Order"))
 
 
 class JavaScriptClient:
@@ -145,6 +146,17 @@ def test_a_producer_without_auto_registration_finds_a_published_text(gate, clien
     assert [consumer.decode(topic, message) for consumer in clients.values()] == [RECORD, RECORD]
     with pytest.raises(ClientError, match="40403"):
         producer.encode(topic, PATCHED, RECORD, auto_register=False)
+
+
+@pytest.mark.skipif(configured_registry() is not None, reason="Confluent's registry answers a descriptor with text.")
+def test_a_python_serializer_and_deserializer_can_share_a_client(gate):
+    order, context = order_class(ORDER), SerializationContext(fresh(), MessageField.VALUE)
+
+    for _ in ("first start", "restart"):
+        client = SchemaRegistryClient({"url": gate.url})
+        message = ProtobufSerializer(order, client)(order(id="a"), context)
+
+        assert ProtobufDeserializer(order, {}, client)(message, context).id == "a"
 
 
 def test_python_writes_with_the_latest_version(gate, clients):

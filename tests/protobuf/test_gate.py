@@ -66,14 +66,16 @@ def test_text_and_descriptor_are_one_schema(gate, prefix, order):
     assert gate.versions(subject) == [1, 2]
 
 
-def test_a_descriptor_is_returned_as_text(gate):
-    subject = holding(gate, descriptor(("depot", 2, "sint64")))
+def test_a_descriptor_is_returned_as_text_except_to_its_sender(gate):
+    subject, sent = fresh(), descriptor(("depot", 2, "sint64"))
 
+    assert [register(gate, subject, sent).json["schema"] for _ in ("new", "known")] == [sent, sent]
     assert "  sint64 depot = 2;\n" in gate.get(f"/subjects/{subject}/versions/1")["schema"]
 
 
 def test_comments_tell_texts_apart_only_if_both_have_some(gate):
     subject = fresh()
+    holding(gate, FIRST)  # The same schema without comments has an id already.
     [first_id] = load(gate, subject, IN_GRAMS)
 
     edited = register(gate, subject, AT_THE_DEPOT)

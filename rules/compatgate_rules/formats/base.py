@@ -67,6 +67,8 @@ class RegistryText(NamedTuple):
     """Equal for the texts that get the same id. A hash of it is stored, so a change needs a migration."""
     comments: tuple[str, ...] = ()
     """Its comments, if some clients send the schema without them. They tell two texts apart only if both have some."""
+    is_compiled: bool = False
+    """Whether the client sent a compiled form, and so may be unable to read `text`."""
 
 
 class FormatFix(NamedTuple):

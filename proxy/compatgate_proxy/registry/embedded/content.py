@@ -9,12 +9,14 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 from compatgate_proxy.registry.embedded.bodies import Metadata, ReferenceBody, RuleSet
 from compatgate_proxy.registry.embedded.errors import ApiError, ErrorCode
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats import FORMATS, SCHEMA_TYPES
+from compatgate_rules.formats.base import RegistryText
 from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
@@ -28,8 +30,10 @@ class Content:
     references: tuple[ReferenceBody, ...]
     metadata: Metadata
     rule_set: RuleSet
-    comments: tuple[str, ...] = ()
-    """The comments of a schema that a client sent. They are not worked out for one that is read from the store."""
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        return _prepared(self.type, self.text).comments
 
     @property
     def guid(self) -> str:
@@ -76,7 +80,17 @@ def in_format(schema: Content, reference_texts: Mapping[str, str], requested: st
 
 def comments_agree(sent: Content, stored: Content) -> bool:
     """Comments tell two spellings of a schema apart only if both have some, since some clients cannot send any."""
-    return not sent.comments or read(stored.type, stored.text, ()).comments in ((), sent.comments)
+    return not sent.comments or stored.comments in ((), sent.comments)
+
+
+def is_compiled(schema_type: str, text: str) -> bool:
+    """Tell whether a text that `read` has accepted is a compiled form of its schema."""
+    return _prepared(schema_type, text).is_compiled
+
+
+@lru_cache(maxsize=4)  # One request asks about the same text several times.
+def _prepared(schema_type: str, text: str) -> RegistryText:
+    return FORMATS[schema_type].registry_text(text)
 
 
 def with_tags_of(schema: Content, previous: Content) -> Content:
@@ -110,6 +124,6 @@ def read(schema_type: str, text: str, references: tuple[ReferenceBody, ...]) -> 
             ErrorCode.INVALID_SCHEMA, f"Invalid schema type {show(schema_type)}: use {', '.join(SCHEMA_TYPES)}"
         )
     with _refusing_invalid(schema_type):
-        text, identity, comments = FORMATS[schema_type].registry_text(text)
+        text, identity, _, _ = _prepared(schema_type, text)
     fingerprint = hashlib.sha256(f"{schema_type}:{identity}".encode()).digest()
-    return Content(schema_type, text, fingerprint, references, Metadata(), RuleSet(), comments)
+    return Content(schema_type, text, fingerprint, references, Metadata(), RuleSet())

@@ -42,9 +42,9 @@ def ids_of(db: Connection, context: str, wanted: Content) -> Iterator[int]:
     yield from (schema_id for id_context, schema_id in versions.ids_of_guid(db, wanted.guid) if id_context == context)
     key = lookup_key(db, context, wanted)
     for schema_id, stored in versions.schemas_with_lookup_key(db, context, key):
-        if replace(stored, fingerprint=wanted.fingerprint).guid == wanted.guid and content.comments_agree(
-            wanted, stored
-        ):
+        # An id has one text, so a schema with comments would lose them under the id of a text with others or none.
+        keeps_comments = not wanted.comments or wanted.comments == stored.comments
+        if keeps_comments and replace(stored, fingerprint=wanted.fingerprint).guid == wanted.guid:
             yield schema_id
 
 

@@ -1,6 +1,6 @@
 """The handlers of the routes under `/subjects`, `/compatibility` and `/contexts`."""
 
-from compatgate_proxy.registry.embedded import deletion, registration, versions
+from compatgate_proxy.registry.embedded import content, deletion, registration, versions
 from compatgate_proxy.registry.embedded.bodies import LATEST, SchemaBody, parse_body
 from compatgate_proxy.registry.embedded.errors import ApiError, ErrorCode
 from compatgate_proxy.registry.embedded.names import SubjectPrefix, require_context
@@ -53,14 +53,14 @@ def latest_with_metadata(request: EmbeddedRequest) -> Json:
 def register(request: EmbeddedRequest) -> Json:
     body = parse_body(SchemaBody, request.body)
     version = registration.register(request.db, request.subject(), body, normalize=request.flag("normalize"))
-    return {key: value for key, value in _answer_with(request, version).items() if key != "subject"}
+    return {key: value for key, value in _answer_to_body(request, body, version).items() if key != "subject"}
 
 
 def look_up(request: EmbeddedRequest) -> Json:
     body = parse_body(SchemaBody, request.body)
     subject, among = request.subject(), request.deletion_filter()
     version = registration.look_up(request.db, subject, body, among, normalize=request.flag("normalize"))
-    return _answer_with(request, version)
+    return _answer_to_body(request, body, version)
 
 
 def check_compatibility(request: EmbeddedRequest) -> Json:
@@ -95,6 +95,16 @@ def delete_context(request: EmbeddedRequest) -> None:
 
 def _answer_with(request: EmbeddedRequest, version: EmbeddedVersion) -> Json:
     return version.to_json() | {"schema": request.text_of(version.content, version.subject.context)}
+
+
+def _answer_to_body(request: EmbeddedRequest, body: SchemaBody, version: EmbeddedVersion) -> Json:
+    """Give a client that sent a compiled schema the same back.
+
+    Confluent answers with text. Its Python client caches that, and a deserializer that shares the client then fails.
+    """
+    if not request.parameter("format") and not body.is_blank and content.is_compiled(body.schema_type, body.text):
+        return version.to_json() | {"schema": body.text}
+    return _answer_with(request, version)
 
 
 def _find_version(request: EmbeddedRequest, among: DeletionFilter) -> EmbeddedVersion:

@@ -31,7 +31,9 @@ def registry_text(text: str) -> RegistryText:
         file = read_file(text, DEEPEST_WRITTEN)
     except SchemaError:
         return RegistryText(text, text)
-    return RegistryText(write_text(file) if is_descriptor(text) else text, text, _comments(file))
+    if is_descriptor(text):
+        return RegistryText(write_text(file), text, _comments(file), is_compiled=True)
+    return RegistryText(text, text, _comments(file))
 
 
 def serialized(schema: Schema) -> str:
@@ -49,12 +51,14 @@ def serialized(schema: Schema) -> str:
 def lasting_text(text: str) -> str:
     """Drop what Confluent's registry loses when it stores a descriptor as text.
 
-    That is every custom option but its own, and the edition of a file that sets no features.
+    That is every custom option but its own, the encoding of groups, and the edition of a file that sets no features.
     """
     file = read_file(text, DEEPEST_WRITTEN)
     owners = [holder.owner for holder in option_holders(file)]
     for owner in owners:
         owner.options = {name: value for name, value in owner.options.items() if _is_kept(name)}
+        if isinstance(owner, FieldDefinition):
+            owner.is_group = False
     if file.syntax == "editions" and not any("features" in owner.options for owner in owners):
         file.syntax, file.edition = "proto2", ""
         for owner in owners:
