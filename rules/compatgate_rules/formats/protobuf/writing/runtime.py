@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from compatgate_rules.errors import SchemaError
+from compatgate_rules.formats.protobuf.reading.built_in import is_built_in
 from compatgate_rules.formats.protobuf.reading.definitions import (
     EnumDefinition,
     FieldDefinition,
@@ -47,15 +48,18 @@ def _pool_of(main_file: FileDefinition, imports: tuple[tuple[str, FileDefinition
     files = [*linked.imports.values(), main_file]
     wrapped = {enum for file in files for enum in _enums_with_taken_names(file)}
     false_entries = set(_false_map_entries(files))
+    # The JSON mapping and CEL know a wrapper by the path of its file. Any other path may repeat or be empty.
+    paths = [*linked.imports, ""]
+    names = [path if is_built_in(path) else f"{index}.proto" for index, path in enumerate(paths)]
     pool = DescriptorPool()
     try:
         for index, file in enumerate(files):
             proto = to_descriptor(linked, file)
             # Every earlier file is imported, so that it does not matter what the text imports.
-            proto.name = f"{index}.proto"
+            proto.name = names[index]
             for name in ("dependency", "public_dependency", "weak_dependency", "option_dependency", "service"):
                 proto.ClearField(name)
-            proto.dependency.extend(f"{earlier}.proto" for earlier in range(index))
+            proto.dependency.extend(names[:index])
             _restate_file(file, proto, wrapped, false_entries)
             pool.AddSerializedFile(proto.SerializeToString())
     except (SchemaError, TypeError, ValueError, KeyError) as error:
