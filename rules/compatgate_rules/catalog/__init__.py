@@ -9,6 +9,7 @@ from compatgate_rules.catalog.changes import *  # noqa: F403, I001
 from compatgate_rules.catalog.conflicts import *  # noqa: F403
 from compatgate_rules.catalog.schemas import *  # noqa: F403
 from compatgate_rules.catalog.obligations import *  # noqa: F403
+from compatgate_rules.catalog.records import *  # noqa: F403
 from compatgate_rules.catalog.rule import Rule as Rule
 
 RULES: dict[str, Rule] = {rule.id: rule for rule in list(globals().values()) if isinstance(rule, Rule)}
