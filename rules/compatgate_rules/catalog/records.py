@@ -48,7 +48,7 @@ RECORD_CONDITION_FAILED = Rule(
 RECORD_UNCHECKED = Rule(
     id="record-unchecked",
     action=Action.REJECT,
-    description="A record could not be checked, because its schema or a condition cannot be used or it exceeds a limit.",
+    description="A record could not be checked: its schema or a condition cannot be used, or it exceeds a limit.",
     consequence="What cannot be checked is never called valid.",
     fix="Correct the schema or the condition, or give this rule the action `warn`.",
 )
