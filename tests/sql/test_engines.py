@@ -7,6 +7,8 @@ from itertools import count
 
 import pytest
 
+from tests.protobuf.short_schemas import order
+from tests.protobuf.sink_commands import EVERY_TYPE, ProtobufCommands, with_status
 from tests.sql.migrations import MIGRATIONS
 from tests.sql.schemas import array, decimal, field, json_object, logical, map_of, optional, record, view_policy
 from tests.support.engines import DuckDB, PostgreSQL, clickhouse_engine, flink_engine
@@ -60,6 +62,11 @@ class Sink:
 @pytest.fixture
 def sink(engine, migrate):
     return Sink(engine, migrate)
+
+
+@pytest.fixture
+def proto_sink(engine, tmp_path):
+    return Sink(engine, ProtobufCommands(tmp_path))
 
 
 @pytest.fixture
@@ -409,3 +416,69 @@ def test_a_field_may_take_the_name_that_another_gives_up(sink, has_version_betwe
 
     assert sink.rows() == [{"gross": 120, "price": 100}]
     assert sink.view_rows(*versions, policy=policy) == [{"net": 100, "price": 120}]
+
+
+def test_a_protobuf_row_that_sets_one_field_has_zeros_and_nulls(proto_sink, engine):
+    proto_sink.ddl(EVERY_TYPE)
+    if engine.dialect == "flink":  # It has no defaults, and its JSON files no keys but text.
+        return
+
+    engine.run(f"INSERT INTO {proto_sink.table} (small) VALUES (7);")
+
+    [row] = proto_sink.rows()
+    assert [row.get(name) for name in ("small", "count", "status", "maybe", "card")] == [7, 0, "NEW", None, None]
+
+
+def test_the_largest_unsigned_numbers_fit(proto_sink, engine):
+    schema = order("uint32 small = 1; uint64 big = 2;")
+    proto_sink.ddl(schema)
+
+    proto_sink.insert([{"small": 2**32 - 1, "big": str(2**64 - 1)}])
+
+    text = {"clickhouse": "String", "flink": "STRING"}.get(engine.dialect, "TEXT")
+    engine.run(f"CREATE VIEW {proto_sink.view} AS SELECT small, CAST(big AS {text}) AS big FROM {proto_sink.table};")
+    assert engine.rows(proto_sink.view) == [{"small": 2**32 - 1, "big": str(2**64 - 1)}]
+
+
+@pytest.mark.usefixtures("moves_rows")
+def test_a_protobuf_table_follows_renames_and_widenings_by_number(proto_sink):
+    old = order(
+        "string id = 1; uint32 n = 2; map<int32, Line> lines = 3; repeated int32 ns = 4;",
+        "message Line { string sku = 1; }",
+    )
+    new = order(
+        "string key = 1; uint64 n = 2; map<int64, Item> items = 3; repeated int64 ns = 4; int32 stars = 5;"
+        "repeated string tags = 6; map<string, int32> by = 7; bytes blob = 8;",
+        "message Item { string code = 1; }",
+    )
+    row = {"id": "a", "n": 2**32 - 1, "lines": {"7": {"sku": "s"}}, "ns": [1]}
+    proto_sink.ddl(old)
+    proto_sink.insert([row])
+
+    proto_sink.ddl(old, new)
+
+    assert proto_sink.view_rows(old, new) == plain([row])
+    assert [(row["key"], row["stars"]) for row in proto_sink.rows()] == [("a", 0)]
+
+
+def test_a_view_gives_zero_where_the_old_field_could_not_be_unset(proto_sink):
+    line = "message Line {{ {}int32 n = 1; }}"
+    old = order("int32 n = 1; string card = 2; Line line = 3; uint64 big = 4;", line.format(""))
+    new = order(
+        "optional int32 n = 1; oneof pay { string card = 2; } Line line = 3; optional uint64 big = 4;",
+        line.format("optional "),
+    )
+    proto_sink.ddl(new)
+    proto_sink.insert([{"line": {}}])
+
+    assert proto_sink.view_rows(old, new) == [{"n": 0, "card": "", "line": {"n": 0}, "big": 0}]
+
+
+def test_a_view_gives_a_renamed_enum_value_its_old_name(proto_sink):
+    history = [with_status("NEW = 0", f"{name} = 1") for name in ("SENT", "SHIPPED", "DISPATCHED")]
+    proto_sink.ddl(history[-1])
+    proto_sink.insert([{"status": name, "line": {"was": name}} for name in ("NEW", "SENT", "SHIPPED", "DISPATCHED")])
+
+    rows = proto_sink.view_rows(*history, policy=proto_sink.policy())
+
+    assert rows == plain([{"status": name, "line": {"was": name}} for name in ("NEW", "SENT", "SENT", "SENT")])

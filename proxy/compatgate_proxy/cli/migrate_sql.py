@@ -38,6 +38,7 @@ _sql_options = combine_options(
         callback=lambda _context, _option, name: _DIALECT_CHOICES[name],
         help="The SQL engine to write for.",
     ),
+    click.option("--message", metavar="NAME", help="The message that the table holds, if the schema has several."),
     format_option("sql", "json", "markdown"),
 )
 
@@ -54,6 +55,7 @@ def views(
     inputs: CheckOptions,
     table: str,
     dialect: Dialect,
+    message: str | None,
     style: str,
     view: str,
     versions: str | None,
@@ -71,9 +73,14 @@ def views(
     with failing_on_bad_input(new):
         history = _read_history(new, inputs)
         options = ViewTerms(versions, owner, until.date().isoformat() if until else None)
-        terms = _view_terms(options, history.settings.view(view))
+        policy_view = history.settings.view(view)
+        terms = _view_terms(options, policy_view)
+        if policy_view and policy_view.message:
+            message = _same_as_policy("message", message, policy_view.message)
         served = _served_versions(history, terms.versions)
-        migration = plan_view_migration(history, sink_table(table, dialect, history.settings), view, terms, served)
+        migration = plan_view_migration(
+            history, sink_table(table, dialect, history.settings, message), view, terms, served
+        )
     print_view_migration(migration, history.check_input, style)
     click.get_current_context().exit(1 if migration.plan.blocked else 0)
 
@@ -82,7 +89,9 @@ def views(
 @_sql_options
 @click.option("--made-for", metavar="VERSION", help="The version for which the table was made. By default, the oldest.")
 @with_check_options
-def ddl(new: Path, inputs: CheckOptions, table: str, dialect: Dialect, style: str, made_for: str | None) -> None:
+def ddl(
+    new: Path, inputs: CheckOptions, table: str, dialect: Dialect, message: str | None, style: str, made_for: str | None
+) -> None:
     """Print the CREATE TABLE for NEW or, given an old version, the ALTER TABLE statements that lead to it.
 
     Exit status: 0 planned, 1 a field cannot be a column, 2 the inputs could not be read.
@@ -94,7 +103,7 @@ def ddl(new: Path, inputs: CheckOptions, table: str, dialect: Dialect, style: st
             choices = _list_semvers(history.held_by_table())
             problem = f"is none of {choices}" if choices else "names an old version, but there is none"
             raise Failure(f"--made-for {show(made_for)} {problem}")
-        migration = plan_table_migration(history, sink_table(table, dialect, history.settings), made_for)
+        migration = plan_table_migration(history, sink_table(table, dialect, history.settings, message), made_for)
     print_table_migration(migration, style)
     click.get_current_context().exit(1 if migration.plan.blocked else 0)
 
@@ -119,11 +128,16 @@ def _view_terms(options: ViewTerms, policy_view: ViewSection | None) -> ViewTerm
         return options
     terms = ViewTerms(policy_view.versions, policy_view.owner, policy_view.until.isoformat())
     for name, from_option, from_policy in zip(ViewTerms._fields, options, terms, strict=True):
-        if from_option not in (None, from_policy):
-            raise Failure(
-                f"--{name} is {show(from_option)}, but the policy's view says {show(from_policy)}; leave the option out"
-            )
+        _same_as_policy(name, from_option, from_policy)
     return terms
+
+
+def _same_as_policy(name: str, from_option: str | None, from_policy: str | None) -> str | None:
+    if from_option not in (None, from_policy):
+        raise Failure(
+            f"--{name} is {show(from_option)}, but the policy's view says {show(from_policy)}; leave the option out"
+        )
+    return from_policy
 
 
 def _served_versions(history: SinkHistory, version_range: str | None) -> Sequence[StoredVersion]:

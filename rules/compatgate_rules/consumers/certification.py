@@ -17,7 +17,7 @@ def terms_of(consumer: Consumer, check_input: CheckInput) -> str:
     view_terms = None
     if view:
         mappings = [mapping.model_dump(mode="json", exclude_none=True) for mapping in view.mappings]
-        view_terms = (view.versions, mappings)
+        view_terms = (view.versions, mappings, *filter(None, [view.message]))
     pin = consumer.pin.text if consumer.pin else None
     terms = (consumer.id, consumer.reads, pin, consumer.via, view_terms)
     return sha256(json.dumps(terms, sort_keys=True).encode()).hexdigest()

@@ -16,11 +16,12 @@ from compatgate_rules.versions import Pin, SemVer
 
 if TYPE_CHECKING:
     from compatgate_rules.policy.file import ViewSection
-    from compatgate_rules.sql import across_versions, layout
+    from compatgate_rules.sql import across_versions, layout, message_choice
     from compatgate_rules.sql.projection import Projection
 else:  # Only a policy with views needs the SQL planner.
     across_versions = deferred("compatgate_rules.sql.across_versions")
     layout = deferred("compatgate_rules.sql.layout")
+    message_choice = deferred("compatgate_rules.sql.message_choice")
 
 _MAX_BLOCKED_PATHS_NAMED = 2
 
@@ -50,6 +51,16 @@ class _ViewPlan(NamedTuple):
     """The resolver of reads against the stored version."""
 
 
+class _TableRoots(NamedTuple):
+    """The message that a view's table holds, in each readable version since the first that the view serves."""
+
+    by_number: Mapping[int, Type]
+    new: Type
+
+    def of(self, versions: Iterable[StoredVersion]) -> list[Type]:
+        return [self.by_number[version.number] for version in versions if version.number in self.by_number]
+
+
 def versions_within(pin: Pin | None, versions: Sequence[StoredVersion]) -> list[StoredVersion]:
     """Select the numbered versions that a pin allows. Without a pin, that is all of them."""
     return [
@@ -74,6 +85,7 @@ class ViewChecker:
         self._version = version
         self._root_of = root_of
         self._served_cache: dict[tuple[str, Pin | None], list[StoredVersion]] = {}
+        self._roots_cache: dict[str, _TableRoots] = {}
         self._plan_cache: dict[tuple[str, int], _ViewPlan | None] = {}
         self._reshaped_cache: dict[tuple[str, int], dict[str, str]] = {}
 
@@ -94,7 +106,10 @@ class ViewChecker:
             within_pin = f" within the consumer's pin {consumer.pin.text}" if consumer.pin else ""
             gap = f"the view's range {view.versions} holds no live version{within_pin}"
             return ViewCoverage(view, gap, ("empty-range", view.versions))
-        return self._check_reads(consumer, view, base=readable[-1])
+        try:
+            return self._check_reads(consumer, view, base=readable[-1])
+        except message_choice.MessageChoiceError as error:
+            return ViewCoverage(view, str(error), ("message", view.message or ""))
 
     def _check_reads(self, consumer: Consumer, view: ViewSection, base: StoredVersion) -> ViewCoverage:
         newest = self._served(view)[-1]
@@ -138,12 +153,15 @@ class ViewChecker:
         return self._plan_cache[key]
 
     def _make_plan(self, view: ViewSection, base: StoredVersion) -> _ViewPlan | None:
-        base_root = self._root_of(base)
-        if base_root is None or self._new is None:
+        if self._root_of(base) is None or self._new is None:
             return None
-        served_roots = self._roots(self._served(view)) if view.mappings else []
-        later_roots = self._roots(version for version in self._history if version.number > base.number)
-        projection = across_versions.project_along([base_root, *later_roots, self._new], served_roots, view.mappings)
+        roots = self._roots(view)
+        base_root = roots.by_number.get(base.number)
+        if base_root is None:
+            raise message_choice.MessageChoiceError(f"version {base.semver} has no message {show(view.message)}")
+        served_roots = roots.of(self._served(view)) if view.mappings else []
+        later_roots = roots.of(version for version in self._history if version.number > base.number)
+        projection = across_versions.project_along([base_root, *later_roots, roots.new], served_roots, view.mappings)
         return _ViewPlan(projection, ReadResolver(base_root))
 
     def _reshaped(self, view: ViewSection, base: StoredVersion) -> dict[str, str]:
@@ -153,19 +171,27 @@ class ViewChecker:
         """
         key = (view.name, base.number)
         if key not in self._reshaped_cache:
-            newest = self._served(view)[-1]
+            newest, roots = self._served(view)[-1], self._roots(view)
             versions = [
                 (str(version.semver), root)
                 for version in self._history
-                if base.number <= version.number <= newest.number and (root := self._root_of(version))
+                if base.number <= version.number <= newest.number and (root := roots.by_number.get(version.number))
             ]
-            if self._new and self._version and Pin.of(view.versions).admits(self._version):
-                versions.append((str(self._version), self._new))
+            if self._version and Pin.of(view.versions).admits(self._version):
+                versions.append((str(self._version), roots.new))
             self._reshaped_cache[key] = dict(_reshaped_paths(versions))
         return self._reshaped_cache[key]
 
-    def _roots(self, versions: Iterable[StoredVersion]) -> list[Type]:
-        return [root for version in versions if (root := self._root_of(version))]
+    def _roots(self, view: ViewSection) -> _TableRoots:
+        if view.name not in self._roots_cache:
+            assert self._new
+            first = self._served(view)[0].number
+            since_first = (version for version in self._history if version.number >= first)
+            stored = {version.number: root for version in since_first if (root := self._root_of(version))}
+            *earlier, new = message_choice.narrow_to_message([*stored.values(), self._new], view.message)
+            by_number = dict(zip(reversed(stored), reversed(earlier), strict=False))
+            self._roots_cache[view.name] = _TableRoots(by_number, new)
+        return self._roots_cache[view.name]
 
 
 def _possibly_read(reasons_by_path: Mapping[str, str], reads: ResolvedReads) -> dict[str, str]:

@@ -19,8 +19,11 @@ from compatgate_rules.schema import Schema
 from compatgate_rules.sql.ddl import DdlPlan, PastVersion, plan_ddl
 from compatgate_rules.sql.dialects import Dialect
 from compatgate_rules.sql.layout import record_of
+from compatgate_rules.sql.message_choice import MessageChoiceError, find_message, narrow_to_message
+from compatgate_rules.sql.messages import PlanNote
 from compatgate_rules.sql.table import SinkTable
 from compatgate_rules.sql.view import ServedVersion, ViewPlan, plan_view
+from compatgate_rules.text.wording import listing, show
 from compatgate_rules.versions import Pin
 
 
@@ -71,14 +74,18 @@ class SinkHistory:
     def root_of(self, schema: Schema) -> Type:
         """Parse a stored version leniently, or the new schema strictly. Raise `SchemaError` if that fails."""
         if not is_supported(schema.type):
-            titles = " and ".join(schema_format.title for schema_format in FORMATS.values())
+            titles = listing((schema_format.title for schema_format in FORMATS.values()), ", ")
             raise SchemaError(f"a {schema.type} schema cannot be read; only {titles} can")
         is_stored = any(schema is version.schema for version in self.check_input.history)
         return self._schema_cache.of(schema, self.settings.meanings, strict=not is_stored).root
 
+    def roots_and_new(self, versions: Sequence[StoredVersion]) -> list[Type]:
+        """Parse some of the earlier versions, and then the new schema."""
+        return [self.root_of(schema) for schema in (*(version.schema for version in versions), self.check_input.schema)]
+
     def _can_be_a_table(self, version: StoredVersion) -> bool:
         root = self._schema_cache.root_of(version.schema, self.settings.meanings)
-        return root is not None and record_of(root) is not None
+        return root is not None and bool(record_of(root) or root.named_records)
 
 
 class ViewTerms(NamedTuple):
@@ -119,9 +126,9 @@ class TableMigration:
     """True if a version is missing whose step the table may have been through."""
 
 
-def sink_table(name: str, dialect: Dialect, settings: Settings) -> SinkTable:
+def sink_table(name: str, dialect: Dialect, settings: Settings, message: str | None = None) -> SinkTable:
     policy_types = {column: types[dialect.name] for column, types in settings.columns.items() if dialect.name in types}
-    return SinkTable(name, dialect, policy_types)
+    return SinkTable(name, dialect, policy_types, message)
 
 
 def plan_view_migration(
@@ -129,17 +136,29 @@ def plan_view_migration(
 ) -> ViewMigration:
     """Plan a view for the `served` versions, of which there is at least one, with the policy's mappings for it."""
     check_input, policy_view = history.check_input, history.settings.view(name)
-    served_versions = [ServedVersion(str(version.semver), history.root_of(version.schema)) for version in served]
-    later = [history.root_of(version.schema) for version in history.earlier if version.number > served[-1].number]
-    later.append(history.root_of(check_input.schema))
+    later = [version for version in history.earlier if version.number > served[-1].number]
+    try:
+        roots = narrow_to_message(history.roots_and_new([*served, *later]), table.message)
+        served_roots, later_roots = roots[: -len(later) - 1], roots[-len(later) - 1 :]
+        if not served_roots:
+            raise MessageChoiceError(f"version {served[-1].semver} has no message {show(table.message)}")
+    except MessageChoiceError as error:
+        plan = ViewPlan(None, (), {"": str(error)}, ())
+    else:
+        served = served[-len(served_roots) :]
+        versions = [
+            ServedVersion(str(version.semver), root) for version, root in zip(served, served_roots, strict=True)
+        ]
+        plan = plan_view(name, table, versions, later_roots, policy_view.mappings if policy_view else ())
+        plan = replace(plan, notes=[*_name_the_message(history, roots[-1]), *plan.notes])
     since_oldest_served = [version for version in check_input.history if version.number >= served[0].number]
     today = check_input.evidence.today
     return ViewMigration(
         name=name,
         table=table,
         terms=terms,
-        served=[version.semver for version in served_versions],
-        plan=plan_view(name, table, served_versions, later, policy_view.mappings if policy_view else ()),
+        served=[str(version.semver) for version in served],
+        plan=plan,
         is_in_policy=policy_view is not None,
         has_ended=policy_view is not None and today is not None and today > policy_view.until,
         skips_deleted_versions=_has_gaps(since_oldest_served, served[0].number),
@@ -149,20 +168,43 @@ def plan_view_migration(
 def plan_table_migration(history: SinkHistory, table: SinkTable, made_for: str | None = None) -> TableMigration:
     """Plan the DDL of a table that was made for the version `made_for`, or else for the oldest one."""
     versions = history.held_by_table(made_for)
-    past = [
-        PastVersion(history.root_of(version.schema), _mapped_sources(history.settings, version)) for version in versions
-    ]
+    first_number = versions[0].number if versions and made_for else 1
+    has_gaps = bool(versions) and _has_gaps(versions, first_number)
+    try:
+        *past_roots, new_root = narrow_to_message(history.roots_and_new(versions), table.message)
+    except MessageChoiceError as error:
+        plan = DdlPlan(statements=(), columns=(), blocked={"": str(error)}, notes=())
+    else:
+        versions = versions[len(versions) - len(past_roots) :]
+        past = [
+            PastVersion(root, _mapped_sources(history.settings, version, root))
+            for version, root in zip(versions, past_roots, strict=True)
+        ]
+        plan = plan_ddl(table, past, new_root)
+        plan = replace(plan, notes=[*_name_the_message(history, new_root), *plan.notes])
     return TableMigration(
         table=table,
         past=[str(version.semver) for version in versions],
-        plan=plan_ddl(table, past, history.root_of(history.check_input.schema)),
-        skips_deleted_versions=bool(versions) and _has_gaps(versions, versions[0].number if made_for else 1),
+        plan=plan,
+        skips_deleted_versions=has_gaps,
     )
 
 
-def _mapped_sources(settings: Settings, version: StoredVersion) -> dict[str, str]:
-    """Collect the `from` of each mapped path, from all the views that serve the version."""
-    views = [view for view in settings.views.values() if versions_within(Pin.of(view.versions), [version])]
+def _name_the_message(history: SinkHistory, table_root: Type) -> list[PlanNote]:
+    """Say which message the plan is for, if the new schema has others, since the user may expect another one."""
+    if len(history.root_of(history.check_input.schema).named_records) < 2 or len(table_root.named_records) != 1:
+        return []
+    [name] = table_root.named_records
+    return [PlanNote("", f"the table holds the message {show(name)}; --message chooses another")]
+
+
+def _mapped_sources(settings: Settings, version: StoredVersion, root: Type) -> dict[str, str]:
+    """Collect the `from` of each mapped path, from all the views that serve this message of the version."""
+    views = [
+        view
+        for view in settings.views.values()
+        if versions_within(Pin.of(view.versions), [version]) and (not view.message or find_message(root, view.message))
+    ]
     return {mapping.field: mapping.source for view in views for mapping in view.mappings if mapping.source}
 
 

@@ -103,6 +103,7 @@ class ViewSection(_PolicySection):
     versions: Range
     owner: Text
     until: values.Day
+    message: Text | None = Field(default=None, description="The message that the table holds, if a schema has several.")
     mappings: tuple[MappingSection, ...] = ()
 
 

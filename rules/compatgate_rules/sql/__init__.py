@@ -25,8 +25,10 @@ A table is planned in this order, starting at `ddl.plan_ddl`:
 Both use these modules:
 
 - `table` describes the table that a plan is for, and `dialects` holds everything that differs between engines.
+- `message_choice` picks the message that the table holds, before either plan starts.
 - `layout` says how a schema's type is stored in a column, and `conversions` says which layouts hold which.
 - `matching` pairs the fields of two versions, and `field_history` follows one field through many versions.
+- `symbols` follows the symbols of an enum through renames.
 - `meanings` finds the unit, currency or other meaning that a schema states for a value.
 - `stored_json` checks a value that the table keeps as JSON, since SQL does not rewrite such a value.
 - `default_values` checks a default and spells it for SQL, and `messages` holds the messages that several modules use.

@@ -22,6 +22,7 @@ from compatgate_rules.sql.messages import TOO_MANY_DIFFERENCES, ask_for_expressi
 from compatgate_rules.sql.projection import Projection, project
 from compatgate_rules.sql.read_plan import CAST_TO_OLD
 from compatgate_rules.sql.stored_json import StoredJsonCheck, ValueChange
+from compatgate_rules.sql.symbols import first_names
 from compatgate_rules.text.globs import path_prefixes
 from compatgate_rules.text.wording import show
 
@@ -47,7 +48,7 @@ def project_along(
     ]
     tracer = _FieldTracer(FieldHistory(versions), {mapping.field: mapping for mapping in mappings})
     tracer.trace_all()
-    projection = project(old, new, _with_sources(mappings, tracer.moved), tracer.removed)
+    projection = project(old, new, _with_sources(mappings, tracer.moved), tracer.removed, tracer.symbols)
     blocked = {**dict(stale_expressions(mappings, versions)), **tracer.blocked, **projection.blocked}
     return replace(projection, blocked=dict(sorted(blocked.items())))
 
@@ -82,7 +83,9 @@ class _FieldTracer:
         self.moved: dict[str, str] = {}
         """The old paths that the two ends would pair wrongly, each with its true path in the last version."""
         self.removed: dict[str, str] = {}
-        """The removed fields whose name a later field has, each with the reason and the fix."""
+        """The removed fields whose name or number a later field has, each with the reason and the fix."""
+        self.symbols: dict[str, Mapping[str, str]] = {}
+        """For each enum with renamed symbols, by its old path, the old name of each later name."""
         self._history = history
         self._mappings = mappings
         self._at_or_above_mapping = {prefix for path in mappings for prefix in path_prefixes(path)}
@@ -172,8 +175,9 @@ class _FieldTracer:
         elif last:
             self.moved[path] = last.path
         elif paired:
+            reused = "name" if not paired.chain[-1].id_is_encoded else "number"
             self.removed[path] = (
-                "it was removed, and a later field has its name; if that is the same field, write the mapping "
+                f"it was removed, and a later field has its {reused}; if that is the same field, write the mapping "
                 f"{{field: {show(path)}, from: {show(paired.path)}}}, and otherwise give an expression or a default"
             )
 
@@ -217,8 +221,20 @@ class _FieldTracer:
         reason = self._meaning_change([*self._history.since(task.field), *appearances])
         if not reason and self._is_json(task.field):
             reason = self._json_obstacle(appearances, has_cast=has_cast)
+        reason = reason or self._follow_symbols(task, appearances)
         if reason:
             self._block(task.read_whole_at or task.field.path, reason)
+
+    def _follow_symbols(self, task: _FieldToTrace, appearances: _Appearances) -> str | None:
+        """Record the later names of an enum's symbols, or say why the view cannot give them their old names."""
+        path, symbols = task.field.path, first_names([innermost(appearance.type) for appearance in appearances])
+        if symbols is None:
+            return f"a symbol of {path} was renamed, and one of its names also stood for another symbol"
+        if symbols and task.read_whole_at:
+            return None if task.has_cast else f"a symbol of {path} was renamed inside a value that is read whole"
+        if symbols:
+            self.symbols[path] = symbols
+        return None
 
     def _meaning_change(self, appearances: _Appearances) -> str | None:
         """Compare the last meaning with the first that is stated, which the field is taken to have always had."""

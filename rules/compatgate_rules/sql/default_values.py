@@ -39,6 +39,8 @@ def spell_default(text: str, type_: Type, layout: Layout) -> str | None:
 def spell_field_default(field: Field, layout: Layout) -> str | None:
     """Return the default that the schema gives a field, if it can be the default of the field's column too."""
     value = json.loads(field.default or "null")
+    if field.is_default_when_unset and value in ("", [], {}) and layout.kind not in _KINDS_WITH_PLAIN_DEFAULTS:
+        return spell_default("" if value == "" else json.dumps(value), field.type, layout)
     if value is None or layout.kind not in _KINDS_WITH_PLAIN_DEFAULTS:
         return None
     if isinstance(value, str) != (layout.kind is SqlKind.TEXT):

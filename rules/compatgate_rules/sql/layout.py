@@ -29,6 +29,9 @@ from compatgate_rules.model.types import (
 
 _MAX_PARTS = 10_000
 _MAX_DEPTH = 16
+UNSIGNED_64 = 65
+"""The size of an integer that holds every signed and every unsigned value of 64 bits."""
+_INTEGER_SIZES = (16, 32, 64, UNSIGNED_64)
 _DIGITS_OF_A_SECOND = {TimeUnit.MILLIS: 3, TimeUnit.MICROS: 6, TimeUnit.NANOS: 9, TimeUnit.TEXT: 6}
 
 
@@ -73,6 +76,12 @@ class Layout:
     """A record's members, with their names. An array or a map has one part, whose name is empty."""
     counted_unit: str = ""
     """The unit of a number that stands for a time which has no SQL type, such as a duration."""
+    key: "Layout | None" = None
+    """The layout of a map's keys, unless they are text."""
+
+    @property
+    def key_layout(self) -> "Layout":
+        return self.key or Layout(SqlKind.TEXT)
 
     @property
     def item(self) -> "Layout":
@@ -102,8 +111,8 @@ class Layouts:
         return self._layouts[type_]
 
     def of_field(self, record: Object, field: Field) -> Layout:
-        """Return the layout of the field's type, made nullable if a record can lack the field."""
-        return self.of(field.type).or_null(record.may_omit(field))
+        """Return the layout of the field's type, made nullable if a reader can find the field absent."""
+        return self.of(field.type).or_null(record.may_omit(field) and not field.is_default_when_unset)
 
     def _lay_out_from_the_leaves(self, inner_types: dict[Type, list[Type]]) -> None:
         """Lay out one level of nesting in each round, so that a type comes after all the types inside it."""
@@ -124,7 +133,7 @@ class Layouts:
             return Layout(SqlKind.RECORD, parts=members)
         if item := item_of(type_):
             kind = SqlKind.ARRAY if isinstance(type_.alternatives[0], Array) else SqlKind.MAP
-            return Layout(kind).with_item(self.of(item))
+            return Layout(kind, key=key_of(type_)).with_item(self.of(item))
         return scalar_layout(type_) or Layout(SqlKind.JSON)
 
 
@@ -147,6 +156,14 @@ def item_of(type_: Type) -> Type | None:
     match type_.alternatives:
         case [Array(prefix=(), items=item)] | [Object(fields=(), pattern_types=(), extras=item)]:
             return None if is_any(item) or is_never(item) else item
+    return None
+
+
+def key_of(type_: Type) -> Layout | None:
+    """Return the layout of a map's keys, unless they are text."""
+    match type_.alternatives:
+        case [Object(key_type=Type(alternatives=[Integer() | Boolean()]) as key)]:
+            return scalar_layout(key)
     return None
 
 
@@ -212,7 +229,9 @@ def _integer_layout(integer: Integer) -> Layout:
     bounds = [bound.value for bound in (integer.lower, integer.upper) if bound]
     if not integer.bits and not all(-(2**63) <= bound < 2**63 for bound in bounds):
         return Layout(SqlKind.DECIMAL, scale=0)
-    return Layout(SqlKind.INTEGER, max(integer.bits or 64, 16))
+    # Only some engines have unsigned types, so an unsigned number gets the next larger signed one.
+    bits = (integer.bits or 64) + integer.encoding.is_unsigned
+    return Layout(SqlKind.INTEGER, next((size for size in _INTEGER_SIZES if size >= bits), 64))
 
 
 def _date_layout(date: Date) -> Layout | None:

@@ -10,16 +10,16 @@ from itertools import count
 from typing import NamedTuple
 
 from compatgate_rules.compare.pairing import suspected_renames
-from compatgate_rules.model.describe import describe_type
 from compatgate_rules.model.paths import is_within, join
 from compatgate_rules.model.types import Field, Object, Type
 from compatgate_rules.sql.conversions import common_layout
 from compatgate_rules.sql.dialects import Dialect
 from compatgate_rules.sql.layout import Layout, Layouts, SqlKind, item_of, record_of
-from compatgate_rules.sql.matching import successors
+from compatgate_rules.sql.matching import explain_new_number, successors
 from compatgate_rules.sql.meanings import Meanings
-from compatgate_rules.sql.messages import PlanNote
+from compatgate_rules.sql.messages import PlanNote, describe_both
 from compatgate_rules.sql.stored_json import StoredJsonCheck, ValueChange
+from compatgate_rules.sql.symbols import describe_renames, renamed_symbols
 from compatgate_rules.sql.table import SinkTable
 from compatgate_rules.text.wording import show
 
@@ -49,6 +49,8 @@ class MergedColumn:
     """The field that fills it in new rows, or None if it holds only old values."""
     new_layout: Layout | None = None
     """The layout that it would have in a table made for the new version alone. Only `TableMerge` sets it."""
+    replaces_values: bool = False
+    """Whether it is added although old rows had a value for it, which stays in another column."""
 
 
 class MergeContext(NamedTuple):
@@ -96,7 +98,8 @@ class TableMerge:
             if old_field := old_fields.get(field):
                 column = self._continue_column(old_field, field, stored[old_field.name], new_layout, context)
             if column is None:  # The column is added, so it is null in the old rows.
-                column = MergedColumn(field.name, new_layout.or_null(), new_field=field, new_layout=new_layout)
+                replaces_values = old_field is not None or field.name in old.by_name
+                column = MergedColumn(field.name, new_layout.or_null(), None, field, new_layout, replaces_values)
             columns.append(column)
         return columns + self._leftover_columns(stored, columns, context)
 
@@ -144,6 +147,10 @@ class TableMerge:
 
         self._note_renames_not_applied(old, new_fields, context)
         removed = [field for field in old.fields if field not in new_fields and field not in targets]
+        for field in removed:
+            path = join(context.old_path, field.name)
+            if reason := explain_new_number(field, new, path, context.new_path):
+                self._note(path, f"{reason} in a view, and the values stay with it")
         for old_field, new_field in suspected_renames(removed, list(added.values())):
             self._note(
                 join(context.old_path, old_field.name),
@@ -199,11 +206,20 @@ class TableMerge:
             merged_parts = tuple((member.name, member.layout) for member in members)
             return _MergedLayouts(_with_new_names(stored, members), replace(merged, parts=merged_parts))
         if is_same_kind and (old_item := item_of(old)) and (new_item := item_of(new)):
+            key = common_layout(stored.key_layout, new_layout.key_layout)
+            if key is None:
+                keys = f"its keys changed from {stored.key_layout.kind} to {new_layout.key_layout.kind}"
+                self._note(change.path, f"{keys}, so it starts empty; fill it in for the old rows")
+                return None
+            merged = replace(merged, key=key if new_layout.key else None)
             item = self._merge_layouts(old_item, new_item, stored.item, new_layout.item, context)
             return _MergedLayouts(stored.with_item(item.renamed), merged.with_item(item.merged)) if item else None
         if not change.meanings.change and (common := self._common_scalar(old, stored, new_layout)):
+            if renames := renamed_symbols(old, new):
+                self._note(change.path, f"{describe_renames(renames)}, and old rows keep the old name")
             return _MergedLayouts(stored, common)
-        no_type = f"no type of {self._dialect.title} holds both {describe_type(old)} and {describe_type(new)}"
+        both_types = " and ".join(describe_both(old, new, stored, new_layout))
+        no_type = f"no type of {self._dialect.title} holds both {both_types}"
         reason = change.meanings.change or no_type
         self._note(change.path, f"{reason}, so it starts empty; fill it in for the old rows")
         return None

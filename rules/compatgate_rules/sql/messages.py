@@ -5,6 +5,9 @@ A message is printed after the path that it is about, as in `fee: it was removed
 
 from typing import NamedTuple
 
+from compatgate_rules.model.describe import describe_type
+from compatgate_rules.model.types import Type
+from compatgate_rules.sql.layout import Layout
 from compatgate_rules.text.wording import show
 
 TOO_MANY_DIFFERENCES = "the versions differ in too many places to follow"
@@ -23,8 +26,16 @@ def ask_for_expression(reason: str, path: str) -> str:
     return f"{reason}; say how to compute it with the mapping {{field: {show(path)}, expression: SQL}}"
 
 
+def describe_both(old: Type, new: Type, old_layout: Layout, new_layout: Layout) -> tuple[str, str]:
+    """Describe two types. One that became recursive keeps its description, so then say how each is stored."""
+    before, after = describe_type(old), describe_type(new)
+    if before != after or old_layout.kind is new_layout.kind:
+        return before, after
+    return f"{before} stored as {old_layout.kind}", f"{after} stored as {new_layout.kind}"
+
+
 def cannot_be_a_table(version: str) -> str:
     return (
-        f"{version} cannot be a table: it is not one record or object with named fields, so it has no columns; "
-        "wrap it in a record"
+        f"{version} cannot be a table: it is not one record, message or object with named fields, so it has no "
+        "columns; wrap it in one"
     )

@@ -17,9 +17,9 @@ from compatgate_rules.model.describe import describe_type
 from compatgate_rules.model.paths import join
 from compatgate_rules.model.types import Field, Object, Type
 from compatgate_rules.policy.file import MappingSection
-from compatgate_rules.sql.default_values import NULL, spell_default
+from compatgate_rules.sql.default_values import NULL, spell_default, spell_field_default
 from compatgate_rules.sql.layout import Layout, Layouts, SqlKind, item_of, record_of
-from compatgate_rules.sql.matching import FieldChain, find_chain, successors
+from compatgate_rules.sql.matching import FieldChain, explain_new_number, find_chain, successors
 from compatgate_rules.sql.meanings import Meanings
 from compatgate_rules.sql.messages import TOO_MANY_DIFFERENCES, PlanNote, ask_for_expression, cannot_be_a_table
 from compatgate_rules.sql.read_plan import CAST_TO_OLD, Conversion, FieldRead, ReadStep, paths_above, source_paths
@@ -53,17 +53,21 @@ class Projection:
 
 
 def project(
-    old: Type, new: Type, mappings: Sequence[MappingSection] = (), removed: Mapping[str, str] | None = None
+    old: Type,
+    new: Type,
+    mappings: Sequence[MappingSection] = (),
+    removed: Mapping[str, str] | None = None,
+    symbols: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Projection:
     """Plan the reads that serve `old` from `new`.
 
     `removed` holds old paths that must not be paired with any new field, each with the reason to give if no mapping
-    serves it.
+    serves it. `symbols` has, for the old path of an enum, the old name of each symbol that was renamed since.
     """
     old_record, new_record = record_of(old), record_of(new)
     if old_record is None or new_record is None:
         return Projection((), {"": cannot_be_a_table("the old version" if old_record is None else "the new version")})
-    planner = _ReadPlanner(Layouts(old, new), mappings, removed or {})
+    planner = _ReadPlanner(Layouts(old, new), mappings, removed or {}, symbols or {})
     columns = planner.read_members(old_record, new_record, _ReadContext("", "", (), Meanings().within(old, new)))
     planner.block_unusable_mappings(mappings, old_record)
     return Projection(columns, dict(sorted(planner.blocked.items())), tuple(planner.notes))
@@ -100,14 +104,21 @@ class _SourceField(NamedTuple):
 class _ReadPlanner:
     """One walk over two versions. It collects the blocked paths and the notes as it goes."""
 
-    def __init__(self, layouts: Layouts, mappings: Sequence[MappingSection], removed: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        layouts: Layouts,
+        mappings: Sequence[MappingSection],
+        removed: Mapping[str, str],
+        symbols: Mapping[str, Mapping[str, str]],
+    ) -> None:
         self.blocked: dict[str, str] = {}
         self.notes: list[PlanNote] = []
         self._layouts = layouts
         self._mappings = {mapping.field: mapping for mapping in mappings}
         self._removed = removed
+        self._symbols = symbols
         # A record with a mapped or a removed member is read member by member, even if it looks unchanged.
-        self._must_enter = paths_above([*self._mappings, *removed])
+        self._must_enter = paths_above([*self._mappings, *removed, *symbols])
         self._used_mappings: set[str] = set()
         self._json_check = StoredJsonCheck()
         self._fields_walked = 0
@@ -123,7 +134,11 @@ class _ReadPlanner:
         reads = []
         for field in old.fields:
             unplanned = FieldRead(field, join(context.old_path, field.name), self._layouts.of_field(old, field))
-            if read := self._read_field(unplanned, new_fields.get(field), likely_new_paths.get(field), context):
+            why_unpaired = ""
+            if field not in new_fields:
+                new_number = explain_new_number(field, new, unplanned.path, context.new_path) if new else None
+                why_unpaired = new_number or _explain_removal(unplanned.path, likely_new_paths.get(field))
+            if read := self._read_field(unplanned, new_fields.get(field), why_unpaired, context):
                 reads.append(read)
         return tuple(reads)
 
@@ -143,7 +158,7 @@ class _ReadPlanner:
                 self.blocked[path] = f"a mapping names it, but the old version has no such column or member{hint}"
 
     def _read_field(
-        self, read: FieldRead, new_field: Field | None, likely_new_path: str | None, context: _ReadContext
+        self, read: FieldRead, new_field: Field | None, why_unpaired: str, context: _ReadContext
     ) -> FieldRead | None:
         """Complete the read of one old field, or block the field. A mapping wins over the pairing."""
         path = read.path
@@ -169,7 +184,7 @@ class _ReadPlanner:
             # The record is gone, but mappings may still serve its members from elsewhere.
             members = self.read_members(_as_record(read.field.type), None, context._replace(old_path=path))
             return replace(read, conversion=Conversion(read.layout, read.layout, members=members))
-        self.blocked[path] = self._removed.get(path) or _explain_removal(path, likely_new_path)
+        self.blocked[path] = self._removed.get(path) or why_unpaired
         return None
 
     def _read_from(self, source: _SourceField, read: FieldRead, context: _ReadContext) -> FieldRead:
@@ -189,6 +204,10 @@ class _ReadPlanner:
             if meaning_change := context.meanings.within(old_field.type, new_field.type).change:
                 self._block(read.path, meaning_change)
             return replace(read, conversion=Conversion(read.layout, new_layout))
+        if old_field.is_default_when_unset and new_layout.nullable and not (read.mapping and read.mapping.default):
+            read = replace(read, default=spell_field_default(old_field, read.layout))
+        elif new_field.is_default_when_unset and old_field.type.nullable:
+            self.notes.append(PlanNote(read.path, "where it is unset, it is now zero or empty, and not null"))
         old_layout = read.layout.or_null(read.default is not None)  # The default replaces any null.
         conversion = self._convert(old_field.type, new_field.type, Conversion(old_layout, new_layout), context)
         return replace(read, conversion=conversion)
@@ -208,8 +227,11 @@ class _ReadPlanner:
             self._check_json(change, has_cast=context.has_cast)
             return conversion
         if old_layout.kind is new_layout.kind and (old_item := item_of(old)) and (new_item := item_of(new)):
+            self._check_keys(change, conversion)
             item = self._convert(old_item, new_item, Conversion(old_layout.item, new_layout.item), context)
             return replace(conversion, item=item)
+        if symbols := self._symbols.get(change.path):
+            conversion = replace(conversion, symbols=tuple(symbols.items()))
         cast = plan_scalar_cast(change, conversion, context.new_path, is_requested=context.has_cast)
         if cast.blocked_because:
             self.blocked[change.path] = cast.blocked_because
@@ -223,7 +245,15 @@ class _ReadPlanner:
             is_same = old.full_hash == new.full_hash
         else:
             is_same = old.structure_hash == new.structure_hash
-        return is_same and not context.meanings.change and context.old_path not in self._must_enter
+        needs_work = context.old_path in self._must_enter or context.old_path in self._symbols
+        return is_same and not context.meanings.change and not needs_work
+
+    def _check_keys(self, change: ValueChange, conversion: Conversion) -> None:
+        old, new = conversion.old.key_layout, conversion.new.key_layout
+        if old.kind is not new.kind:
+            self._block(change.path, f"its keys changed from {old.kind} to {new.kind}")
+        elif old != new:
+            self.notes.append(PlanNote(change.path, "its keys have another width, and are served as they are"))
 
     def _convert_record(self, change: ValueChange, conversion: Conversion, context: _ReadContext) -> Conversion:
         self._fields_walked += len(conversion.old.parts) + len(conversion.new.parts)

@@ -38,6 +38,8 @@ class Conversion:
     """The layout to which a scalar is cast."""
     may_round: bool = False
     """True if the policy asked for the cast, which may then lose digits."""
+    symbols: tuple[tuple[str, str], ...] = ()
+    """The later name and the old name of each renamed symbol of an enum."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -45,7 +47,7 @@ class Conversion:
         if self.item:
             return self.item.changes_nothing
         if self.members is None:
-            return self.cast is None or self.cast.or_null() == self.new.or_null()
+            return not self.symbols and (self.cast is None or self.cast.or_null() == self.new.or_null())
         has_same_names = [name for name, _ in self.new.parts] == [member.name for member in self.members]
         return has_same_names and all(member.is_plain_copy for member in self.members)
 
@@ -65,7 +67,7 @@ class Conversion:
     def lossless_cast(self) -> Layout | None:
         """The layout to cast the whole value to, if one cast does all the work and loses nothing."""
         if self.item is None:
-            return None if self.may_round else self.cast
+            return None if self.may_round or self.symbols else self.cast
         item_cast = self.item.lossless_cast
         return self.new.with_item(item_cast) if item_cast else None
 
@@ -83,7 +85,7 @@ class FieldRead:
     layout: Layout
     mapping: MappingSection | None = None
     default: str | None = None
-    """The mapping's default, as `spell_default` spells it."""
+    """What replaces a null, as `spell_default` spells it: the mapping's default, or the old field's zero."""
     source_path: str | None = None
     """The path in the new version that is read."""
     scope: int = 0
@@ -98,7 +100,7 @@ class FieldRead:
     @property
     def is_plain_copy(self) -> bool:
         """True if the field is read, unchanged and without a mapping, from a new field of the same name."""
-        if self.mapping or not self.steps or self.conversion is None:
+        if self.mapping or self.default is not None or not self.steps or self.conversion is None:
             return False
         return self.steps[0].name == self.name and self.conversion.changes_nothing
 

@@ -71,7 +71,7 @@ class _RenameFinder:
         """Yield the sibling fields that appeared after the version `since`, and were removed just as `added` came."""
         history, version = self._history, added.version - 1
         parent = history.in_version(FieldInVersion(added.version, added.chain[:-1]), version)
-        if parent is None:
+        if parent is None or added.chain[-1].id_is_encoded:  # A renamed field would have kept its number.
             return
         for field in fields_of(innermost(history.type_of(parent))):
             sibling = parent.member(field)

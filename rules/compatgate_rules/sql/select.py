@@ -115,6 +115,8 @@ class SelectWriter:
         if read.scope == 0 and column in self._policy_types:
             if len(read.steps) > 1 or (conversion.new.parts and not conversion.changes_nothing):
                 raise DialectLimitError(f"the policy gives {show(column)} its own SQL type, so its members are unknown")
+            if conversion.symbols:
+                return self._old_symbols(conversion, self._dialect.cast(value, value.type))
             if not conversion.may_round:
                 return value
             if conversion.cast:
@@ -122,6 +124,8 @@ class SelectWriter:
         return self._convert(conversion, value, nesting, may_be_null=may_be_null)
 
     def _convert(self, conversion: Conversion, value: Sql, nesting: _Nesting, *, may_be_null: bool) -> Sql:
+        if conversion.symbols:
+            return self._old_symbols(conversion, value)
         if conversion.cast:
             return self._cast(conversion, value, conversion.cast.or_null(may_be_null or conversion.old.nullable))
         if conversion.changes_nothing:
@@ -131,6 +135,11 @@ class SelectWriter:
         record = self._record(conversion, nesting.inside(value))
         is_nullable = conversion.old.nullable or conversion.new.nullable
         return self._dialect.unless_null(value, record) if is_nullable else record
+
+    def _old_symbols(self, conversion: Conversion, value: Sql) -> Sql:
+        string = self._dialect.string
+        cases = " ".join(f"WHEN {value.text} = {string(later)} THEN {string(old)}" for later, old in conversion.symbols)
+        return Sql(f"CASE {cases} ELSE {value.text} END", value.type)
 
     def _convert_items(self, conversion: Conversion, item_conversion: Conversion, items: Sql, nesting: _Nesting) -> Sql:
         dialect = self._dialect

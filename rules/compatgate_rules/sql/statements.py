@@ -129,10 +129,12 @@ class StatementWriter:
         definition = self._definition(column, column.layout)
         if column.new_field is None or not self._dialect.has_column_defaults or self._policy_type(column):
             return definition
+        if column.replaces_values and column.new_field.is_default_when_unset:
+            return definition  # A default would fill the old rows with zeros that they never had.
         default = spell_field_default(column.new_field, column.layout)
-        if default is not None and column.layout.kind is SqlKind.TEXT:
-            default = self._dialect.string(default)
-        return definition._replace(default=default)
+        if default is None:
+            return definition
+        return definition._replace(default=self._dialect.column_default(default, column.layout))
 
     def _policy_type(self, column: MergedColumn) -> str | None:
         """Return the type that the policy gives the column under its new name, or else under its stored name."""

@@ -15,6 +15,7 @@ from compatgate_rules.sql.conversions import served_layout
 from compatgate_rules.sql.layout import scalar_layout
 from compatgate_rules.sql.matching import successors
 from compatgate_rules.sql.meanings import Meanings
+from compatgate_rules.sql.symbols import describe_renames, renamed_symbols
 
 _MAX_STEPS = 200_000
 
@@ -120,6 +121,8 @@ def _compare_objects(old: Object, new: Object, meanings: Meanings, path: str) ->
         if new_field.name != old_field.name:
             yield _JsonObstacle(f"{field_path} was renamed")
         yield ValueChange(old_field.type, new_field.type, meanings.within(old_field, new_field), field_path)
+    if old.key_type and new.key_type:
+        yield ValueChange(old.key_type, new.key_type, Meanings(), path)
     yield ValueChange(old.extras, new.extras, meanings, path)
 
 
@@ -129,6 +132,8 @@ def _compare_scalars(old: Alternative, new: Alternative, meanings: Meanings, pat
     # A column's type converts between units of time, but nothing does so inside JSON.
     if not fits or _time_unit(old) != _time_unit(new):
         yield _JsonObstacle(f"{path}: {describe(old)} became {describe(new)}")
+    if renames := renamed_symbols(_as_type(old), _as_type(new)):
+        yield _JsonObstacle(f"{path}: {describe_renames(renames)}")
     if meanings.change:
         yield _JsonObstacle(f"{path}: {meanings.change}", is_structural=False)
 

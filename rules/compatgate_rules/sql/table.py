@@ -13,6 +13,8 @@ class SinkTable:
     dialect: Dialect
     policy_types: Mapping[str, str]
     """The SQL types that the policy sets for columns in this dialect, by column name."""
+    message: str | None = None
+    """The name of the message whose records it holds, if the user has chosen one."""
 
     @property
     def quoted_name(self) -> str:

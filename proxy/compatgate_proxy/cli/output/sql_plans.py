@@ -102,6 +102,8 @@ def _policy_snippet(migration: ViewMigration, subject: str) -> str:
         f"      - name: {json.dumps(migration.name)}",
     ]
     lines += [f"        {term}: {json.dumps(value)}" for term, value in terms._asdict().items()]
+    if migration.table.message:
+        lines.append(f"        message: {json.dumps(migration.table.message)}")
     return "\n".join(lines)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from compatgate_rules.model.paths import join
-from compatgate_rules.sql.layout import COLLECTION_KINDS, KINDS_WITH_TIME, Layout, SqlKind
+from compatgate_rules.model.types import TimeUnit
+from compatgate_rules.sql.layout import COLLECTION_KINDS, KINDS_WITH_TIME, NUMBER_KINDS, Layout, SqlKind
 from compatgate_rules.sql.messages import PlanNote
 from compatgate_rules.text.wording import printable, show
 
@@ -53,7 +54,10 @@ class Dialect(ABC):
     title: ClassVar[str]
     """The name in messages."""
     type_names: ClassVar[Mapping[SqlKind | tuple[SqlKind, int], str]]
-    """SQL types by kind and size, or else by kind. `{}` takes a precision and scale, digits of a second, or a type."""
+    """SQL types by kind and size, or else by kind. `{}` takes a precision and scale, digits of a second, or a type.
+
+    `{key}` takes the type of a map's keys.
+    """
     max_precision: ClassVar[int] = 38
     max_second_digits: ClassVar[Mapping[SqlKind, int]] = {}
     """The digits of a second that the engine keeps, for the kinds in which it keeps fewer than nine."""
@@ -124,8 +128,11 @@ class Dialect(ABC):
         if layout.kind is SqlKind.DECIMAL:
             return template.format(layout.size or self.max_precision, layout.scale)
         if layout.kind in COLLECTION_KINDS:
-            return template.format(self.type(layout.item))
+            return self.collection_type(layout, self.type(layout.item))
         return template.format(self._second_digits(layout))
+
+    def collection_type(self, layout: Layout, item_type: str) -> str:
+        return self.type_names[layout.kind].format(item_type, key=self.type(layout.key_layout))
 
     def record_type(self, member_types: Iterable[tuple[str, str]]) -> str:
         members = ", ".join(f"{self.quote(name)} {sql_type}" for name, sql_type in member_types)
@@ -146,6 +153,8 @@ class Dialect(ABC):
             yield PlanNote(path, f"the schema states no precision, so it has {greatest}")
         elif layout.kind in KINDS_WITH_TIME and (digits := self._second_digits(layout)) < layout.size:
             yield PlanNote(path, f"{self.title} keeps {digits} of its {layout.size} digits of a second")
+        elif layout.kind is SqlKind.INTEGER and layout.counted_unit == TimeUnit.NANOS:
+            yield PlanNote(path, "it is kept as a number of nanoseconds, which holds up to 292 years")
         if self.is_native(layout):
             for name, part in layout.parts:
                 yield from self.limit_notes(join(path, name) if name else path, part)
@@ -209,6 +218,10 @@ class Dialect(ABC):
         return self.record(members)
 
     # Statements. Their `table` is quoted already.
+
+    def column_default(self, text: str, layout: Layout) -> str | None:
+        """Write a default from `spell_default`. It has no cast, so that it still fits once the column is widened."""
+        return text if layout.kind in (*NUMBER_KINDS, SqlKind.BOOLEAN) else self.string(text)
 
     def column_definition(self, column: ColumnDefinition) -> str:
         default = f" DEFAULT {column.default}" if column.default else ""

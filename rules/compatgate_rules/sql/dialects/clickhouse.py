@@ -16,7 +16,7 @@ from compatgate_rules.sql.dialects.base import (
     NamedValues,
     Sql,
 )
-from compatgate_rules.sql.layout import Layout, SqlKind
+from compatgate_rules.sql.layout import UNSIGNED_64, Layout, SqlKind
 from compatgate_rules.sql.messages import PlanNote
 
 _NEEDS_ESCAPING = re.compile(r"[\\'`\x00-\x1f\x7f]")
@@ -36,6 +36,7 @@ class ClickHouse(Dialect):
             (SqlKind.INTEGER, 16): "Int16",
             (SqlKind.INTEGER, 32): "Int32",
             SqlKind.INTEGER: "Int64",
+            (SqlKind.INTEGER, UNSIGNED_64): "Int128",
             (SqlKind.FLOAT, 32): "Float32",
             SqlKind.FLOAT: "Float64",
             SqlKind.DECIMAL: "Decimal({}, {})",
@@ -45,7 +46,7 @@ class ClickHouse(Dialect):
             SqlKind.INSTANT: "DateTime64({}, 'UTC')",
             SqlKind.JSON: "String",
             SqlKind.ARRAY: "Array({})",
-            SqlKind.MAP: "Map(String, {})",
+            SqlKind.MAP: "Map({key}, {})",
         }
     )
     max_precision = 76
@@ -108,13 +109,16 @@ class ClickHouse(Dialect):
     def map_items(self, items: Sql, layout: Layout, depth: int, convert: ItemConverter) -> Sql:
         key, variable = f"_k{depth}", f"_e{depth}"
         item = convert(Sql(variable, self.type(layout.item)))
-        sql_type = self.type_names[layout.kind].format(item.type)
+        sql_type = self.collection_type(layout, item.type)
         if layout.kind is SqlKind.ARRAY:
             return Sql(f"arrayMap({variable} -> {item.text}, {items.text})", sql_type)
         return Sql(f"mapApply(({key}, {variable}) -> ({key}, {item.text}), {items.text})", sql_type)
 
     def unless_null(self, source: Sql, value: Sql) -> Sql:
         return value  # A tuple, an array or a map is never null.
+
+    def column_default(self, text: str, layout: Layout) -> str | None:
+        return None if layout.parts else super().column_default(text, layout)  # An omitted array or map is empty.
 
     def column_definition(self, column: ColumnDefinition) -> str:
         # The type already says whether the column takes nulls, so NOT NULL is left out.
@@ -157,7 +161,7 @@ class ClickHouse(Dialect):
             member_types = (self._type_without_names(part.or_null(layout.nullable)) for _, part in layout.parts)
             return self.record_template.format(", ".join(member_types))
         if layout.parts:
-            return self.type_names[layout.kind].format(self._type_without_names(layout.item))
+            return self.collection_type(layout, self._type_without_names(layout.item))
         return self.type(layout)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 
 from compatgate_rules.sql.dialects.base import Dialect, ItemConverter, NamedValues, Sql, truncate_time
-from compatgate_rules.sql.layout import Layout, SqlKind
+from compatgate_rules.sql.layout import UNSIGNED_64, Layout, SqlKind
 
 
 class DuckDB(Dialect):
@@ -19,6 +19,7 @@ class DuckDB(Dialect):
             (SqlKind.INTEGER, 16): "SMALLINT",
             (SqlKind.INTEGER, 32): "INTEGER",
             SqlKind.INTEGER: "BIGINT",
+            (SqlKind.INTEGER, UNSIGNED_64): "DECIMAL(20, 0)",
             (SqlKind.FLOAT, 32): "FLOAT",
             SqlKind.FLOAT: "DOUBLE",
             SqlKind.DECIMAL: "DECIMAL({}, {})",
@@ -29,7 +30,7 @@ class DuckDB(Dialect):
             SqlKind.INSTANT: "TIMESTAMPTZ",
             SqlKind.JSON: "JSON",
             SqlKind.ARRAY: "{}[]",
-            SqlKind.MAP: "MAP(VARCHAR, {})",
+            SqlKind.MAP: "MAP({key}, {})",
         }
     )
     max_second_digits = MappingProxyType({SqlKind.TIME: 6, SqlKind.INSTANT: 6})
@@ -59,7 +60,7 @@ class DuckDB(Dialect):
     def map_items(self, items: Sql, layout: Layout, depth: int, convert: ItemConverter) -> Sql:
         variable, is_array = f"_e{depth}", layout.kind is SqlKind.ARRAY
         item = convert(Sql(variable if is_array else f"{variable}['value']", self.type(layout.item)))
-        sql_type = self.type_names[layout.kind].format(item.type)
+        sql_type = self.collection_type(layout, item.type)
         if is_array:
             return Sql(f"list_transform({items.text}, lambda {variable}: {item.text})", sql_type)
         entry = f"struct_pack(key := {variable}['key'], value := {item.text})"

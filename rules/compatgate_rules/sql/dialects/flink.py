@@ -12,7 +12,7 @@ from compatgate_rules.sql.dialects.base import (
     NamedValues,
     Sql,
 )
-from compatgate_rules.sql.layout import Layout, SqlKind
+from compatgate_rules.sql.layout import UNSIGNED_64, Layout, SqlKind
 
 
 class Flink(Dialect):
@@ -27,6 +27,7 @@ class Flink(Dialect):
             (SqlKind.INTEGER, 16): "SMALLINT",
             (SqlKind.INTEGER, 32): "INT",
             SqlKind.INTEGER: "BIGINT",
+            (SqlKind.INTEGER, UNSIGNED_64): "DECIMAL(20, 0)",
             (SqlKind.FLOAT, 32): "FLOAT",
             SqlKind.FLOAT: "DOUBLE",
             SqlKind.DECIMAL: "DECIMAL({}, {})",
@@ -36,7 +37,7 @@ class Flink(Dialect):
             SqlKind.INSTANT: "TIMESTAMP_LTZ({})",
             SqlKind.JSON: "STRING",
             SqlKind.ARRAY: "ARRAY<{}>",
-            SqlKind.MAP: "MAP<STRING, {}>",
+            SqlKind.MAP: "MAP<{key}, {}>",
         }
     )
     max_second_digits = MappingProxyType({SqlKind.TIME: 3})

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 
 from compatgate_rules.sql.dialects.base import Dialect, ItemConverter, NamedValues, Sql, truncate_time
-from compatgate_rules.sql.layout import KINDS_WITH_TIME, Layout, SqlKind
+from compatgate_rules.sql.layout import KINDS_WITH_TIME, UNSIGNED_64, Layout, SqlKind
 from compatgate_rules.sql.messages import PlanNote
 
 _JSONB = "JSONB"
@@ -27,6 +27,7 @@ class Postgres(Dialect):
             (SqlKind.INTEGER, 16): "SMALLINT",
             (SqlKind.INTEGER, 32): "INTEGER",
             SqlKind.INTEGER: "BIGINT",
+            (SqlKind.INTEGER, UNSIGNED_64): "NUMERIC(20, 0)",
             (SqlKind.FLOAT, 32): "REAL",
             SqlKind.FLOAT: "DOUBLE PRECISION",
             SqlKind.DECIMAL: "NUMERIC({}, {})",
@@ -121,6 +122,10 @@ class Postgres(Dialect):
         # Inside JSON, a null member stays a null and an absent member stays absent.
         as_json = f"CASE WHEN {source.text} IS NULL THEN {source.as_json} ELSE {_to_json(value)} END"
         return guarded._replace(as_json=as_json)
+
+    def column_default(self, text: str, layout: Layout) -> str | None:
+        is_array = layout.kind is SqlKind.ARRAY and self.is_native(layout)
+        return super().column_default("{}" if is_array else text, layout)
 
     def rename_members(self, table: str, name: str, old: Layout, new: Layout) -> Iterator[str]:
         column = self.quote(name)
