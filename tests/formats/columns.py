@@ -147,6 +147,7 @@ class Columns:
     has_open_objects = False
     aliases_carry_values = False
     was_unsupported = False
+    silent_rules: frozenset[str] = frozenset()
     fixes = MappingProxyType({})
     files = ColumnsFiles()
     editor = None

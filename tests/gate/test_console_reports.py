@@ -132,16 +132,17 @@ def test_a_decision_links_only_to_a_subject_that_exists(gate):
             assert (f'href="/subjects/{subject}"' in page(gate, path)) == (subject == live)
 
 
-def test_the_diff_of_a_format_that_is_not_read_shows_the_texts(gate):
-    subject = fresh()
-    for field_type in ("string", "int32"):
+def test_the_diff_of_a_version_that_cannot_be_read_shows_the_texts(gate):
+    subject = fresh("watched")
+    gate.set_level(subject, "NONE")
+    for field_type in ("Undefined", "int32"):
         text = f'syntax = "proto3";\nmessage Order {{\n  {field_type} id = 1;\n}}\n'
         gate.send("POST", f"/subjects/{subject}/versions", {"schema": text, "schemaType": "PROTOBUF"})
 
     diff = words(page(gate, f"/subjects/{subject}/diff"))
 
-    assert "not compared, because the gate does not read PROTOBUF" in diff
-    assert ("- string id = 1; + int32 id = 1;" in diff, "No field differs" in diff) == (True, False)
+    assert "not compared, because version 1 is invalid or too large to read" in diff
+    assert ("- Undefined id = 1; + int32 id = 1;" in diff, "No field differs" in diff) == (True, False)
     assert "the same version" in page(gate, f"/subjects/{subject}/diff?from=1&to=1")
 
 

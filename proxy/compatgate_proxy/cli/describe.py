@@ -8,7 +8,8 @@ from compatgate_proxy.cli.options import format_option
 from compatgate_proxy.cli.output.report import Report
 from compatgate_proxy.cli.stored import SelectedSchema, with_schema
 from compatgate_rules.model.promises import contract_of
-from compatgate_rules.reports.outline import FieldOutline, describe_with_elements, outline
+from compatgate_rules.model.types import is_never
+from compatgate_rules.reports.outline import FieldOutline, describe_with_elements, outline_by_message
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 
@@ -36,11 +37,17 @@ def describe(selected: SelectedSchema, style: str) -> None:
         schema_type=selected.schema_type,
         type=describe_with_elements(selected.root),
         contract=contract_of(selected.root),
-        fields=outline(selected.root),
+        fields=outline_by_message(selected.root),
     )
     report = Report(style).title(f"{schema.subject} {schema.version}: {schema.type} ({schema.schema_type})")
     report.items(f"{key}: {show(value)}" for key, value in schema.contract.items())
-    report.table(["Field", "Category", "Type", "Required", "Also"], [_field_row(field) for field in schema.fields])
+    header, rows = ["Field", "Category", "Type", "Required", "Also"], [_field_row(field) for field in schema.fields]
+    if any(field.message for field in schema.fields):
+        header = ["In", *header]
+        rows = [[field.message or "", *row] for field, row in zip(schema.fields, rows, strict=True)]
+    if is_never(selected.root):
+        report.line("No record can have this schema, so it has no fields. Other schemas may still use its types.")
+    report.table(header, rows)
     report.show(schema)
 
 

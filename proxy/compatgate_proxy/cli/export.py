@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.options import format_option, output_option, write_output
 from compatgate_proxy.cli.stored import SelectedSchema, with_schema
+from compatgate_rules.model.types import is_never
 from compatgate_rules.reports.odcs import data_contract
 
 
@@ -22,6 +23,8 @@ def export(selected: SelectedSchema, odcs: bool, style: str, output: Path | None
     """Write the schema in FILE, or a stored version, as a data contract."""
     if not odcs:
         raise Failure("say what to write: --odcs")
+    if is_never(selected.root):
+        click.echo("note: no record can have this schema, so the contract describes no fields", err=True)
     contract = data_contract(
         selected.root,
         subject=selected.subject,

@@ -10,12 +10,13 @@ from compatgate_proxy.cli.clients.admin import AdminClient, with_admin
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import CheckOptions, failing_on_bad_input, with_check_options
 from compatgate_proxy.cli.migrate_sql import ddl, views
-from compatgate_proxy.cli.options import FILE, encoding_option, format_option, type_option
+from compatgate_proxy.cli.options import FILE, encoding_option, format_option, import_path_option, type_option
 from compatgate_proxy.cli.output.report import Report
 from compatgate_proxy.cli.questions import SchemaQuestion, ask, parse_answer
 from compatgate_proxy.kit.folders import write_kit
 from compatgate_proxy.kit.junit import read_results
 from compatgate_proxy.registry.reader import subject_path
+from compatgate_proxy.schema_files.import_roots import ImportRoots
 from compatgate_proxy.schema_files.siblings import resolve
 from compatgate_proxy.schema_files.trees import Disk
 from compatgate_proxy.serialize import to_json
@@ -85,6 +86,7 @@ def make_kit(
 @click.option("--consumer", "consumer_id", metavar="ID", help="By default, each consumer that has a result.")
 @type_option
 @encoding_option
+@import_path_option
 @_format_option
 @with_admin
 def certify(
@@ -95,6 +97,7 @@ def certify(
     consumer_id: str | None,
     schema_type: str | None,
     encoding: str,
+    import_paths: tuple[Path, ...],
     style: str,
 ) -> None:
     """Store the results of a kit's tests in the gate, bound to the schema in NEW.
@@ -103,10 +106,8 @@ def certify(
     """
     with failing_on_bad_input(new):
         results = [result for path in junit_files for result in read_results(path, encoding)]
-        body = resolve(Disk(encoding), new, schema_type).registration_body() | {
-            "results": to_json(results),
-            "consumer": consumer_id,
-        }
+        resolved = resolve(Disk(encoding), new, schema_type, import_roots=ImportRoots(import_paths))
+        body = resolved.registration_body() | {"results": to_json(results), "consumer": consumer_id}
     stored = parse_answer(CertificationReport, admin.call("POST", f"{subject_path(subject)}/certifications", body))
 
     rows = [

@@ -10,11 +10,19 @@ import click
 from compatgate_proxy.cli import remote
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import failing_on_bad_input, require_supported
-from compatgate_proxy.cli.options import FILE, encoding_option, policy_option, registry_option, type_option
+from compatgate_proxy.cli.options import (
+    FILE,
+    encoding_option,
+    import_path_option,
+    policy_option,
+    registry_option,
+    type_option,
+)
 from compatgate_proxy.files import read_policy
 from compatgate_proxy.registry.configuration import resolve_alias
 from compatgate_proxy.registry.direct import read_history
 from compatgate_proxy.registry.reader import RegistryReader
+from compatgate_proxy.schema_files.import_roots import ImportRoots
 from compatgate_proxy.schema_files.siblings import ResolvedSchema, resolve
 from compatgate_proxy.schema_files.subject_patterns import stem_of
 from compatgate_proxy.schema_files.trees import Disk
@@ -51,16 +59,16 @@ def with_schema(command: Callable[..., None]) -> Callable[..., None]:
     @policy_option
     @type_option
     @encoding_option
+    @import_path_option
     @wraps(command)
     def run(file: Path | None, registry: str | None, subject: str, version: str | None, **options: Any) -> None:
         policy_file, schema_type = options.pop("policy_file"), options.pop("schema_type")
-        encoding = options.pop("encoding")
+        encoding, import_roots = options.pop("encoding"), ImportRoots(options.pop("import_paths"))
         with failing_on_bad_input(file or subject):
             policy = read_policy(policy_file, encoding)
             if file and not registry and not version:
-                check_input = _file_as_history(
-                    resolve(Disk(encoding), file, schema_type), subject or stem_of(file), policy
-                )
+                resolved = resolve(Disk(encoding), file, schema_type, import_roots=import_roots)
+                check_input = _file_as_history(resolved, subject or stem_of(file), policy)
             elif registry and subject and not file:
                 check_input = read_numbered_history(registry, subject, policy)
             else:

@@ -9,7 +9,7 @@ from compatgate_rules.compare.locate import locate_differences
 from compatgate_rules.model import promises
 from compatgate_rules.model.describe import describe_type
 from compatgate_rules.model.paths import children
-from compatgate_rules.model.types import Field, Integer, KeyValues, Number, Object, Type, is_any
+from compatgate_rules.model.types import Field, Integer, KeyValues, Number, Object, Type, is_any, is_never
 from compatgate_rules.policy import Settings
 from compatgate_rules.policy.violations import Violation
 from compatgate_rules.text.globs import PathMatcher
@@ -25,7 +25,7 @@ def requirement_violations(settings: Settings, old: Type | None, new: Type) -> I
     if require.owner and not settings.owner and not str(promises.contract_of(new).get("owner", "")).strip():
         was_missing = old is not None and not promises.contract_of(old).get("owner")
         yield Violation(catalog.OWNER_MISSING, "The schema names no owner.", inherited=was_missing)
-    if require.documentation and not _is_documented(new):
+    if require.documentation and not is_never(new) and not _is_documented(new):
         was_missing = old is not None and not _is_documented(old)
         yield Violation(catalog.DOCUMENTATION_MISSING, "The schema has no documentation.", inherited=was_missing)
     if require.documentation or require.units:
@@ -77,7 +77,7 @@ class _OmissionWalk(PairWalker):
 
     def _fill(self, schema_type: Type, pair: TypePair) -> None:
         for alternative in schema_type.alternatives:
-            if isinstance(alternative, Object):
+            if isinstance(alternative, Object) and not alternative.is_built_in:
                 for field in alternative.fields:
                     pair.differences.extend(self._omissions(field))
         pair.links += [PairLink(self.visit(child), name) for name, child in children(schema_type)]

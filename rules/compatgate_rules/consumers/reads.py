@@ -67,7 +67,7 @@ class ResolvedReads:
 
 
 class _SpellingIndex(NamedTuple):
-    """The paths of a schema by their normalized spellings, aliases included."""
+    """The paths of a schema by their normalized spellings, other names included."""
 
     by_path: dict[str, list[str]]
     by_suffix: dict[str, list[str]]
@@ -131,9 +131,17 @@ class ReadResolver:
         return (
             [*exact, *flattened]
             or self._index.by_suffix.get(spelling)
+            or self._match_in_named_root(root, read, is_declared)
             or (self._match_typo(read) if is_declared else self._match_wrapper_column(read))
             or self._match_open_parent(root, read)
         )
+
+    def _match_in_named_root(self, root: Type, read: str, is_declared: bool) -> list[str]:
+        """Match a read that starts with the name of a whole record's type, as in `Order.id`."""
+        names = (alternative.name for alternative in root.alternatives if alternative.name)
+        prefixes = (f"{spelling}." for name in names for spelling in (name.full, name.short))
+        prefix = next((prefix for prefix in prefixes if read.startswith(prefix)), None)
+        return self.paths_for(read.removeprefix(prefix), is_declared=is_declared) if prefix else []
 
     def _match_typo(self, read: str) -> list[str]:
         if self._next_root is not None and fields_at(self._next_root, read):
@@ -205,11 +213,17 @@ def _normalize(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def _names_of(field: Field) -> list[str]:
+    """List the names that mean a field. A oneof's name means all its members, and a sink may nest them in it."""
+    names = [field.name, *field.other_names]
+    return [*names, field.group, *(f"{field.group}.{name}" for name in names)] if field.group else names
+
+
 def _index_paths(root: Type) -> _SpellingIndex:
     index = _SpellingIndex({}, {})
     for path, field in all_fields(root):
         parent_prefix = path.removesuffix(field.name)
-        for name in (field.name, *field.aliases):
+        for name in _names_of(field):
             segments = f"{parent_prefix}{name}".split(".")
             index.by_path.setdefault(_normalize("".join(segments)), []).append(path)
             for start in range(1, len(segments)):
@@ -220,7 +234,7 @@ def _index_paths(root: Type) -> _SpellingIndex:
 def _index_fields(parent: Object) -> dict[str, list[Field]]:
     fields_by_spelling: dict[str, list[Field]] = {}
     for field in parent.fields:
-        for spelling in {_normalize(name) for name in (field.name, *field.aliases)}:
+        for spelling in {_normalize(name) for name in _names_of(field)}:
             fields_by_spelling.setdefault(spelling, []).append(field)
     return fields_by_spelling
 

@@ -118,8 +118,10 @@ class DeprecationCheck:
             for path in self._step.fields_removed(change):
                 if open_windows := [window for window in self._windows_covering(path) if window.is_open(self._today)]:
                     broken_windows[path] = open_windows[-1]
+        renamed_paths = {change.path for change in self._changes if change.difference.rule is catalog.FIELD_RENAMED}
         for path, window in broken_windows.items():
-            verb = "renamed" if fields_at(self._old, path) and presence_of(self._new, path) else "removed"
+            is_alias_now = fields_at(self._old, path) and presence_of(self._new, path)
+            verb = "renamed" if is_alias_now or path in renamed_paths else "removed"
             which = "its deprecation window" if path == window.path else f"the deprecation window of {window.path}"
             message = f"The field was {verb}, but {which} runs until {window.ends}."
             yield Violation(catalog.REMOVED_EARLY, message, path, f"Keep it until {window.ends} has passed.")

@@ -1,14 +1,20 @@
 """Reads the deprecation marks that a schema puts on its fields."""
 
+import re
+
 from compatgate_rules.model.paths import all_fields
 from compatgate_rules.model.promises import DeprecationNotice, deprecation_notice
 from compatgate_rules.model.types import Field, Type
 from compatgate_rules.schema import Schema
 
+_BASE64 = re.compile(r"[\w+/=\s-]+")
+"""A text that may be an encoded schema, such as a Protobuf descriptor, in which no word can be seen."""
+
 
 def may_deprecate(schema: Schema) -> bool:
     """Tell quickly, without parsing, whether a schema could have a deprecation mark."""
-    return any("deprecated" in text for text in (schema.text, *schema.references.values()))
+    texts = (schema.text, *schema.references.values())
+    return any("deprecated" in text or _BASE64.fullmatch(text) for text in texts)
 
 
 def notices_in(schema: Schema, root: Type) -> dict[str, DeprecationNotice]:

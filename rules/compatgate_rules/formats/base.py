@@ -109,6 +109,8 @@ class Format(Protocol):
     A policy that stopped it with `actions.unsupported` still does, and `declare: major` asks a subject for
     declarations only after its first.
     """
+    silent_rules: frozenset[str]
+    """The ids of the conflicts that give readers wrong values without an error in this format, but not in all."""
     fixes: Mapping[str, FormatFix]
     """Advice in the format's own keywords, by rule id. The catalogue's advice names no format."""
     files: FileSupport

@@ -34,7 +34,7 @@ _Ancestors: TypeAlias = tuple[Object | Array, ...]
 _SLA_PROPERTIES = {"cadence": "frequency", "allowed_lateness": "latency"}
 """The ODCS name of each delivery promise."""
 _SECONDS_PER_UNIT = {"d": 86_400, "h": 3600, "min": 60, "s": 1}
-_NUMBER_FORMATS = ("i8", "i16", "i32", "i64", "f32", "f64")
+_NUMBER_FORMATS = ("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64")
 
 
 def data_contract(root: Type, *, subject: str, topic: str, version: str, owner: str | None) -> dict[str, Json]:
@@ -62,6 +62,8 @@ def data_contract(root: Type, *, subject: str, topic: str, version: str, owner: 
 def _schema_objects(root: Type, topic: str, writer: "_PropertyWriter") -> list[Json]:
     """Describe each record that a message may be. A schema of anything else gets one property, `value`."""
     records = [record for record in root.alternatives if isinstance(record, Object) and record.fields]
+    if not records and not root.alternatives:
+        return []
     if not records:
         return [{"name": topic, "physicalType": "topic", "properties": [{"name": "value", **writer.type_keys(root)}]}]
     grain = _root_grain(root)
@@ -80,7 +82,9 @@ def _schema_objects(root: Type, topic: str, writer: "_PropertyWriter") -> list[J
 
 
 def _root_doc(root: Type) -> str | None:
-    docs = [root.annotations.doc, *(alternative.annotations.doc for alternative in root.alternatives)]
+    """Find what describes the whole schema. The documentation of one of several named records does not."""
+    describing = root.alternatives if sum(bool(branch.name) for branch in root.alternatives) < 2 else ()
+    docs = [root.annotations.doc, *(alternative.annotations.doc for alternative in describing)]
     return next(filter(None, docs), None)
 
 
@@ -113,7 +117,7 @@ class _PropertyWriter:
             | self.type_keys(field.type, (*ancestors, record))
             | _without_empty(
                 description=documentation(field),
-                required=not field.type.nullable and not record.may_omit(field),
+                required=not field.type.nullable and (field.is_default_when_unset or not record.may_omit(field)),
                 primaryKey=field in primary_key,
                 primaryKeyPosition=primary_key.index(field) + 1 if field in primary_key else None,
                 customProperties=_custom_properties(field),
@@ -162,7 +166,8 @@ def _string_options(string: String) -> dict[str, Json]:
 
 def _number_options(number: Integer | Number) -> dict[str, Json]:
     options: dict[str, Json] = {}
-    number_format = f"i{number.bits}" if isinstance(number, Integer) else f"f{number.bits}"
+    integer_prefix = "u" if number.encoding.is_unsigned else "i"
+    number_format = f"{integer_prefix if isinstance(number, Integer) else 'f'}{number.bits}"
     if number_format in _NUMBER_FORMATS:
         options["format"] = number_format
     if number.lower:
@@ -189,6 +194,9 @@ def _custom_properties(field: Field) -> list[Json]:
         json.loads(value) for alternative in field.type.alternatives for value in physical(alternative).values or ()
     ]
     properties = meanings(field) | _without_empty(allowedValues=allowed_values, aliases=list(field.aliases))
+    if field.id_is_encoded and field.id:
+        properties["fieldNumber"] = int(field.id)
+    properties |= field.format_facts
     if notice := notice_on(field):
         remove_after = notice.remove_after.isoformat() if notice.remove_after else None
         properties |= _without_empty(deprecated=True, removeAfter=remove_after, replacedBy=notice.replaced_by)

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 from compatgate_rules.checking.requirements import documentation
 from compatgate_rules.deprecation.marks import notice_on
@@ -22,7 +23,7 @@ from compatgate_rules.model.types import (
     is_never,
     physical,
 )
-from compatgate_rules.text.jsontext import Json
+from compatgate_rules.text.jsontext import Json, canonical
 from compatgate_rules.text.wording import clip, listing, show
 
 
@@ -39,6 +40,20 @@ class FieldOutline:
     facts: tuple[str, ...]
     """Everything else that the schema states about it, such as `key`, `>= 1` or `default null`."""
     doc: str
+    message: str | None = None
+    """The message or record that it belongs to, if a whole record may be one of several."""
+
+
+def outline_by_message(root: Type) -> list[FieldOutline]:
+    """List the fields of each named root apart, since two of them may have a field at the same path."""
+    if len(root.alternatives) < 2 or not all(alternative.name for alternative in root.alternatives):
+        return outline(root)
+    return [
+        replace(field, message=alternative.name.short)
+        for alternative in root.alternatives
+        if alternative.name
+        for field in outline(Type(alternatives=(alternative,)))
+    ]
 
 
 def outline(root: Type) -> list[FieldOutline]:
@@ -57,7 +72,8 @@ def outline(root: Type) -> list[FieldOutline]:
 
 def category(alternative: Alternative) -> str:
     """Name the logical category, which is one of the seven in the Open Data Contract Standard."""
-    return type(alternative).__name__.lower()
+    classes: tuple[type, ...] = get_args(Alternative)  # A format may subclass them.
+    return next(kind.__name__.lower() for kind in classes if isinstance(alternative, kind))
 
 
 def describe_with_elements(value_type: Type, depth: int = 3) -> str:
@@ -67,8 +83,8 @@ def describe_with_elements(value_type: Type, depth: int = 3) -> str:
     descriptions = []
     for alternative in value_type.alternatives:
         description = describe(alternative)
-        if element_type := _element_type(alternative):
-            description += f"<{describe_with_elements(element_type, depth - 1)}>"
+        if not alternative.encoding.names_its_items and (inner_types := _inner_types(alternative)):
+            description += f"<{', '.join(describe_with_elements(inner, depth - 1) for inner in inner_types)}>"
         descriptions.append(description)
     if value_type.nullable:
         descriptions.append("null")
@@ -85,14 +101,15 @@ def meanings(field: Field) -> dict[str, Json]:
     return {key: json.loads(value) for annotation in annotations for key, value in annotation.meaning}
 
 
-def _element_type(alternative: Alternative) -> Type | None:
-    """Return the type of an array's items or of a map's values."""
+def _inner_types(alternative: Alternative) -> tuple[Type, ...]:
+    """Return the type of an array's items, or those of a map's keys and values, as far as the schema states them."""
     if isinstance(alternative, Array):
-        return alternative.items
-    if isinstance(alternative, Object) and not alternative.fields:
-        is_typed_map = not is_never(alternative.extras) and not is_any(alternative.extras)
-        return alternative.extras if is_typed_map else None
-    return None
+        return (alternative.items,)
+    if not isinstance(alternative, Object) or alternative.fields or is_never(alternative.extras):
+        return ()
+    if alternative.key_type:
+        return (alternative.key_type, alternative.extras)
+    return () if is_any(alternative.extras) else (alternative.extras,)
 
 
 def outline_field(path: str, field: Field) -> FieldOutline:
@@ -119,7 +136,9 @@ def _field_facts(field: Field) -> Iterator[str]:
     for alias in field.aliases:
         yield f"alias {show(alias)}"
     if field.id is not None:
-        yield f"id {field.id}"
+        yield f"{'number' if field.id_is_encoded else 'id'} {field.id}"
+    for key, value in field.format_facts.items():
+        yield f"{key} {', '.join(map(str, value)) if isinstance(value, list) else show(value)}"
     if notice := notice_on(field):
         yield f"deprecated until {notice.remove_after}" if notice.remove_after else "deprecated"
 
@@ -127,7 +146,12 @@ def _field_facts(field: Field) -> Iterator[str]:
 def _constraint_facts(alternative: Alternative) -> Iterator[str]:
     stored = physical(alternative)
     # The description of a type without a name lists its values already.
-    if stored.values is not None and stored.name:
+    if isinstance(stored, String) and stored.symbol_ids and stored.values is not None:
+        numbered = (
+            f"{name} = {number}" for name, number in stored.symbol_ids.items() if canonical(name) in stored.values
+        )
+        yield f"one of {listing(numbered, ', ', conjunction='or')}"
+    elif stored.values is not None and stored.name:
         yield f"one of {describe_values(stored.values, 'or')}"
     if isinstance(stored, String) and not stored.has_fixed_size:
         yield from _string_facts(stored)

@@ -1,6 +1,6 @@
 """What the gate would have decided about the versions of a subject that was registered without it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from compatgate_rules import catalog
@@ -8,7 +8,7 @@ from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
 from compatgate_rules.checking.history import replay
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.evidence import NO_EVIDENCE
-from compatgate_rules.formats import is_supported
+from compatgate_rules.formats import FORMATS, is_supported
 from compatgate_rules.levels import LEVELS, Action, Level
 from compatgate_rules.verdict import Decision, Finding, Verdict, is_break
 
@@ -89,9 +89,10 @@ def scan_history(schema_cache: SchemaCache, check_input: CheckInput) -> SubjectS
     verdicts = _verdicts_by_number(schema_cache, check_input)
     if level == Level():
         # Nothing is checked on NONE, but people still want to know what broke.
-        breaks = _breaks_in(_verdicts_by_number(schema_cache, replace(check_input, level=LEVELS["BACKWARD"])))
+        under_backward = _verdicts_by_number(schema_cache, replace(check_input, level=LEVELS["BACKWARD"]))
+        breaks = _breaks_in(under_backward, check_input.history)
     else:
-        breaks = _breaks_in(verdicts)
+        breaks = _breaks_in(verdicts, check_input.history)
     latest = schema_cache.readable(check_input.schema, check_input.settings.meanings)
     return SubjectScan(
         subject=check_input.subject,
@@ -118,14 +119,16 @@ def _verdicts_by_number(schema_cache: SchemaCache, check_input: CheckInput) -> d
     return {version.number: verdict for version, verdict in replay(check_input, schema_cache, transitive=True)}
 
 
-def _breaks_in(verdicts: Mapping[int, Verdict]) -> tuple[StoredBreak, ...]:
+def _breaks_in(verdicts: Mapping[int, Verdict], history: Sequence[StoredVersion]) -> tuple[StoredBreak, ...]:
     """List the conflicts that each version introduced, keeping the worst one for each rule and field."""
     breaks: dict[tuple[int, str, str], StoredBreak] = {}
-    for number, verdict in verdicts.items():
-        for finding in filter(_is_new_conflict, verdict.findings):
+    for version in history:
+        number, schema_format = version.number, FORMATS.get(version.schema.type)
+        silent_rules = _SILENT_RULES.union(schema_format.silent_rules if schema_format else ())
+        for finding in filter(_is_new_conflict, verdicts[number].findings):
             stored_break = StoredBreak(
                 registry_version=number,
-                silent=finding.rule in _SILENT_RULES,
+                silent=finding.rule in silent_rules,
                 rule=finding.rule,
                 path=finding.path,
                 against=finding.against,

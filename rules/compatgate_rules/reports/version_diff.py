@@ -17,6 +17,7 @@ from compatgate_rules.model.describe import describe_values
 from compatgate_rules.model.paths import USES_LISTED, join, objects_of
 from compatgate_rules.model.types import Object, Type, physical
 from compatgate_rules.reports.outline import FieldOutline, outline, outline_field
+from compatgate_rules.reports.readable import readable_text
 from compatgate_rules.verdict import Change, Finding, Verdict, is_break
 
 _MAX_TEXT_LINES = 2000
@@ -184,4 +185,4 @@ def _lines(version: StoredVersion) -> Iterator[str]:
         try:
             yield from json.dumps(json.loads(text), indent=2, ensure_ascii=False).splitlines()
         except (ValueError, RecursionError):
-            yield from text.splitlines()
+            yield from readable_text(version.schema.type, text).splitlines()

@@ -20,6 +20,7 @@ from compatgate_proxy.service.reports.schema_check import SchemaCheck, keys_besi
 from compatgate_rules import SchemaError
 from compatgate_rules.formats import FORMATS, SCHEMA_TYPES, guess_type, is_supported
 from compatgate_rules.repair.renames import parse_renames
+from compatgate_rules.reports.readable import readable_text
 from compatgate_rules.schema import DEFAULT_TYPE
 from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
@@ -49,8 +50,8 @@ async def show_form(request: PageRequest) -> HtmlPage:
     except Refusal as refusal:
         return _check_page(form, refusal=refusal)
     if latest:
-        keys = _keys_as_text(keys_beside_schema(latest))
-        form |= {"type": latest.type, "schema": _indent_if_json(latest.text), "keys": keys}
+        text = _indent_if_json(await in_report_thread(readable_text, latest.type, latest.text))
+        form |= {"type": latest.type, "schema": text, "keys": _keys_as_text(keys_beside_schema(latest))}
     return _check_page(form)
 
 
@@ -66,7 +67,7 @@ async def check_schema(request: PageRequest) -> HtmlPage:
         body = await _registration_body(request, form, snapshot.latest)
         check = await schema_check.check_schema(services, subject, body, renames, snapshot.latest)
         repaired = check.verdict.repair.schema if check.verdict.repair else None
-        if repaired is not None:
+        if repaired is not None and body["schema"] != text:
             repaired = await services.workers.run(source_with_job, _file_name_for(text), text, repaired)
     except Refusal as refusal:
         return _check_page(
@@ -118,7 +119,8 @@ async def _registration_body(
     text, keys = form["schema"], _parse_keys(form["keys"])
     latest_type = latest.type if latest else DEFAULT_TYPE
     is_json = text.lstrip().startswith(("{", "[", '"'))
-    schema_type = form["type"] or (None if is_json or is_supported(latest_type) else latest_type)
+    detected_type = None if is_json or form["type"] else await in_report_thread(_type_of_plain_text, text, latest_type)
+    schema_type = form["type"] or detected_type
     file = await request.services.workers.run(parse_job, _file_name_for(text), text, schema_type)
     if isinstance(file, str):
         raise Refusal(422, 422, file)
@@ -127,6 +129,16 @@ async def _registration_body(
     schema_type = file.schema.type or guess_type(file.schema.text) or latest_type
     keys |= file.contract_keys() | (await in_report_thread(_keys_of_pasted_body, text) if is_json else {})
     return keys | {"schema": file.schema.text, "schemaType": schema_type}
+
+
+def _type_of_plain_text(text: str, latest_type: str) -> str | None:
+    """Name the type of a text in a format's own language. Return None if it is to be read as YAML or JSON."""
+    types = (schema_type for schema_type in (guess_type(text), latest_type) if schema_type)
+    return next((schema_type for schema_type in types if not _is_written_in_json(schema_type)), None)
+
+
+def _is_written_in_json(schema_type: str) -> bool:
+    return is_supported(schema_type) and FORMATS[schema_type].is_written_in_json
 
 
 def _keys_of_pasted_body(text: str) -> dict[str, Json]:

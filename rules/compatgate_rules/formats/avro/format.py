@@ -63,6 +63,7 @@ class Avro:
     has_open_objects = False
     aliases_carry_values = True
     was_unsupported = False
+    silent_rules: frozenset[str] = frozenset()
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = AvroFiles()
 

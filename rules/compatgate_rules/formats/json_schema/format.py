@@ -35,6 +35,7 @@ class JsonSchema:
     has_open_objects = True
     aliases_carry_values = False
     was_unsupported = False
+    silent_rules: frozenset[str] = frozenset()
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = JsonSchemaFiles()
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from compatgate_rules import catalog
 from compatgate_rules.deferred import deferred
 from compatgate_rules.formats.base import CompareOptions, Comparer, FormatFix, Normalized, ParsedSchema, RegistryText
 from compatgate_rules.formats.editing.plan import SchemaEditor
@@ -37,6 +38,16 @@ class Protobuf:
     has_open_objects = False
     aliases_carry_values = False
     was_unsupported = True
+    silent_rules = frozenset(
+        rule.id
+        for rule in (
+            catalog.FIELD_RENUMBERED,
+            catalog.ENUM_RENUMBERED,
+            catalog.NUMBER_REUSED,
+            catalog.RANGE_EXCEEDED,
+            catalog.DEFAULT_REPLACES_ZERO,
+        )
+    )
     fixes: Mapping[str, FormatFix] = FIXES
     files: FileSupport = ProtobufFiles()
 
