@@ -135,6 +135,9 @@ class ColumnsFiles:
     def reference_subjects(self, file: SourceFile) -> None:
         return None
 
+    def as_descriptor(self, schema: Schema) -> str | None:
+        return None
+
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> ColumnsLocator:
         return ColumnsLocator(file)
 

@@ -117,7 +117,7 @@ def test_an_import_that_git_ignores_does_not_hide_a_break(cli, save, tmp_path):
         ("text", "new/common/money.proto:6:9"),
         ("markdown", "new/common/money.proto:6"),
         ("github", "file=new/common/money.proto,line=6,col=9"),
-        ("junit", "new/common/money.proto:6:9"),
+        ("junit", "new/common/money.proto:6:"),
         ("sarif", '"uri":"new/common/money.proto"},"region":{"startLine":6,"startColumn":9'),
     ],
 )

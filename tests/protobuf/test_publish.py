@@ -3,6 +3,8 @@
 Behind the gate is the registry at COMPATGATE_TEST_REGISTRY, or else an embedded one.
 """
 
+from functools import partial
+
 import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
@@ -39,25 +41,29 @@ class Checkout:
             "message Order { map<string, Money> totals = 1; google.protobuf.Timestamp placed = 2; }\n",
         }
 
-    def publish(self, path=None):
+    def publish(self, path=None, *options):
         (self.folder / self.name).mkdir(exist_ok=True)
         for name, text in self.texts.items():
             (self.folder / name).write_text(text)
-        options = ("--registry", self.gate.url, "--subject", "{dir}.{stem}-value")
+        options += ("--registry", self.gate.url, "--subject", "{dir}.{stem}-value")
         return self.gate.cli("publish", path or self.order, *options, cwd=self.folder)
 
     def latest(self, subject):
         return SchemaRegistryClient({"url": self.gate.url}).get_latest_version(subject)
 
-    def sends_and_reads_back(self):
+    def sends_and_reads_back(self, *, normalize=False):
         pool = DescriptorPool()
         for file in compiled(self.texts).file:
+            for message in file.message_type:  # The code that protoc generates has no JSON names.
+                for field in (*message.field, *(field for entry in message.nested_type for field in entry.field)):
+                    field.ClearField("json_name")
             pool.AddSerializedFile(file.SerializeToString())
         order_class = message_factory.GetMessageClass(pool.FindMessageTypeByName("shop.Order"))
         order = order_class(totals={"net": {"cents": 1250, "currency": "EUR"}})
         client = SchemaRegistryClient({"url": self.gate.url})
         context = SerializationContext(f"{self.name}.order", MessageField.VALUE)
-        record = ProtobufSerializer(order_class, client, {"auto.register.schemas": False})(order, context)
+        settings = {"auto.register.schemas": False, "normalize.schemas": normalize}
+        record = ProtobufSerializer(order_class, client, settings)(order, context)
         return ProtobufDeserializer(order_class, {}, client)(record, context) == order
 
 
@@ -66,17 +72,22 @@ def checkout(gate, tmp_path):
     return Checkout(gate, tmp_path)
 
 
-def test_a_producer_finds_what_was_published_also_after_an_import_changes(checkout):
-    assert "3 registered, 0 already stored" in checkout.publish().stdout
+@pytest.mark.parametrize("option", ["", "--as-descriptor", "--normalize"])
+def test_a_producer_finds_what_was_published_also_after_an_import_changes(checkout, option):
+    if not option and configured_registry():
+        pytest.skip("Confluent's registry does not find a text by its descriptor")
+    publish, normalize = partial(checkout.publish, None, *option.split()), option == "--normalize"
+
+    assert "3 registered, 0 already stored" in publish().stdout
     references = checkout.latest(f"{checkout.name}.order-value").schema.references
     assert [(each.name, each.subject, each.version) for each in references] == [(checkout.money, checkout.money, 1)]
-    assert checkout.sends_and_reads_back()
-    assert "0 registered, 3 already stored" in checkout.publish().stdout
+    assert checkout.sends_and_reads_back(normalize=normalize)
+    assert "0 registered, 3 already stored" in publish().stdout
 
     checkout.texts[checkout.currency] = checkout.texts[checkout.currency].replace("}", "USD = 2; }")
 
-    assert "3 registered" in checkout.publish().stdout
-    assert checkout.sends_and_reads_back()
+    assert "3 registered" in publish().stdout
+    assert checkout.sends_and_reads_back(normalize=normalize)
 
 
 def test_a_file_that_is_named_and_imported_has_both_subjects(checkout):

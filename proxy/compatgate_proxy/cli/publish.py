@@ -33,6 +33,12 @@ from compatgate_rules.text.wording import printable
 @encoding_option
 @import_path_option
 @click.option("--normalize", is_flag=True, help="Register as a producer does that has normalize.schemas on.")
+@click.option(
+    "--as-descriptor",
+    "as_descriptors",
+    is_flag=True,
+    help="Register Protobuf as generated code sends it, so that a producer finds it in Confluent's registry.",
+)
 @click.option("--dry-run", is_flag=True, help="Check, and say what would be registered.")
 def publish(
     paths: tuple[Path, ...],
@@ -42,6 +48,7 @@ def publish(
     encoding: str,
     import_paths: tuple[Path, ...],
     normalize: bool,
+    as_descriptors: bool,
     dry_run: bool,
 ) -> None:
     """Register the schemas in the files or folders NEW, each after the files that it refers to.
@@ -74,7 +81,7 @@ def publish(
         paths=paths, revisions=(), subject_pattern=subject, inputs=inputs, prefer_gate=True, progress=with_progress
     )
     with failing_on_bad_input(paths[0]):
-        plan = plan_publishing(request, session)
+        plan = plan_publishing(request, session, as_descriptors=as_descriptors)
     for note in plan.notes:
         click.echo(f"note: {printable(note)}", err=True)
     _stop_unless_all_pass(plan)

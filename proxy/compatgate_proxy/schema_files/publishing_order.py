@@ -22,6 +22,8 @@ class SubjectFile(NamedTuple):
     schema: ResolvedSchema
     referenced_subjects: dict[str, str]
     """The `key` of each file that its registration lists as a reference, by reference name."""
+    descriptor: str | None = None
+    """What is registered in the place of the file's text, if anything."""
 
     @property
     def key(self) -> str:

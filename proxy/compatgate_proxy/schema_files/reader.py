@@ -24,7 +24,7 @@ class SchemaReader:
         self._search_folders = search_folders
         self._import_roots = import_roots
         self._resolved: dict[tuple[Tree, Path], ResolvedSchema] = {}
-        self._schema_cache = SchemaCache()
+        self.schema_cache = SchemaCache()
 
     def read_alone(self, tree: Tree, path: Path) -> SchemaFile:
         """Read a schema without looking for the files that it refers to."""
@@ -41,7 +41,7 @@ class SchemaReader:
         """Raise `SchemaError` if the schema cannot be read even as leniently as a stored version is."""
         schema = replace(resolved.schema, type=resolved.schema_type or DEFAULT_TYPE)
         if is_supported(schema.type) and not resolved.file.references:
-            self._schema_cache.of(schema, (), strict=False)
+            self.schema_cache.of(schema, (), strict=False)
 
     def is_valid(self, tree: Tree, path: Path) -> bool:
         try:

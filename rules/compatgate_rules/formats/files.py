@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol
 
 from compatgate_rules.errors import CompatgateError
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json, Pointer
 
 
@@ -88,6 +89,9 @@ class FileSupport(Protocol):
 
         Return None if they choose no subjects in this format. Even an indirect reference is then listed.
         """
+
+    def as_descriptor(self, schema: Schema) -> str | None:
+        """Compile a valid schema into what generated code holds and sends. Return None if that is the text itself."""
 
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         """Make a locator for a schema and the files that `referenced_files` found for it."""

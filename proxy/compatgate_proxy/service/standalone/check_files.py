@@ -22,7 +22,6 @@ from compatgate_proxy.service.standalone.file_results import (
     UnreadableFile,
 )
 from compatgate_rules import Repair, SchemaError, Verdict
-from compatgate_rules.check_input import SchemaCache
 from compatgate_rules.checking.already_stored import judge_unless_known
 from compatgate_rules.deferred import deferred
 from compatgate_rules.levels import Action
@@ -81,7 +80,6 @@ class FileCheck:
         self._server = (
             remote_server.RemoteServer(registry, self.notes, normalize=request.inputs.normalize) if registry else None
         )
-        self._schema_cache = SchemaCache()
         self.selection = Selection(
             request.paths,
             request.revisions,
@@ -92,6 +90,7 @@ class FileCheck:
             # Files given by --against may be other versions in the same repository, which define the same names.
             search_repository=bool(request.revisions or request.inputs.registry),
         )
+        self._schema_cache = self.selection.reader.schema_cache
         self._git_history = GitHistory(self.selection, self.notes) if request.revisions else None
 
     def run(self) -> FileCheckReport:
@@ -164,11 +163,12 @@ class FileCheck:
         return subject
 
     def _answer(self, path: Path, new: ResolvedSchema, subject: str) -> GateAnswer:
-        if self._inputs.registry is None:
-            # Otherwise an invalid schema would pass as already stored, if the earlier file is the same.
-            self.selection.reader.validate(new)
         if self._server is None:
-            return GateAnswer(self._local_verdict(path, new, subject))
+            verdict = self._local_verdict(path, new, subject)
+            if self._inputs.registry is None and verdict.previous and verdict.bump == "none":
+                # An invalid schema would pass as already stored, if the earlier file is the same.
+                self.selection.reader.validate(new)
+            return GateAnswer(verdict)
         answer = self._server.gate_answer(new, subject, self._request.renames)
         if answer is None and self._request.requests_approval:
             raise NoGateError

@@ -1,6 +1,7 @@
 """Checks every file that `compatgate publish` is to register, and finds those that are stored. It writes nothing."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from compatgate_proxy.service.standalone.check_files import FileCheck, FileCheck
 from compatgate_proxy.service.standalone.file_inputs import RegistrySession
 from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile, UnreadableFile
 from compatgate_proxy.service.standalone.remote_verdicts import request_body
+from compatgate_rules import SchemaError
 from compatgate_rules.fingerprint import fingerprint
+from compatgate_rules.formats import FORMATS
 from compatgate_rules.schema import DEFAULT_TYPE
 from compatgate_rules.subjects import qualify
 
@@ -41,11 +44,13 @@ class PublishPlan(NamedTuple):
     notes: Sequence[str]
 
 
-def plan_publishing(request: FileCheckRequest, registry: RegistrySession) -> PublishPlan:
+def plan_publishing(request: FileCheckRequest, registry: RegistrySession, *, as_descriptors: bool) -> PublishPlan:
     """Judge the selected files and those that they refer to. `FileError` means that none can be selected."""
     check = FileCheck(request)
     check.note_skipped_files()
     files, errors = publishing_order(check.selection)
+    if as_descriptors:
+        files = list(map(_with_descriptor, files))
     unreadable = [UnreadableFile.of(path, error) for path, error in errors.items()]
     planned = []
     versions: dict[str, SubjectVersion] = {}
@@ -67,6 +72,8 @@ def with_references(file: SubjectFile, versions: Mapping[str, SubjectVersion]) -
         for name, key in file.referenced_subjects.items()
     )
     schema_file = file.schema.file
+    if file.descriptor:
+        schema_file = schema_file._replace(schema=replace(schema_file.schema, text=file.descriptor))
     return file.schema._replace(file=schema_file._replace(references=schema_file.references + references), siblings={})
 
 
@@ -85,6 +92,13 @@ async def look_up(
     return SubjectVersion(subject, version.number) if version.is_of(subject) else None
 
 
+def _with_descriptor(file: SubjectFile) -> SubjectFile:
+    with suppress(SchemaError):  # The check reports it.
+        if schema_format := FORMATS.get(file.schema.schema_type or ""):
+            return file._replace(descriptor=schema_format.files.as_descriptor(file.schema.schema))
+    return file
+
+
 def _judge(
     check: FileCheck,
     registry: RegistrySession,
@@ -99,7 +113,7 @@ def _judge(
     if versions.keys() >= set(file.referenced_subjects.values()):
         # The very request is known by now, so the registry can look it up and run its own check on it.
         schema = with_references(file, versions)
-        if file.referenced_subjects:
+        if file.referenced_subjects or (file.descriptor and isinstance(as_files, JudgedFile)):
             result = check.judge(path, schema, subject)
         if isinstance(result, JudgedFile) and isinstance(as_files, JudgedFile):
             result = replace(result, positions=as_files.positions)
@@ -108,7 +122,7 @@ def _judge(
         ):
             return result, stored
     # A producer may have registered the same schema with these files inlined, or under other subjects.
-    if file.referenced_subjects and _may_be_stored(as_files):
+    if file.referenced_subjects and not file.descriptor and _may_be_stored(as_files):
         stored = registry(lambda reader: _find_by_fingerprint(reader, file))
         if stored:
             return as_files, stored

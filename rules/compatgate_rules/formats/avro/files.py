@@ -8,6 +8,7 @@ from compatgate_rules.formats.avro.names import name_of
 from compatgate_rules.formats.avro.shared_types import PRIMITIVES
 from compatgate_rules.formats.document_locator import DocumentLocator, DocumentNode, WrittenField
 from compatgate_rules.formats.files import AmbiguousReferenceError, FieldLocator, Neighbours, SourceFile
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json, spelling
 from compatgate_rules.text.wording import show
 
@@ -47,6 +48,9 @@ class AvroFiles:
         return files_by_name
 
     def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
+        return None
+
+    def as_descriptor(self, schema: Schema) -> str | None:
         return None
 
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:

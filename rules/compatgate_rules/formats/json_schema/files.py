@@ -9,6 +9,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 from compatgate_rules.formats.document_locator import DocumentLocator, DocumentNode, WrittenField
 from compatgate_rules.formats.files import AmbiguousReferenceError, FieldLocator, Neighbours, SourceFile
 from compatgate_rules.formats.json_schema.base_uri import BASE
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 from compatgate_rules.text.yamltext import YAML_SUFFIXES
@@ -58,6 +59,9 @@ class JsonSchemaFiles:
         return {uri.removeprefix(BASE): target for uri, target in files_by_uri.items()}
 
     def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
+        return None
+
+    def as_descriptor(self, schema: Schema) -> str | None:
         return None
 
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:

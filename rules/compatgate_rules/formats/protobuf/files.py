@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING
 from compatgate_rules.deferred import deferred
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.files import AmbiguousReferenceError, FieldLocator, Neighbours, SourceFile
-from compatgate_rules.schema import Limits
+from compatgate_rules.formats.options import ParseOptions
+from compatgate_rules.schema import Limits, Schema
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf import locator
     from compatgate_rules.formats.protobuf.reading import built_in, loader
+    from compatgate_rules.formats.protobuf.writing import descriptors
 else:  # A check of another format needs none of these.
     built_in = deferred("compatgate_rules.formats.protobuf.reading.built_in")
+    descriptors = deferred("compatgate_rules.formats.protobuf.writing.descriptors")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     locator = deferred("compatgate_rules.formats.protobuf.locator")
 
@@ -57,6 +60,9 @@ class ProtobufFiles:
 
     def reference_subjects(self, file: SourceFile) -> Mapping[str, str] | None:
         return {path: path for path in _imported_paths(file.text)}
+
+    def as_descriptor(self, schema: Schema) -> str | None:
+        return descriptors.serialize(loader.load(schema, ParseOptions(False, (), Limits())))
 
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         return locator.ProtobufLocator(file, referenced_files)
