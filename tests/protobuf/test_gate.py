@@ -149,6 +149,19 @@ def test_a_break_in_an_import_is_rejected(gate):
     assert "load.weight" in answer.message
 
 
+@pytest.mark.parametrize(
+    ("stored", "bump"), [(FIRST_DESCRIPTOR, "none"), (AT_THE_DEPOT, "patch")], ids=["lost", "edited"]
+)
+def test_a_file_with_imports_is_already_stored_if_only_its_comments_were_lost(gate, stored, bump):
+    imported = holding(gate, stored, metadata={"properties": {"own-id": fresh()}})
+    text = 'syntax = "proto3"; import "parcel.proto"; message Van { shop.Parcel load = 1; }'
+    subject = holding(gate, text, references=[{"name": "parcel.proto", "subject": imported, "version": 1}])
+
+    verdict = ask(gate, f"/compatgate/v1/subjects/{subject}/check", text, files={"parcel.proto": IN_GRAMS})
+
+    assert verdict["bump"] == bump
+
+
 def test_an_approval_of_a_text_admits_its_descriptor(gate):
     subject = holding(gate, FIRST, prefix="held")
     gate.approve(register(gate, subject, parcel("// Moved.", "int32 weight = 4;")))

@@ -1,12 +1,14 @@
 """A schema that its subject already holds. A registry answers with its id and checks nothing, so the gate does too."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 
 from compatgate_rules.check_input import CheckInput, SchemaCache, StoredVersion
 from compatgate_rules.checking.history import number_history
 from compatgate_rules.checking.judge import judge
 from compatgate_rules.data_contract import data_contract_after
+from compatgate_rules.errors import SchemaError
 from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.formats import FORMATS
 from compatgate_rules.levels import Bump
@@ -82,7 +84,23 @@ def _latest_if_same_as_files(check_input: CheckInput, schema_cache: SchemaCache)
         return None
     old = schema_cache.root_of(latest.schema, check_input.settings.meanings)
     new = schema_cache.root_of(schema, check_input.settings.meanings)
-    return latest if old and new and old.full_hash == new.full_hash else None
+    if old is None or new is None:
+        return None
+    return latest if old.full_hash == new.full_hash or _has_only_lost_comments(latest.schema, schema) else None
+
+
+def _has_only_lost_comments(stored: Schema, schema: Schema) -> bool:
+    """Tell whether the stored version is the schema without comments that its client or its registry dropped."""
+    if stored.type != schema.type:
+        return False
+    schema_format = FORMATS[schema.type]
+    shared_names = stored.references.keys() & schema.references.keys()
+    pairs = [(stored.text, schema.text), *((stored.references[name], schema.references[name]) for name in shared_names)]
+    with suppress(SchemaError):
+        comments = [[schema_format.registry_text(text).comments for text in pair] for pair in pairs]
+        if {not old for old, new in comments if old != new} == {True}:
+            return schema_format.lookup_text(stored) == schema_format.lookup_text(schema)
+    return False
 
 
 def _has_same_texts(stored: Schema, schema: Schema) -> bool:
