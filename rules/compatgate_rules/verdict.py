@@ -78,6 +78,8 @@ class Finding:
     example: Example | None = None
     version_property: str | None = None
     """The key under which the policy asks for the version. Only a finding about the declaration has it."""
+    root: str | None = None
+    """The message or enum at which the path starts. Only a change or a conflict in a Protobuf schema has it."""
 
     def to_dict(self) -> dict[str, Json]:
         document: dict[str, Json] = {
@@ -94,6 +96,8 @@ class Finding:
             document |= {"example": self.example.to_dict(), "example_summary": self.example.summary}
         if self.version_property:
             document["version_property"] = self.version_property
+        if self.root:
+            document["root"] = self.root
         return document
 
 

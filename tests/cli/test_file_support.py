@@ -38,7 +38,7 @@ class IdlFiles:
         return imported_files
 
     def field_locator(self, file, referenced_files):
-        def locate_field(path):
+        def locate_field(path, root):
             name = path.rpartition(".")[2]
             holder = next(other for other in (file, *referenced_files.values()) if name in other.text)
             return SourceLocation(holder, holder.text.index(name))

@@ -112,7 +112,7 @@ class ColumnsLocator:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
 
-    def locate_field(self, path: str) -> SourceLocation:
+    def locate_field(self, path: str, root: str | None) -> SourceLocation:
         return SourceLocation(self._file, self._file.text.find(f" {path} ") + 1)
 
     def locate_property(self, name: str) -> SourceLocation:

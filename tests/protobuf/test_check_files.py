@@ -1,6 +1,7 @@
 """`compatgate check` on `.proto` files, folders and git revisions."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,24 @@ def test_an_error_points_into_the_imported_file(cli, save):
     save({"order.proto": ORDER, "common/money.proto": MONEY.replace("= 2", "= two")})
 
     assert "file=common/money.proto,line=6," in cli("check order.proto --format github").stdout
+
+
+def test_each_message_and_enum_gets_its_own_finding_and_line(cli):
+    old = """syntax = "proto3";
+message Kept { int64 id = 1; }
+message First { int64 id = 1; }
+message Second { int64 id = 1; }
+enum Unused { ZERO = 0; ONE = 1; }
+"""
+    new = old.replace("int64", "int32").replace("int32", "int64", 1).replace("ONE = 1", "ONE = 2")
+
+    result = cli("check new.proto --against old.proto --format github", old_proto=old, new_proto=new)
+
+    assert sorted(re.findall(r"::error file=new.proto,line=(\d)", result.stdout)) == ["3", "4", "5"]
+
+
+def test_an_empty_file_is_an_error(cli):
+    assert "the file is empty" in cli("check new.proto", new_proto="\n").stderr
 
 
 def test_a_removed_field_is_shown_at_its_message(cli):

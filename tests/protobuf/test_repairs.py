@@ -39,7 +39,11 @@ def repaired(tmp_path):
 NUMBERS = {
     "removed": ["int32 a = 1; int32 b = 2;", "int32 a = 1;", 'int32 a = 1; reserved 2; reserved "b";'],
     "changed": ["int32 a = 1;", "int32 a = 0x2; reserved 1;", "int32 a = 1;"],
-    "changed within a reserved range": ["int32 a = 3;", "int32 a = 9; reserved 2 to 5;", "int32 a = 3; reserved 2, 4 to 5;"],
+    "changed within a reserved range": [
+        "int32 a = 3;",
+        "int32 a = 9; reserved 2 to 5;",
+        "int32 a = 3; reserved 2, 4 to 5;",
+    ],
     "swapped": ["int32 a = 1; int32 b = 2;", "int32 a = 2; int32 b = 1;", "int32 a = 1; int32 b = 2;"],
     "pushed down by a new field": ["int32 a = 1;", "bool n = 1; int32 a = 2;", "bool n = 3; int32 a = 1;"],
     "closed up after a removal": [
@@ -54,8 +58,16 @@ NUMBERS = {
         "int32 a = 1; int32 n = 2;",
         'int32 a = 1; int32 n = 5; reserved 2; reserved "b";',
     ],
-    "reservation dropped": ['reserved 2, 9 to max; reserved "b";', "bool a = 1;", 'bool a = 1; reserved 2, 9 to max; reserved "b";'],
-    "reserved number taken": ["bool a = 1; reserved 2;", "bool a = 1; bool n = 2;", "bool a = 1; bool n = 3; reserved 2;"],
+    "reservation dropped": [
+        'reserved 2, 9 to max; reserved "b";',
+        "bool a = 1;",
+        'bool a = 1; reserved 2, 9 to max; reserved "b";',
+    ],
+    "reserved number taken": [
+        "bool a = 1; reserved 2;",
+        "bool a = 1; bool n = 2;",
+        "bool a = 1; bool n = 3; reserved 2;",
+    ],
     "next to the numbers that Protobuf keeps": [
         "bool a = 18999;",
         "int32 n = 18999; bool a = 1;",
@@ -66,7 +78,7 @@ NUMBERS = {
         "oneof o { bool a = 1; bool b = 2; }",
         "optional bool a = 1; oneof o { bool b = 2; }",
     ],
-}  # fmt: skip
+}
 VALUES = {
     "removed": ["Z = 0; A = -1;", "Z = 0;", 'Z = 0; reserved -1; reserved "A";'],
     "changed": ["Z = 0; A = 1;", "Z = 0; N = 1; A = 2;", "Z = 0; N = 3; A = 1;"],

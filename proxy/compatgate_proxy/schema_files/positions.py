@@ -44,9 +44,9 @@ class SchemaPositions:
         self._locator = _locator_for(resolved)
         self._offsets_by_path: dict[PurePath, dict[Pointer, int]] = {}
 
-    def of_field(self, path: str) -> FilePosition:
+    def of_field(self, path: str, root: str | None = None) -> FilePosition:
         """Find a field. For one that was removed, find the nearest field above it that is left."""
-        return self._position_of(self._locator.locate_field(path) if self._locator else self._whole_schema)
+        return self._position_of(self._locator.locate_field(path, root) if self._locator else self._whole_schema)
 
     def of_property(self, name: str) -> FilePosition:
         """Find a property of the whole schema, such as `x-semver`."""

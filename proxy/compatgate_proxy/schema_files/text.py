@@ -72,10 +72,10 @@ def parse(path: PurePath, source: str, schema_type: str | None = None) -> Schema
     if suffix in UNJUDGED_SUFFIXES:
         raise FileError(f"{path}: {_GENERATE_SCHEMAS}")
     schema_type = schema_type or TYPES_BY_SUFFIX.get(suffix, "")
-    if not _is_written_in_json(schema_type):
-        return SchemaFile(path, source, Schema(source, schema_type), None)
     if not source.strip():
         raise FileError(f"{path}: the file is empty")
+    if not _is_written_in_json(schema_type):
+        return SchemaFile(path, source, Schema(source, schema_type), None)
     text = _yaml_to_json(path, source) if is_yaml(path) else source
     document = _load_json(path, text)
     if is_wrapper(document):

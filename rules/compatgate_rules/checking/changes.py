@@ -66,6 +66,7 @@ def change_findings(
             against=context.input.history[-1].number,
             message=message,
             fix=rule.fix if has_useful_fix else "Undo it, or ask the platform team.",
+            root=change.located.root,
         )
 
 

@@ -56,7 +56,7 @@ def find_conflicts(context: CheckContext, *, states_new_meaning: bool) -> list[C
                 finding = conflict.finding
                 is_changed_meaning = finding.rule == catalog.MEANING_CHANGED.id and not finding.inherited
                 if is_transitive or version is latest or is_changed_meaning:
-                    key = (finding.rule, finding.path, direction, finding.action, finding.inherited)
+                    key = (finding.rule, finding.root, finding.path, direction, finding.action, finding.inherited)
                     conflicts.setdefault(key, []).append(conflict)
     return [_as_one(alike) for alike in conflicts.values()]
 
@@ -172,4 +172,5 @@ def _finding(conflict: DifferenceAction, direction: Direction, version: StoredVe
         inherited=is_inherited,
         message=message,
         fix=fix,
+        root=conflict.located.root,
     )

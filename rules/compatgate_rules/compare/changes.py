@@ -99,8 +99,13 @@ class ChangeFinder(PairWalker):
                 key = (identity(before), identity(after), passed_down)
                 fill = partial(self._compare_alternatives, before, after, passed_down)
                 target = self.pair(key, fill, is_object=is_record_like(before))
-                pair.links.append(PairLink(target, excused=self.is_split_among_branches(before, after, new)))
+                is_excused = self.is_split_among_branches(before, after, new)
+                pair.links.append(PairLink(target, excused=is_excused, root=self.root_name(new, after)))
         pair.differences += _meaning_differences(dict.fromkeys(changed_meanings))
+
+    def root_name(self, new: Type, branch: Alternative) -> str:
+        """Name a branch that is one of a schema's top-level types, if a schema of this format may have several."""
+        return ""
 
     def _compare_alternatives(self, old: Alternative, new: Alternative, meanings: Meanings, pair: TypePair) -> None:
         if rule := dimensions.type_change_rule(old, new):

@@ -68,6 +68,8 @@ class PairLink(NamedTuple):
     """Whether the values are known to fit, so that the provable differences below do not count."""
     when: str = ""
     """The condition, in words, under which everything below applies."""
+    root: str = ""
+    """In a schema with several top-level types, the newer version's name for the one that the link leads to."""
 
 
 @dataclass(slots=True, eq=False)

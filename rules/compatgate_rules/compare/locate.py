@@ -59,6 +59,11 @@ class LocatedDifference(NamedTuple):
         """A key that is equal for every path to one difference in one shared type."""
         return self.difference, self.visit.site
 
+    @property
+    def root(self) -> str | None:
+        """The top-level type at which the path starts, in a format whose schemas may have several."""
+        return next((link.root for link in self.visit.route() if link.root), None)
+
     def value_steps(self) -> list[ValueStep]:
         """List the steps that lead from the writer's whole record down to the difference."""
         return [link.value_step for link in self.visit.route() if link.value_step]

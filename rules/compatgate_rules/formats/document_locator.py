@@ -56,7 +56,7 @@ class DocumentLocator(ABC):
     def nested_schemas(self, node: DocumentNode) -> Iterator[DocumentNode]:
         """Yield the schemas that add no name to a path: items, branches of a union and the targets of references."""
 
-    def locate_field(self, path: str) -> SourceLocation:
+    def locate_field(self, path: str, root: str | None) -> SourceLocation:
         node, location = DocumentNode.root_of(self.file), SourceLocation(self.file)
         while path and (field := self._first_field_of_path(node, path)):
             node, location = field.definition, SourceLocation(field.definition.file, field.name_pointer)

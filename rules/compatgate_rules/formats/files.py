@@ -57,8 +57,11 @@ class Neighbours(Protocol):
 class FieldLocator(Protocol):
     """A finder of the places where the parts of one schema are written."""
 
-    def locate_field(self, path: str) -> SourceLocation:
-        """Find a field by its dotted path. If the schema lacks it, find the nearest field above it."""
+    def locate_field(self, path: str, root: str | None) -> SourceLocation:
+        """Find a field by its dotted path. If the schema lacks it, find the nearest field above it.
+
+        `root` names the top-level type at which the path starts, in a format whose schemas may have several.
+        """
 
     def locate_property(self, name: str) -> SourceLocation:
         """Find a property of the whole schema, such as `x-semver`."""

@@ -85,7 +85,7 @@ def position_of(finding: Finding, result: JudgedFile) -> FilePosition:
         for rule_prefix, property_name in _PROPERTIES_BY_RULE_PREFIX.items():
             if finding.rule.startswith(rule_prefix):
                 return result.positions.of_property(property_name)
-    return result.positions.of_field(finding.path)
+    return result.positions.of_field(finding.path, finding.root)
 
 
 def _has_blocking_finding(verdict: Verdict) -> bool:

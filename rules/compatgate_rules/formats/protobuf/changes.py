@@ -43,6 +43,9 @@ class ProtobufChangeFinder(ChangeFinder):
     def pair_branches(self, old: Type, new: Type) -> Pairing[Alternative]:
         return self._roots if isinstance(old, ProtobufFile) else super().pair_branches(old, new)
 
+    def root_name(self, new: Type, branch: Alternative) -> str:
+        return local_name(branch) if isinstance(new, ProtobufFile) else ""
+
     def is_all_or_nothing_change(self, old: Type, new: Type) -> bool:
         return False  # `google.protobuf.Value` has its own encoding, so it does not take the values of another type.
 

@@ -78,7 +78,8 @@ class ProtobufChecker(CompatibilityChecker):
         else:
             chosen = reader.alternatives[0] if _decodes(reader.alternatives[0], writer) else None
         if chosen and (chosen.structure_hash != writer.structure_hash or meanings[0] != meanings[1]):
-            pair.links.append(PairLink(self.pair_of_alternatives(chosen, writer, meanings)))
+            root = local_name(self.older_and_newer(chosen, writer)[1]) if isinstance(reader, ProtobufFile) else ""
+            pair.links.append(PairLink(self.pair_of_alternatives(chosen, writer, meanings), root=root))
         return chosen
 
     def compare_alternatives(

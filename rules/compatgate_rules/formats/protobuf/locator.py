@@ -24,8 +24,8 @@ class ProtobufLocator:
         self._file = file
         self._referenced_files = referenced_files
 
-    def locate_field(self, path: str, root: str = "") -> SourceLocation:
-        """A removed field is shown at the message that held it. Without a `root`, the best fit for the path is taken."""
+    def locate_field(self, path: str, root: str | None) -> SourceLocation:
+        """A removed field is shown at the message that held it. Without a `root`, the path decides."""
         if self._linked is None:
             return SourceLocation(self._file, 0)
         file, names = defining_file(self._linked), path.split(".") if path else []
