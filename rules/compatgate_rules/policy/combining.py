@@ -11,9 +11,11 @@ from compatgate_rules.policy.file import (
     ConsumerSection,
     Defaults,
     FieldActions,
+    RecordsSection,
     Require,
     SubjectSection,
 )
+from compatgate_rules.policy.record_settings import RecordCondition, RecordSettings
 from compatgate_rules.policy.settings import (
     BUILT_IN_SETTINGS,
     TEAM_POLICY_SOURCE,
@@ -36,6 +38,11 @@ BUILT_IN = Defaults(
     version_property=BUILT_IN_SETTINGS.version_property,
     notice_days=BUILT_IN_SETTINGS.notice_days,
     actions=Actions(**{key: str(action) for key, action in BUILT_IN_SETTINGS.actions.items()}),
+    records=RecordsSection(
+        monitor=BUILT_IN_SETTINGS.records.monitor,
+        mode=BUILT_IN_SETTINGS.records.mode,
+        quarantine_topic=BUILT_IN_SETTINGS.records.quarantine_topic,
+    ),
 )
 """The built-in settings, as a policy file would state them."""
 
@@ -71,6 +78,7 @@ def combine_sections(matching_sections: Sequence[Defaults]) -> Settings:
         consumers=_combine_consumers(subject_sections),
         views={view.name: view for section in subject_sections for view in section.views},
         columns=_combine_columns(subject_sections),
+        records=_combine_records([section.records for section in sections]),
     )
 
 
@@ -105,6 +113,19 @@ def _combine_requirements(sections: Sequence[Require]) -> Requirements:
         deprecation=bool(_last_if_any(section.deprecation for section in sections)),
         certification=bool(_last_if_any(section.certification for section in sections)),
         sources={source.name: source.max_age_days for section in sections for source in section.sources},
+    )
+
+
+def _combine_records(sections: Sequence[RecordsSection]) -> RecordSettings:
+    expressions = {condition.name: condition.cel for section in sections for condition in section.conditions}
+    return RecordSettings(
+        monitor=_last_stated(section.monitor for section in sections),
+        mode=_last_stated(section.mode for section in sections),
+        quarantine_topic=_last_stated(section.quarantine_topic for section in sections),
+        clean_topic=_last_if_any(section.clean_topic for section in sections),
+        conditions=tuple(RecordCondition(name, cel) for name, cel in expressions.items()),
+        variants_field=_last_if_any(section.variants_field for section in sections),
+        event_time=_last_if_any(section.event_time for section in sections),
     )
 
 

@@ -1,6 +1,6 @@
 """The JSON Schema of the policy file, with which editors complete and check it."""
 
-from compatgate_rules.policy.file import ROOT_ONLY_KEYS, PolicyFile
+from compatgate_rules.policy.file import ROOT_ONLY_KEYS, ROOT_ONLY_RECORD_KEYS, PolicyFile
 from compatgate_rules.text.jsontext import Json
 
 _GENERATED_KEYWORDS = ("title", "default")
@@ -14,6 +14,8 @@ def editor_schema(*, is_team_file: bool = False) -> Json:
         for section in ("Defaults", "SubjectSection"):
             for key in ROOT_ONLY_KEYS:
                 schema["$defs"][section]["properties"].pop(key, None)
+        for key in ROOT_ONLY_RECORD_KEYS:
+            del schema["$defs"]["RecordsSection"]["properties"][key]
     return schema
 
 

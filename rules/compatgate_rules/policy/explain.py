@@ -16,7 +16,14 @@ from compatgate_rules.policy.settings import Settings
 from compatgate_rules.text.globs import matches
 from compatgate_rules.text.jsontext import Json, Pointer, dotted
 
-_NAMING_KEYS = {"fields": "match", "consumers": "id", "views": "name", "columns": "field", "sources": "name"}
+_NAMING_KEYS = {
+    "fields": "match",
+    "consumers": "id",
+    "views": "name",
+    "columns": "field",
+    "sources": "name",
+    "conditions": "name",
+}
 """For each list of sections, the key that names an entry, as in `consumers[margin]`."""
 _ACCUMULATING_LISTS = ("meanings", "units")
 """The lists to which a later section adds, instead of replacing them."""

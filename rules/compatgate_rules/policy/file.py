@@ -1,5 +1,6 @@
 """The keys of the policy file. `compatgate policy schema` publishes these classes' names and docstrings to editors."""
 
+from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator, model_validator
@@ -15,6 +16,11 @@ ROOT_ONLY_KEYS = {
     "may_loosen": "only the root policy says what a team may loosen",
 }
 """The keys that a team's file cannot have, each with the reason."""
+ROOT_ONLY_RECORD_KEYS = dict.fromkeys(
+    ("quarantine_topic", "clean_topic"), "only the root policy says where records are copied to"
+)
+"""The same, under `records`. The monitor can write to every team's topics, so no team may direct it."""
+_KEYS_THAT_NAME_FIELDS = ("conditions", "variants_field", "event_time")
 
 
 class _PolicySection(BaseModel):
@@ -114,6 +120,41 @@ class ColumnSection(_PolicySection):
     type: Sql
 
 
+class ConditionSection(_PolicySection):
+    """A CEL expression that every record must make true. It replaces an earlier one of the same name."""
+
+    name: values.ConditionName
+    cel: Text = Field(description="An expression over `message`, such as `message.amount > 0`.")
+
+
+class RecordsSection(_PolicySection):
+    """How the records on the subject's topic are checked, and what happens to an invalid one."""
+
+    monitor: bool | None = Field(default=None, description="Whether `compatgate monitor` reads the topic.")
+    mode: values.RecordMode | None = Field(default=None, description="What an invalid record causes.")
+    quarantine_topic: values.TopicTemplate | None = Field(
+        default=None, description="Where the mode `quarantine` puts invalid records. It may hold `{topic}`."
+    )
+    clean_topic: values.TopicTemplate | None = Field(
+        default=None, description="Where the monitor copies valid records. It may hold `{topic}`."
+    )
+    conditions: tuple[ConditionSection, ...] = ()
+    variants_field: values.FieldPath | None = Field(
+        default=None, description="A map field in which a producer puts values of the wrong type."
+    )
+    event_time: values.FieldPath | None = Field(
+        default=None, description="The field that says when the event happened, to measure lateness."
+    )
+
+    @field_validator("conditions")
+    @classmethod
+    def _check_names_differ(cls, conditions: tuple[ConditionSection, ...]) -> tuple[ConditionSection, ...]:
+        for name, count in Counter(condition.name for condition in conditions).items():
+            if count > 1:
+                raise ValueError(f'two conditions are called "{name}", so only one of them would be checked')
+        return conditions
+
+
 class Defaults(_PolicySection):
     """What holds for every subject."""
 
@@ -146,13 +187,27 @@ class Defaults(_PolicySection):
     fields: tuple[FieldSection, ...] = ()
     notice_days: Days | None = Field(default=None, description="How many days ahead a removal must be announced.")
     require: Require = Require()
+    records: RecordsSection = RecordsSection()
+
+    def for_keys(self) -> Self:
+        """Leave out what `records` says about fields, unless the section is only for keys.
+
+        A pattern such as `orders*` also matches `orders-key`, whose records lack the fields of the values.
+        """
+        stated = self.records.model_fields_set
+        if stated.isdisjoint(_KEYS_THAT_NAME_FIELDS) or getattr(self, "match", "").endswith("-key"):
+            return self
+        kept = {key: value for key, value in self.records if key in stated and key not in _KEYS_THAT_NAME_FIELDS}
+        return self.model_copy(update={"records": RecordsSection(**kept)})
 
 
 class SubjectSection(Defaults):
     """What holds for the subjects that match. Every matching section applies, and later ones win."""
 
     match: Glob
-    topic: Text | None = Field(default=None, description="The topic on which to look for consumer groups.")
+    topic: Text | None = Field(
+        default=None, description="The subjects' topic, for its consumer groups and its records."
+    )
     consumers: tuple[ConsumerSection, ...] = ()
     views: tuple[ViewSection, ...] = ()
     columns: tuple[ColumnSection, ...] = ()
@@ -171,12 +226,15 @@ class SubjectSection(Defaults):
             *(key for key in cls.model_fields if key not in (*ROOT_ONLY_KEYS, "match", "fields")),
             *(f"actions.{key}" for key in Actions.model_fields),
             *(f"require.{key}" for key in Require.model_fields),
+            *(f"records.{key}" for key in RecordsSection.model_fields),
             *(f"rules.{rule_id}" for rule_id in RULES),
             *(f"bumps.{rule.id}" for rule in RULES.values() if rule.bump),
         ]
         for key in keys or ():
             if key in ROOT_ONLY_KEYS:
                 raise ValueError(ROOT_ONLY_KEYS[key])
+            if key.startswith("records.") and (reason := ROOT_ONLY_RECORD_KEYS.get(key.removeprefix("records."))):
+                raise ValueError(reason)
             if key not in known:
                 hint = suggestion(key, known) or "; name one such as mode, actions.major or rules.lossy-promotion"
                 raise ValueError(f'"{key}" is not a key that can be loosened{hint}')

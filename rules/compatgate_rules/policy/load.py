@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
@@ -85,15 +85,20 @@ def _empty_file() -> file.PolicyFile:
 
 
 def settings_for(policy: Policy, subject: str) -> Settings:
+    return joint_settings_for(policy, [subject])
+
+
+def joint_settings_for(policy: Policy, subjects: Sequence[str]) -> Settings:
+    """Combine the sections that match any of the subjects, as for a topic that has several."""
     if policy._parsed_file is None:
         return BUILT_IN_SETTINGS
-    sections = [section for _, section in _root_sections_for(policy, subject)]
+    sections = [section for _, section in _root_sections_for(policy, *subjects)]
     team_lock = _lock_of(sections)
     if team_lock is None:
         return combining.combine_sections(sections)
     permitted = [
         lock.without(section, [found.pointer for found in _refused(section, sections, team_lock)])
-        for _, section in team_sections_for(policy, subject)
+        for _, section in team_sections_for(policy, *subjects)
     ]
     return combining.under_lock(combining.combine_sections([*sections, *permitted]), team_lock)
 
@@ -152,21 +157,25 @@ def matched_sections(policy: Policy, subjects: Iterable[str]) -> set[Pointer]:
     return {pointer for subject in subjects for pointer, _ in sections_for(policy, subject)}
 
 
-def sections_for(policy: Policy, subject: str) -> list[tuple[Pointer, file.Defaults]]:
+def sections_for(policy: Policy, *subjects: str) -> list[tuple[Pointer, file.Defaults]]:
     """List the defaults and the sections that match a subject, each with its place. The team's come last."""
-    return [*_root_sections_for(policy, subject), *team_sections_for(policy, subject)]
+    return [*_root_sections_for(policy, *subjects), *team_sections_for(policy, *subjects)]
 
 
-def team_sections_for(policy: Policy, subject: str) -> list[tuple[Pointer, file.Defaults]]:
+def team_sections_for(policy: Policy, *subjects: str) -> list[tuple[Pointer, file.Defaults]]:
     """List the sections of the subject's team's file that match it, as they are written."""
     if not policy._team_files:
         return []
-    including = _including([section for _, section in _root_sections_for(policy, subject)])
-    return [
+    including = _including([section for _, section in _root_sections_for(policy, *subjects)])
+    if including is None or including.include is None:
+        return []
+    own = [subject for subject in subjects if matches_subject(including.match, subject)]
+    sections = [
         (place, section)
-        for place, section in (team_file_sections(policy, including.include) if including and including.include else ())
-        if not isinstance(section, file.SubjectSection) or matches_subject(section.match, subject)
+        for place, section in team_file_sections(policy, including.include)
+        if not isinstance(section, file.SubjectSection) or any(matches_subject(section.match, each) for each in own)
     ]
+    return _as_they_apply(sections, subjects)
 
 
 def team_file_sections(policy: Policy, name: str) -> list[tuple[Pointer, file.Defaults]]:
@@ -175,9 +184,16 @@ def team_file_sections(policy: Policy, name: str) -> list[tuple[Pointer, file.De
     return [(("include", name, "defaults"), team_file.defaults), *sections]
 
 
-def _root_sections_for(policy: Policy, subject: str) -> list[tuple[Pointer, file.Defaults]]:
-    matching = [(("subjects", index), policy._file.subjects[index]) for index in policy._matcher.matching(subject)]
-    return [(("defaults",), policy._file.defaults), *matching]
+def _root_sections_for(policy: Policy, *subjects: str) -> list[tuple[Pointer, file.Defaults]]:
+    indexes = sorted({index for subject in subjects for index in policy._matcher.matching(subject)})
+    matching = [(("subjects", index), policy._file.subjects[index]) for index in indexes]
+    return _as_they_apply([(("defaults",), policy._file.defaults), *matching], subjects)
+
+
+def _as_they_apply(
+    sections: list[tuple[Pointer, file.Defaults]], subjects: Sequence[str]
+) -> list[tuple[Pointer, file.Defaults]]:
+    return [(place, section.for_keys()) for place, section in sections] if subjects[0].endswith("-key") else sections
 
 
 def subject_sections(policy: Policy) -> list[tuple[Pointer, file.SubjectSection]]:
@@ -237,4 +253,6 @@ def _as_json(policy_file: file.PolicyFile) -> str:
 def _unused_newer_keys(section: file.Defaults) -> dict[str, Any]:
     """Name the keys to leave out of the hash, so that a policy keeps its fingerprint when a release adds them."""
     unused = {key: True for key, value in section if value is None and key in ("include", "may_loosen")}
+    if section.records == file.RecordsSection():
+        unused["records"] = True
     return {**unused, "actions": {key for key, value in section.actions if value is None} - _ALWAYS_HASHED_ACTIONS}

@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from compatgate_rules.catalog import RULES, UNSUPPORTED_TYPE, Rule
 from compatgate_rules.levels import Action, Bump, Level
-from compatgate_rules.policy.file import Defaults, FieldActions, FieldSection, Require, SubjectSection
+from compatgate_rules.policy.file import Defaults, FieldActions, FieldSection, RecordsSection, Require, SubjectSection
+from compatgate_rules.policy.record_settings import MODES
 from compatgate_rules.policy.settings import Lock
 from compatgate_rules.text.globs import matches
 from compatgate_rules.text.jsontext import Pointer
@@ -65,6 +66,8 @@ def _loosenings(section: Defaults, root_sections: Collection[Defaults], lock: Lo
                 yield from _looser_bumps(value, lock)
             case "require":
                 yield from _looser_requirements(value, lock)
+            case "records":
+                yield from _looser_records(value, lock)
             case _ if value is not None and key not in _NOT_COMPARED_AS_A_WHOLE:
                 yield from _changed_value(key, value, root_sections)
     if isinstance(section, SubjectSection):
@@ -139,6 +142,25 @@ def _looser_requirements(require: Require, lock: Lock) -> Iterator[Loosening]:
         if root_age is not None and (age is None or age > root_age):
             stated = "any age" if age is None else f"an age of {age} days"
             yield _looser(("require", "sources", index), stated, root_age, "require.sources")
+
+
+def _looser_records(records: RecordsSection, lock: Lock) -> Iterator[Loosening]:
+    root = lock.root.records
+    if records.monitor is False and root.monitor:
+        yield _looser(("records", "monitor"), "false", "true")
+    if records.mode and not _ordered(*MODES)(records.mode, root.mode):
+        yield _looser(("records", "mode"), records.mode, root.mode)
+    if records.variants_field not in (None, root.variants_field):
+        reason = "this admits values of the wrong type"
+        yield Loosening(("records", "variants_field"), "records.variants_field", reason)
+    if root.event_time and records.event_time not in (None, root.event_time):
+        reason = f"this would replace the root policy's {show(root.event_time)}"
+        yield Loosening(("records", "event_time"), "records.event_time", reason)
+    root_expressions = dict(root.conditions)
+    for index, condition in enumerate(records.conditions):
+        if root_expressions.get(condition.name, condition.cel) != condition.cel:
+            reason = f"this would replace the root policy's condition {show(condition.name)}"
+            yield Loosening(("records", "conditions", index), "records.conditions", reason, "give it another name")
 
 
 def _replaced_entries(section: SubjectSection, lock: Lock) -> Iterator[Loosening]:

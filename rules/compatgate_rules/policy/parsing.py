@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from compatgate_rules.errors import PolicyError
-from compatgate_rules.policy.file import ROOT_ONLY_KEYS, PolicyFile
+from compatgate_rules.policy.file import ROOT_ONLY_KEYS, ROOT_ONLY_RECORD_KEYS, PolicyFile
 from compatgate_rules.text import yamltext
 from compatgate_rules.text.jsontext import Json, Pointer, dotted, nearest_position
 from compatgate_rules.text.wording import clip, suggestion
@@ -64,10 +64,12 @@ def parse_policy_text(text: str, *, is_team_file: bool = False) -> ParsedPolicy:
 def _root_only_mistakes(parsed: ParsedPolicy) -> Iterator[PolicyProblem]:
     places: list[Pointer] = [("defaults",), *(("subjects", index) for index in range(len(parsed.file.subjects)))]
     for place, section in zip(places, (parsed.file.defaults, *parsed.file.subjects), strict=True):
-        for key, reason in ROOT_ONLY_KEYS.items():
-            if getattr(section, key, None) is not None:
-                line = nearest_position(parsed.lines, (*place, key), default=1)
-                yield PolicyProblem(line, f"{dotted((*place, key))}: {reason}")
+        parts = ((place, section, ROOT_ONLY_KEYS), ((*place, "records"), section.records, ROOT_ONLY_RECORD_KEYS))
+        for pointer, part, reasons in parts:
+            for key, reason in reasons.items():
+                if getattr(part, key, None) is not None:
+                    line = nearest_position(parsed.lines, (*pointer, key), default=1)
+                    yield PolicyProblem(line, f"{dotted((*pointer, key))}: {reason}")
 
 
 def _read_yaml(text: str) -> tuple[Json, dict[Pointer, int]]:

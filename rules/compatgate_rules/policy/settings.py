@@ -12,6 +12,7 @@ from compatgate_rules import catalog, subjects
 from compatgate_rules.catalog import SCHEMA_TYPE_CHANGED, UNSUPPORTED_TYPE, Rule
 from compatgate_rules.evidence import Consumer
 from compatgate_rules.levels import Action, Bump, Level
+from compatgate_rules.policy.record_settings import RecordSettings
 
 if TYPE_CHECKING:  # The file's models bring in pydantic, which the built-in settings do not need.
     from compatgate_rules.policy.file import ViewSection
@@ -117,6 +118,7 @@ class Settings:
     views: Mapping[str, ViewSection]
     columns: Mapping[str, Mapping[str, str]]
     """The SQL types of columns, by field and dialect."""
+    records: RecordSettings
     lock: Lock | None = None
     """Set if a team's file applies to the subject."""
 
@@ -229,5 +231,6 @@ BUILT_IN_SETTINGS = Settings(
     consumers=(),
     views={},
     columns={},
+    records=RecordSettings(),
 )
 """What holds where a policy says nothing."""

@@ -60,7 +60,7 @@ def team_sections(policy: Policy) -> Iterator[TeamSection]:
     for included_at, including in subject_sections(policy):
         for pointer, section in team_file_sections(policy, including.include) if including.include else ():
             subjects = common_subjects(including.match, section.match if isinstance(section, SubjectSection) else "*")
-            if subjects and (pointer, section) in team_sections_for(policy, subjects):
+            if subjects and pointer in dict(team_sections_for(policy, subjects)):
                 yield TeamSection(pointer, section, included_at, subjects)
 
 

@@ -4,6 +4,7 @@ Every scalar reaches these types as text, so that `1.10` and `no` stay what was 
 as YAML reads it, perhaps as a number or a boolean, so a type may also state a JSON Schema for editors.
 """
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from typing import Annotated
@@ -12,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from compatgate_rules.catalog import REGISTRY_REFUSES, RULES, SCHEMA_INVALID
 from compatgate_rules.levels import LEVELS
+from compatgate_rules.policy import record_settings
 from compatgate_rules.text.globs import is_pattern
 from compatgate_rules.text.wording import suggestion
 from compatgate_rules.versions import Pin
@@ -51,6 +53,7 @@ _DIALECT = _Choice(*DIALECTS)
 _LEVEL = _Choice(*LEVELS)
 _MODE = _Choice("enforce", "alert", "observe")
 _OPEN_OBJECTS = _Choice("declared", "strict")
+_RECORD_MODE = _Choice(*record_settings.MODES)
 _SCALE = _Choice("consumer", "api")
 
 
@@ -96,6 +99,32 @@ def _check_included_path(text: str) -> str:
     return "/".join(parts)
 
 
+def check_topic_template(template: str) -> str:
+    placeholder = record_settings.TOPIC_PLACEHOLDER
+    if template == placeholder:
+        raise ValueError(f"this is the topic that the records come from; name another, such as {placeholder}.copy")
+    name = template.replace(placeholder, "t", 1)
+    if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", name) or name in (".", ".."):
+        raise ValueError(
+            f"a topic's name has up to 249 letters, digits, dots, - and _, and may hold {placeholder} once"
+        )
+    if name.startswith("__") or name == "_schemas":
+        raise ValueError("this is a topic of Kafka or of the registry")
+    return template
+
+
+def _check_one_field(path: str) -> str:
+    if is_pattern(path) or not all(path.split(".")):
+        raise ValueError("name one field, such as meta.created_at, without wildcards")
+    return path
+
+
+def _check_condition_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .-]{0,63}", name):
+        raise ValueError("a name has up to 64 letters, digits, spaces, dots, - and _")
+    return name
+
+
 def _text_as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -118,11 +147,15 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_text_as_list), _SCALAR_OR_L
 Glob = Annotated[Text, AfterValidator(_check_glob)]
 Globs = Annotated[tuple[Glob, ...], BeforeValidator(_text_as_list), _SCALAR_OR_LIST]
 IncludedPath = Annotated[Text, AfterValidator(_check_included_path)]
+TopicTemplate = Annotated[Text, AfterValidator(check_topic_template)]
+FieldPath = Annotated[Text, AfterValidator(_check_one_field)]
+ConditionName = Annotated[Text, AfterValidator(_check_condition_name)]
 Range = Annotated[Scalar, AfterValidator(lambda text: Pin.of(text).text)]
 Day = Annotated[date, BeforeValidator(parse_date)]
 Days = Annotated[int, Field(ge=0, le=36_500)]
 Action = Annotated[str, _ACTION.validator, _ACTION.editor_schema]
 Mode = Annotated[str, _MODE.validator, _MODE.editor_schema]
+RecordMode = Annotated[str, _RECORD_MODE.validator, _RECORD_MODE.editor_schema]
 Level = Annotated[str, _LEVEL.validator, _LEVEL.editor_schema]
 Scale = Annotated[str, _SCALE.validator, _SCALE.editor_schema]
 Declare = Annotated[str, _DECLARE.validator, _DECLARE.editor_schema]
