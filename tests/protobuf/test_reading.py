@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.protobuf.reading import parser
+from compatgate_rules.formats.protobuf.reading import parser, shared_references
 from compatgate_rules.formats.protobuf.reading.definitions import EnumConstant
 from compatgate_rules.formats.protobuf.reading.loader import looks_like_protobuf
 from tests.protobuf.generated_files import damaged, generated_file
@@ -156,6 +156,30 @@ def test_a_reference_replaces_a_built_in_file_for_its_own_schema_only():
     starts = [first_field(text, references).target.fields[0].target for references in ({}, own, {})]
 
     assert [start.fields[0].name for start in starts] == ["seconds", "iso", "seconds"]
+
+
+def test_a_reference_is_shared_between_schemas_only_while_all_that_it_imports_is_the_same():
+    text = PROTO3 + 'import "outer.proto"; message M { Outer a = 1; }'
+    outer = {"outer.proto": PROTO3 + 'import "inner.proto"; import "more.proto"; message Outer { Inner a = 1; }'}
+    narrow, wide = ({"inner.proto": PROTO3 + f"message Inner {{ int{bits} a = 1; }}"} for bits in (32, 64))
+
+    first, second, third = (first_field(text, outer | inner).target for inner in (narrow, narrow, wide))
+
+    assert first is second
+    assert [each.fields[0].target.fields[0].type_name for each in (first, third)] == ["int32", "int64"]
+    assert "more.proto" in read(text, outer | wide | {"more.proto": PROTO3}).imports
+    with pytest.raises(SchemaError, match="no reference supplies"):
+        read(text, outer)
+
+
+def test_a_shared_reference_uses_the_same_copy_of_a_file_as_its_schema():
+    references = {"in": PROTO3 + "message In {}", "out": PROTO3 + 'import "in"; message Out { In a = 1; }'}
+    read('import "out";', references, max_depth=7)
+    shared_references._CACHE.pop(("in", references["in"], 7))
+
+    imports = read('import "in"; import "out";', references, max_depth=7).imports
+
+    assert imports["out"].messages[0].fields[0].target is imports["in"].messages[0]
 
 
 def test_extensions_are_gathered_from_every_file():

@@ -10,16 +10,28 @@ from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading.built_in import built_in_path_of, built_in_texts, is_built_in
 from compatgate_rules.formats.protobuf.reading.definitions import (
     SCALAR_TYPES,
+    EnumDefinition,
     FileDefinition,
+    LinkedSchema,
     MessageDefinition,
     TextRange,
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
-from compatgate_rules.formats.protobuf.reading.linking import FileLinker, name_types
+from compatgate_rules.formats.protobuf.reading.linking import FileLinker, linked_schema, name_types
+from compatgate_rules.formats.protobuf.reading.options_codec import resolve_options
+from compatgate_rules.formats.protobuf.reading.shared_references import (
+    ImportSource,
+    Sources,
+    find_reference,
+    keep_reference,
+)
 from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.reading.symbols import ALL_FILES, NamedType, NameScope, Symbol, SymbolTable
 from compatgate_rules.schema import Limits
 from compatgate_rules.text.wording import counted, listing, show, suggestion
+
+_MOST_SHARED_SOURCES = 100
+"""Each file in a chain of imports lists all that come after it, so a long chain is not shared."""
 
 _SHARING = RLock()
 """Two threads that both linked a built-in file could each leave its types in other built-in files."""
@@ -38,17 +50,51 @@ class FileSet:
         self._visible: dict[FileDefinition, int] = {}
         self._exports: dict[FileDefinition, int] = {}
         self._resolved: dict[tuple[FileDefinition, NameScope, str], NamedType] = {}
+        self._adopted: set[FileDefinition] = set()
+        self._lacking_imports: set[FileDefinition] = set()
         self._replaces_built_in = any(map(is_built_in, references))
 
-    def link(self, file: FileDefinition, faults: FileFaults) -> list[FileDefinition]:
-        """Link a file and all that it needs. Return them with each after those that it needs, and so `file` last."""
+    def link(self, file: FileDefinition, faults: FileFaults) -> LinkedSchema:
+        """Link a file and all that it needs."""
         self._register(file, faults)
         self._include(file)
-        return _in_dependency_order(file, self._needs.__getitem__, ())
+        return linked_schema(_in_dependency_order(file, self._needs.__getitem__, ()))
 
-    def _register(self, file: FileDefinition, faults: FileFaults) -> None:
+    def share_references(self, linked: LinkedSchema) -> list[FileDefinition]:
+        """Finish the references that do not depend on this schema, and keep them for others. Return the rest."""
+        max_depth = self._options.limits.max_depth
+        known: dict[str, Sources] = {}
+        unshared = []
+        for path, file in linked.imports.items():
+            if sources := self._sources_of(file, known):
+                known[path] = sources
+            if path not in self._references or file in self._adopted:
+                continue
+            if sources:
+                resolve_options(linked_schema([each.file for each in sources.values() if each.file]), [file], max_depth)
+                keep_reference(path, self._references[path], max_depth, sources)
+            else:
+                unshared.append(file)
+        return unshared
+
+    def _sources_of(self, file: FileDefinition, known: dict[str, Sources]) -> Sources | None:
+        """List all that decides how a file is read. Return None if other files may have a part in that."""
+        has_undecided_enum = any(isinstance(each, EnumDefinition) and each.may_be_open for each in file.types())
+        if has_undecided_enum or file in self._lacking_imports:
+            return None
+        sources: Sources = {}
+        for path in dict.fromkeys(imported.path for imported in file.imports):
+            sources |= known.get(path, {}) if path in self._by_path else {path: ImportSource(None, None)}
+            if path not in sources or len(sources) >= _MOST_SHARED_SOURCES:
+                return None
+        return sources | {file.name: ImportSource(self._references.get(file.name), file)}
+
+    def _count_fields(self, file: FileDefinition) -> None:
         messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
         self._options.count(len(file.extensions) + sum(len(each.fields) + len(each.extensions) for each in messages))
+
+    def _register(self, file: FileDefinition, faults: FileFaults) -> None:
+        self._count_fields(file)
         name_types(file, faults)
         self._unlinked[file] = faults
 
@@ -78,6 +124,9 @@ class FileSet:
         if path in self._by_path:
             return self._by_path[path]
         if path in self._references:
+            if sources := find_reference(path, self._options.limits.max_depth, self._references, self._by_path):
+                self._adopt(sources)
+                return self._by_path[path]
             file = self._read_text(path, self._references[path])
         elif is_built_in(path):
             with _SHARING:
@@ -88,6 +137,14 @@ class FileSet:
             return None
         self._by_path[path] = file
         return file
+
+    def _adopt(self, sources: Sources) -> None:
+        for path, (reference_text, file) in sources.items():
+            if file and path not in self._by_path:
+                self._by_path[path] = file
+                self._adopted.add(file)
+                if reference_text is not None:
+                    self._count_fields(file)
 
     def _read_text(self, path: str, text: str) -> FileDefinition:
         faults = FileFaults(text, self._options, path)
@@ -113,6 +170,7 @@ class FileSet:
             if symbol is None:
                 raise faults.error(f"the type {show(name)} is not defined{self._cause(file, name)}", at)
             self._needs[file].append(symbol.file)
+            self._lacking_imports.add(file)
         self._resolved[file, scope, name] = symbol.definition
         return symbol.definition
 

@@ -9,6 +9,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     EnumDefinition,
     FieldDefinition,
     FileDefinition,
+    LinkedSchema,
     MessageDefinition,
     TextRange,
 )
@@ -100,3 +101,14 @@ class FileLinker:
 
 def _positions_by_type(holder: FileDefinition | MessageDefinition) -> dict[str, TextRange]:
     return {field.type_name: field.at for field in holder.fields} if isinstance(holder, MessageDefinition) else {}
+
+
+def linked_schema(files: list[FileDefinition]) -> LinkedSchema:
+    """Put linked files together. The last is the schema's own."""
+    extensions: dict[MessageDefinition, list[FieldDefinition]] = {}
+    for file in files:
+        messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
+        for extension in (*file.extensions, *(nested for message in messages for nested in message.extensions)):
+            if extension.extended:
+                extensions.setdefault(extension.extended, []).append(extension)
+    return LinkedSchema(files[-1], {file.name: file for file in files[:-1]}, extensions)

@@ -3,10 +3,7 @@
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading.definitions import (
     NOWHERE,
-    FieldDefinition,
-    FileDefinition,
     LinkedSchema,
-    MessageDefinition,
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
 from compatgate_rules.formats.protobuf.reading.imports import FileSet
@@ -23,22 +20,10 @@ def load(schema: Schema, options: ParseOptions) -> LinkedSchema:
     file = read_file(schema.text, options.limits.max_depth)
     faults = FileFaults(schema.text, options)
     files = FileSet(schema.references, options)
-    ordered = files.link(file, faults)
-    linked = LinkedSchema(file, {imported.name: imported for imported in ordered[:-1]}, _extensions_in(ordered))
+    linked = files.link(file, faults)
     if faults.strict:
         if is_blank(schema.text):  # protoc accepts this, but it is far more often what a failed export leaves.
             faults.refuse("it is empty, or has only comments", NOWHERE)
         validate(linked, faults)
-    referenced = [imported for imported in ordered[:-1] if imported.name in schema.references]
-    resolve_options(linked, [*referenced, file], options.limits.max_depth)
+    resolve_options(linked, [*files.share_references(linked), file], options.limits.max_depth)
     return linked
-
-
-def _extensions_in(files: list[FileDefinition]) -> dict[MessageDefinition, list[FieldDefinition]]:
-    extensions: dict[MessageDefinition, list[FieldDefinition]] = {}
-    for file in files:
-        messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
-        for extension in (*file.extensions, *(nested for message in messages for nested in message.extensions)):
-            if extension.extended:
-                extensions.setdefault(extension.extended, []).append(extension)
-    return extensions
