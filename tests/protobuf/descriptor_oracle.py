@@ -37,7 +37,8 @@ def compiled(folder, text, references):
 def said_by(value, *, comments=False):
     """List what linked definitions say, apart from where they are written and how they spell the names of types."""
     if isinstance(value, Definition | FileDefinition):
-        skipped = {"at", "package_at", "options_at", "has_comments", *_LINKS, *([] if comments else ["comment"])}
+        skipped = {"at", "package_at", "options_at", "has_comments", "may_be_open", *_LINKS}
+        skipped |= set() if comments else {"comment"}
         said = {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.name not in skipped}
         for link, name in zip(_LINKS, _NAMES_OF_LINKS, strict=True):
             if target := getattr(value, link, None):
