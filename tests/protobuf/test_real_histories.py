@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from tests.protobuf.gate_schemas import ask
 from tests.support.gate import Gate
 from tests.support.schemas import shared
 
@@ -12,14 +13,13 @@ pytestmark = pytest.mark.integration
 
 
 def register(gate, subject, text, imports):
-    """Register a text after the files that it imports, each under a subject that is named by its path."""
+    """Register a text after the files that it imports, each under a subject that is named after its path."""
     references = []
     for path in (path for path in imports if f'import "{path}"' in text):
-        version = register(gate, f"{subject}.{path}", imports[path], imports)["version"]
-        references.append({"name": path, "subject": f"{subject}.{path}", "version": version})
-    answer = gate.register(subject, text, schemaType="PROTOBUF", references=references)
-    assert answer.status == 200, answer.json
-    return answer.json
+        imported = path.replace("/", ".")
+        version = register(gate, imported, imports[path], imports)["version"]
+        references.append({"name": path, "subject": imported, "version": version})
+    return ask(gate, f"/subjects/{subject}/versions", text, references=references)
 
 
 def test_every_real_version_gets_a_verdict(tmp_path):
