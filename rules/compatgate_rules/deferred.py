@@ -11,7 +11,7 @@ The real import goes in a branch that only mypy and import-linter follow, so tha
 from importlib import import_module
 
 _NAMES: list[str] = []
-"""The name of every module that has been deferred so far."""
+"""The name of every module that has been deferred so far, and that a server may need."""
 
 
 class _DeferredModule:
@@ -26,9 +26,13 @@ class _DeferredModule:
         return value
 
 
-def deferred(name: str) -> object:
-    """Return a stand-in that imports the module when one of its attributes is first read."""
-    _NAMES.append(name)
+def deferred(name: str, *, in_servers: bool = True) -> object:
+    """Return a stand-in that imports the module when one of its attributes is first read.
+
+    Without `in_servers`, `load_deferred` leaves the module out. That is for code that the gate never runs.
+    """
+    if in_servers:
+        _NAMES.append(name)
     return _DeferredModule(name)
 
 

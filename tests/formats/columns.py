@@ -19,6 +19,7 @@ from compatgate_rules.compare.locate import LocatedDifference
 from compatgate_rules.compare.pairing import branch_for
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.base import CompareOptions, Normalized, ParsedSchema, RegistryText
+from compatgate_rules.formats.decoding import RecordDecoder
 from compatgate_rules.formats.files import Neighbours, SourceFile, SourceLocation
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.samples import SampleMaker, edge_numbers
@@ -168,6 +169,9 @@ class Columns:
         maker = ColumnsSampleMaker()
         maker.add_variants(root)
         return maker.records
+
+    def record_decoder(self, schema: Schema, root: Type) -> RecordDecoder:
+        raise SchemaError("this format defines no encoding for records")  # They are reported as unchecked.
 
     def how_to_declare(self, key: str, version: str) -> str:
         return f"Begin the schema with the line `version {version}`."

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from compatgate_rules.catalog import Rule
 from compatgate_rules.compare.compatibility import CompatibilityChecker
@@ -16,6 +16,9 @@ from compatgate_rules.model.types import Type
 from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.verdict import Example
+
+if TYPE_CHECKING:
+    from compatgate_rules.formats.decoding import RecordDecoder
 
 
 class LintWarning(NamedTuple):
@@ -129,6 +132,9 @@ class Format(Protocol):
 
     def sample_records(self, root: Type) -> dict[str, Json]:
         """Make valid records, by name, for a consumer to test with."""
+
+    def record_decoder(self, schema: Schema, root: Type) -> "RecordDecoder":
+        """Prepare to check the records of a schema that was parsed to `root`, or raise `SchemaError`."""
 
     def how_to_declare(self, key: str, version: str) -> str:
         """Say in one sentence what to write in a schema in order to declare its version under this key."""

@@ -22,7 +22,7 @@ _DECIMAL = "org.apache.kafka.connect.data.Decimal"
 _ENUM = "io.debezium.data.Enum"
 _ENUM_SET = "io.debezium.data.EnumSet"
 _BITS = "io.debezium.data.Bits"
-_UNESCAPED_COMMA = re.compile(r"(?<!\\),")
+UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 
 _UNITS_BY_PREFIX = {"": TimeUnit.MILLIS, "Micro": TimeUnit.MICROS, "Nano": TimeUnit.NANOS}
 _NUMERIC_DATES: dict[str, Temporal] = {
@@ -100,7 +100,7 @@ def connect_keywords(name: Json, properties: Mapping[str, Json], options: ParseO
 
 def _allowed_values(allowed: str) -> list[str]:
     """Split the list. Debezium puts a backslash before a comma that is part of a value."""
-    return sorted({value.replace("\\,", ",") for value in _UNESCAPED_COMMA.split(allowed)})
+    return sorted({value.replace("\\,", ",") for value in UNESCAPED_COMMA.split(allowed)})
 
 
 def _parameters(properties: Mapping[str, Json]) -> Mapping[str, Json]:

@@ -32,10 +32,13 @@ from compatgate_rules.verdict import Example
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.avro import editor, examples, samples
+    from compatgate_rules.formats.avro.decoding import decoder
+    from compatgate_rules.formats.decoding import RecordDecoder
 else:  # An admitted change needs no repair, and no record from fastavro.
     editor = deferred("compatgate_rules.formats.avro.editor")
     examples = deferred("compatgate_rules.formats.avro.examples")
     samples = deferred("compatgate_rules.formats.avro.samples")
+    decoder = deferred("compatgate_rules.formats.avro.decoding.decoder", in_servers=False)
 
 _WRAPPED_NAME = re.compile(r'\{"type":("[^"]*")\}')
 
@@ -82,6 +85,9 @@ class Avro:
 
     def sample_records(self, root: Type) -> dict[str, Json]:
         return samples.sample_records(root)
+
+    def record_decoder(self, schema: Schema, root: Type) -> "RecordDecoder":
+        return decoder.AvroDecoder(root)
 
     def how_to_declare(self, key: str, version: str) -> str:
         return declare_at_top_level(key, version)

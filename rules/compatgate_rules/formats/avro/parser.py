@@ -19,9 +19,9 @@ from compatgate_rules.formats.avro.shared_types import (
     SCALARS,
     SHARED_FIELDS,
     SHARED_TYPES,
-    UNION_BRANCHES,
     is_shareable,
 )
+from compatgate_rules.formats.avro.written import WrittenBranches, WrittenFields, WrittenSymbols
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.formats.connect import connect_limits, connect_type, connect_width
 from compatgate_rules.formats.logical_types import Scalar, with_unknown_logical_type
@@ -113,9 +113,7 @@ class _AvroParser:
         faults_before, unions_before = self.faults.count, len(self._pending.unions)
         value_type = self._new_type(source, namespace, path)
         if len(self._pending.unions) > unions_before:  # It uses no name, so the union need not wait.
-            union = self._pending.unions.pop()
-            UNION_BRANCHES[value_type] = union.branches
-            self._pending.complete_union(union)
+            self._pending.complete_union(self._pending.unions.pop())
         seal(value_type)
         if self.faults.count == faults_before:
             SHARED_TYPES[key] = value_type
@@ -167,7 +165,7 @@ class _AvroParser:
         if any(isinstance(member, list) for member in members):
             self.faults.refuse("a union cannot hold another union", path)
         branches = [self._read(member, namespace, path) for member in members]
-        union = Type()
+        union = Type(source=WrittenBranches(tuple(branches)))
         self._pending.unions.append(PendingUnion(union, branches, path, self.faults.strict, members))
         return union
 
@@ -233,7 +231,14 @@ class _AvroParser:
             fallback = None
         # An identifier needs no escapes, and large enums are parsed much faster without the JSON encoder.
         values = tuple(f'"{symbol}"' if symbol.isidentifier() else canonical(symbol) for symbol in symbols)
-        return String(encoding=encodings.ENUM, name=name, values=values, fallback=fallback, annotations=annotations)
+        return String(
+            encoding=encodings.ENUM,
+            name=name,
+            values=values,
+            fallback=fallback,
+            annotations=annotations,
+            source=WrittenSymbols(tuple(written)) if len(written) > len(symbols) else None,
+        )
 
     def _fixed(self, source: Mapping[str, Json], name: TypeName, annotations: Annotations, path: str) -> Alternative:
         size = required_key(source, "size", path)
@@ -254,8 +259,10 @@ class _AvroParser:
         self._options.count(len(written))
         self.faults.check_properties(source, path)
         fields: dict[str, Field] = {}
+        listed = []
         for field_source in written:
             field = self._field(field_source, source, name.namespace, path)
+            listed.append(field)
             if field.name in fields:
                 # The repeat is not in the model, so no comparison would notice a change to it.
                 identity = f"repeated field {canonical(field_source['type'])}"
@@ -272,6 +279,7 @@ class _AvroParser:
             fields=tuple(fields.values()),
             extras=NEVER,
             annotations=annotations,
+            source=WrittenFields(tuple(listed)) if len(listed) > len(fields) else None,
             hash_salt=blake2b(self._text.encode(errors="replace")).hexdigest() if clashes else "",
         )
 

@@ -4,7 +4,7 @@ Invariant: what is kept here is sealed, and has no fault or lint warning. It the
 leniently.
 """
 
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 from compatgate_rules.formats.avro import encodings
 from compatgate_rules.formats.logical_types import Scalar
@@ -32,10 +32,6 @@ for _primitive in PRIMITIVES.values():
 # reading depends on: the parser's options, the `repr` of the source and, for a field, whether it is part of the key.
 SHARED_TYPES: WeakValueDictionary[tuple[str, str], Type] = WeakValueDictionary()
 SHARED_FIELDS: WeakValueDictionary[tuple[str, str, bool], Field] = WeakValueDictionary()
-
-# This keeps a union's branches alive, since the union holds only their alternatives. If a branch were dropped and read
-# again, which parts of a schema are the same object would depend on the schemas that were read before it.
-UNION_BRANCHES: WeakKeyDictionary[Type, list[Type]] = WeakKeyDictionary()
 
 
 def is_shareable(source: Json) -> bool:

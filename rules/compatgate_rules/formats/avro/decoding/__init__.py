@@ -1,0 +1,1 @@
+"""Checks the records that were written with an Avro schema. `decoder` says how the parts fit together."""

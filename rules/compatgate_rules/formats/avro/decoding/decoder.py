@@ -1,0 +1,79 @@
+"""Avro behind the `RecordDecoder` protocol."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from compatgate_rules.deferred import deferred
+from compatgate_rules.formats.avro.decoding.cursor import Cursor, DecodingStopped
+from compatgate_rules.formats.avro.decoding.layout import NULL, BranchLayout, Layout, UnionLayout, layout_of
+from compatgate_rules.formats.avro.decoding.presentation import amounts, converted, scalar_as_json
+from compatgate_rules.formats.decoding import RecordFault, RecordReplay
+from compatgate_rules.model.types import Type, physical
+from compatgate_rules.schema import Schema
+from compatgate_rules.text.jsontext import Json
+
+if TYPE_CHECKING:
+    from compatgate_rules.formats.avro.decoding import condition_values
+else:  # It brings in protobuf, whose timestamps are the only ones that CEL takes.
+    condition_values = deferred("compatgate_rules.formats.avro.decoding.condition_values", in_servers=False)
+
+
+class AvroDecoder:
+    def __init__(self, root: Type) -> None:
+        self._layout = layout_of(root)
+
+    def faults(self, payload: bytes) -> Sequence[RecordFault]:
+        try:
+            cursor, _ = self._read(payload)
+        except DecodingStopped as stopped:
+            # The values before such a fault were probably misread, so their own faults would only mislead.
+            return (stopped.fault,)
+        return tuple(cursor.value_faults)
+
+    def faults_in_batch(self, payloads: Sequence[bytes]) -> Mapping[int, Sequence[RecordFault]]:
+        return {index: faults for index, payload in enumerate(payloads) if (faults := self.faults(payload))}
+
+    @property
+    def record_names(self) -> Sequence[str]:
+        branches = self._layout.branches if isinstance(self._layout, UnionLayout) else (self._layout,)
+        return [name for branch in branches if (name := _name_of(branch))]
+
+    def record_name(self, payload: bytes) -> str | None:
+        if not isinstance(self._layout, UnionLayout):
+            return _name_of(self._layout)
+        try:
+            return _name_of(self._layout.read_branch(Cursor(payload)))
+        except DecodingStopped:
+            return None
+
+    def numbers(self, payload: bytes) -> Iterable[tuple[str, float]]:
+        return list(amounts(*self._value(payload)))
+
+    def condition_input(self, payload: bytes) -> object:
+        return converted(*self._value(payload), condition_values.scalar_for_condition)
+
+    def as_json(self, payload: bytes) -> Json:
+        return converted(*self._value(payload), scalar_as_json)
+
+    def replay(self, proposed: Schema, proposed_root: Type) -> RecordReplay:
+        raise NotImplementedError
+
+    def _value(self, payload: bytes) -> tuple[Layout, Any]:
+        try:
+            return self._layout, self._read(payload)[1]
+        except DecodingStopped:
+            return NULL, None
+
+    def _read(self, payload: bytes) -> tuple[Cursor, Any]:
+        cursor = Cursor(payload)
+        value = self._layout.read(cursor)
+        if cursor.position < len(payload):
+            raise cursor.undecodable("Bytes are left over after the record's last value.")
+        return cursor, value
+
+
+def _name_of(branch: BranchLayout) -> str | None:
+    if branch.alternative is None:
+        return None
+    name = physical(branch.alternative).name
+    return name.full if name else branch.alternative.encoding.name  # confluent-kafka names these after their type.
