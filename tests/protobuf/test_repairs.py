@@ -219,6 +219,20 @@ def test_a_kept_field_brings_its_nested_type_into_a_renamed_message(repaired):
     assert ("message In {}" in text, "message A" in text) == (True, False)
 
 
+def test_a_map_that_a_registry_wrote_as_entries_is_kept_as_a_map(repaired):
+    entry = "message CEntry { option map_entry = true; string key = 1; float value = 2; }"
+
+    text = repaired(message(f"repeated .M.CEntry c = 1; {entry}"), message("map<string, double> c = 1;"))
+
+    assert ("map<string, float> c = 1 [" in text, "map<string, double> c_v2 = 2;" in text) == (True, True)
+
+
+def test_a_field_is_kept_from_another_syntax(repaired):
+    text = repaired(message("optional float a = 1 [default = 1];", PROTO2), message("double a = 1;"))
+
+    assert ("optional float a = 1 [" in text, "default" in text) == (True, False)
+
+
 def test_only_the_message_at_fault_is_edited(repaired):
     def both(first, second):
         return f"{PROTO3}message A {{ {first} id = 1; }}\nmessage B {{ {second} id = 1; }}\n"

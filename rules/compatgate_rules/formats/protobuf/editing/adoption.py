@@ -85,11 +85,9 @@ class Adoption:
     def adopt_type_of(self, field: FieldDefinition, holder: TypeDefinition | None = None) -> None:
         """`holder` is the new file's message that gets the field. It may have another name than the stored one."""
         target = field.target
-        if isinstance(target, MessageDefinition) and target.is_map_entry and field.type_name.endswith("Entry"):
+        if isinstance(target, MessageDefinition) and target.is_map_entry:
             for part in target.fields:
                 self.adopt_type_of(part, holder)
-            if self._old.text[target.at.start : target.at.end].startswith("message"):
-                self.adopt_definition(target)
         elif target and holder and self._is_nested_beside(target, field):
             if f"{holder.local_name}.{target.name}" not in self._present:
                 self._copy(target, holder)

@@ -58,6 +58,8 @@ class FieldEdits:
             self._offer_later_date(member)
             if member.stored_number is not None:
                 self._edit_paired(member, self._stored[member.stored_number])
+            elif member.name in self._stored_order and by_number[member.number] is not member:
+                member.stored_number = member.number  # The stored version repeats this number too.
             else:
                 self._edit_added(member)
         present = {member.stored_number for member in self._body.members}
@@ -158,7 +160,7 @@ class FieldEdits:
         ]
 
     def _edit_attributes(self, member: WrittenField, old: FieldDefinition) -> None:
-        stored, name = WrittenMember(self._files.old.text, old), member.name
+        stored, name = self._copy_of(old), member.name
         is_newly_required = self._is_required(member) and not self._old.by_number[old.number].required
         if is_newly_required and self._plan.offer(kinds.MAKE_OPTIONAL, name):
             field_marks.make_optional(member, self._syntax)
@@ -191,7 +193,7 @@ class FieldEdits:
     def _deprecated(self, old: FieldDefinition, successor: str) -> WrittenField:
         """Copy a field of the stored version, and deprecate the copy."""
         files = self._files
-        member = WrittenMember(files.old.text, old)
+        member = self._copy_of(old)
         member.stored_number, member.oneof = old.number, self._oneofs.get(old.oneof)
         member.label = field_marks.label_for(member, old, self._syntax)
         end = self._terms.remove_after(self._plan.path_of(old.name))
@@ -201,6 +203,17 @@ class FieldEdits:
         files.adoption.adopt_options_in(member.snippet().statement)
         if member.options.named(field_marks.FIELD_META):
             files.written.add_import(META_IMPORT)
+        return member
+
+    def _copy_of(self, old: FieldDefinition) -> WrittenField:
+        """Copy a stored field in a form that protoc takes in the new file."""
+        member = WrittenMember(self._files.old.text, old)
+        entry = old.target
+        if member.label and isinstance(entry, MessageDefinition) and entry.is_map_entry:
+            # Confluent's registry writes out the entry message of a map that arrived as a descriptor.
+            member.type = f"map<{', '.join(part.type_name for part in entry.fields)}>"
+        if self._syntax == "proto3":
+            member.options.remove("default")
         return member
 
     def _paired_oneofs(self) -> dict[str | None, str]:
