@@ -18,7 +18,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         file = item.nodeid.partition("::")[0]
         # Each worker that ran a part of the contract suite would have to start a real registry of its own.
-        item.add_marker(pytest.mark.xdist_group("contract" if file.startswith("tests/contract/") else file))
+        group = "contract" if file.startswith("tests/contract/") else file
+        shares_broker = file.startswith("tests/records/") and "broker" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("records-broker" if shares_broker else group))
     # The gate's many short files come last, so that no worker is still in a long file when the others have finished.
     items.sort(key=lambda item: item.nodeid.startswith("tests/gate/"))
 

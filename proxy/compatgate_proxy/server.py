@@ -19,11 +19,12 @@ from compatgate_proxy.admin.app import Health, create_app
 from compatgate_proxy.config import Address, Config, client_tls, server_tls
 from compatgate_proxy.errors import Refusal, StartError
 from compatgate_proxy.events.groups import ConsumerGroupLister
-from compatgate_proxy.events.kafka import KafkaSink, client_settings
+from compatgate_proxy.events.kafka import KafkaSink
 from compatgate_proxy.events.notifications.address_book import AddressBook
 from compatgate_proxy.events.publisher import Publisher, Sink
 from compatgate_proxy.events.webhook import WebhookSink
 from compatgate_proxy.gate.app import Gate
+from compatgate_proxy.kafka_settings import client_settings
 from compatgate_proxy.ledger import Ledger
 from compatgate_proxy.ledger.failures import LedgerDown
 from compatgate_proxy.ledger.housekeeping import expire_old_rows

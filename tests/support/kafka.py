@@ -63,6 +63,11 @@ class Kafka:
             "num.partitions": 3,
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "log.cleaner.backoff.ms": 200,
             "broker.session.timeout.ms": 3000,
             "broker.heartbeat.interval.ms": 500,
         }

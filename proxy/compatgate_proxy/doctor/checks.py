@@ -13,9 +13,10 @@ from compatgate_proxy.doctor.contradictions import find_contradictions
 from compatgate_proxy.doctor.teams import TeamNames
 from compatgate_proxy.errors import Refusal, StartError, Unavailable
 from compatgate_proxy.events.groups import ConsumerGroupLister
-from compatgate_proxy.events.kafka import client_settings, topic_problem
+from compatgate_proxy.events.kafka import topic_problem
 from compatgate_proxy.events.notifications.address_book import AddressBook
 from compatgate_proxy.files import FileError, read_policy
+from compatgate_proxy.kafka_settings import client_settings
 from compatgate_proxy.ledger import Ledger
 from compatgate_proxy.ledger.failures import LedgerDown
 from compatgate_proxy.metrics import Metrics

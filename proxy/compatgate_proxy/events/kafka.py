@@ -4,15 +4,11 @@ The Kafka client is an optional dependency, so it is imported only where it is u
 """
 
 import asyncio
-import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from compatgate_proxy.errors import StartError
-from compatgate_proxy.files import FileError, read_text
 from compatgate_proxy.ledger.outbox import KAFKA, Event
 
 _HEADERS = {"content-type": "application/cloudevents+json; charset=UTF-8"}
@@ -22,19 +18,6 @@ _PRODUCER_DEFAULTS = {
     "partitioner": "murmur2_random",  # Java clients partition in the same way.
     "reconnect.backoff.max.ms": "2000",
 }
-
-
-def client_settings(bootstrap: str, properties_file: Path | None, encoding: str) -> dict[str, Any]:
-    """Build the librdkafka configuration that the producer and the admin client share."""
-    if find_spec("confluent_kafka") is None:
-        raise StartError("--kafka-bootstrap needs the extra `kafka`: install compatgate[kafka]")
-    properties = _read_properties(properties_file, encoding) if properties_file else {}
-    return {
-        "client.id": "compatgate",
-        **properties,
-        "bootstrap.servers": bootstrap,
-        "logger": logging.getLogger("librdkafka"),
-    }
 
 
 def topic_problem(settings: Mapping[str, Any], topic: str, seconds: float) -> str | None:
@@ -95,19 +78,3 @@ class KafkaSink:
 
     async def close(self) -> None:
         self._producer.purge()  # The events that were not sent are still in the outbox.
-
-
-def _read_properties(path: Path, encoding: str) -> dict[str, str]:
-    try:
-        lines = [line.strip() for line in read_text(path, encoding).splitlines()]
-    except FileError as error:
-        raise StartError(str(error)) from None
-    properties = {}
-    for number, line in enumerate(lines, 1):
-        if line and not line.startswith(("#", "!")):
-            key, equals, value = line.partition("=")
-            if not equals:
-                # The message does not quote the line, which may hold a password.
-                raise StartError(f"{path}: line {number}: expected a librdkafka setting as KEY=VALUE")
-            properties[key.strip()] = value.strip()
-    return properties

@@ -9,14 +9,15 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from compatgate_rules import catalog
 from compatgate_rules.catalog import Rule
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.decoding import RecordFault
 from compatgate_rules.levels import Action
-from compatgate_rules.policy import Settings
+from compatgate_rules.policy import Policy, Settings, record_settings_for
+from compatgate_rules.policy.topics import subjects_of_topic
 from compatgate_rules.records.envelope import PayloadGroup, RecordBatch, RecordHeaders, SchemaId, split_envelopes
 from compatgate_rules.records.writer_schemas import (
     Membership,
@@ -26,10 +27,10 @@ from compatgate_rules.records.writer_schemas import (
     UsableSchema,
     WriterSchema,
 )
+from compatgate_rules.subjects import DEFAULT_CONTEXT
 from compatgate_rules.text.globs import PathMatcher
 
 _MAX_KEPT_SCHEMAS = 256
-_RULES_OF_DECODED_RECORDS = (catalog.RECORD_VALUE_INVALID, catalog.RECORD_CONDITION_FAILED)
 # An id is not quoted, because in a record that was not written by a serializer it is a part of the value.
 _FAULTS_WITHOUT_SCHEMA = {
     NoSchema.UNKNOWN: RecordFault(
@@ -70,8 +71,12 @@ class CheckedBatch(NamedTuple):
     invalid: set[int]
     """The positions of the records that are invalid."""
     faulty: set[int]
-    """The positions of the records with any fault, even an allowed one. All others in `groups` surely decode."""
+    """The positions of the records in `groups` in which the decoder found a fault, even an allowed one."""
     groups: list[CheckedGroup]
+    skipped: list[SchemaId]
+    """The ids that the registry has, or may have, but with which no record could be checked."""
+    undecoded: set[int]
+    """Those of `faulty` whose bytes do not decode."""
 
 
 class _Known(NamedTuple):
@@ -82,9 +87,17 @@ class _Known(NamedTuple):
 class RecordChecker:
     """Checks the values of one topic, or its keys. It is not safe among threads."""
 
-    def __init__(self, topic: str, settings: Settings, *, is_key: bool = False, subject: str | None = None) -> None:
-        """`subject` takes the place of `<topic>-value` or `<topic>-key`, for example to name a context."""
-        self.subjects = TopicSubjects(topic, subject or f"{topic}-{'key' if is_key else 'value'}")
+    def __init__(
+        self,
+        topic: str,
+        settings: Settings,
+        *,
+        is_key: bool = False,
+        subject: str | None = None,
+        other_subjects: Sequence[str] = (),
+    ) -> None:
+        """`subject` takes the place of `<topic>-value` or `<topic>-key`. `other_subjects` may be patterns."""
+        self.subjects = TopicSubjects(topic, subject or f"{topic}-{'key' if is_key else 'value'}", other_subjects)
         self.is_key = is_key
         self.settings = settings
         self._field_patterns = PathMatcher(settings.field_patterns)
@@ -92,6 +105,13 @@ class RecordChecker:
         """In the order of their last use."""
         self._unusable: dict[SchemaId, RecordFault] = {}
         """These last for one batch, because the registry may have a better answer for the next."""
+
+    @classmethod
+    def for_topic(cls, policy: Policy, topic: str, *, is_key: bool = False, context: str = DEFAULT_CONTEXT) -> Self:
+        """Make a checker with the settings and the subjects that a policy gives the topic."""
+        subject, *others = subjects_of_topic(policy, topic, is_key=is_key, context=context)
+        settings = record_settings_for(policy, topic, is_key=is_key, context=context)
+        return cls(topic, settings, is_key=is_key, subject=subject, other_subjects=others)
 
     def split(self, records: Sequence[bytes | None], headers: Sequence[RecordHeaders | None] = ()) -> RecordBatch:
         """Take the envelopes off the values or keys. `headers` is empty, or has an item for each record."""
@@ -127,11 +147,13 @@ class RecordChecker:
 
     def check(self, batch: RecordBatch) -> CheckedBatch:
         """Check a batch. Raise `KeyError` if `learn` has not been called for one of its unresolved ids."""
-        checked = CheckedBatch({}, set(), set(), [])
+        checked = CheckedBatch({}, set(), set(), [], [], set())
         for position, fault in batch.unnamed.items():
             self._add(checked, position, [fault])
         for schema_id, group in batch.groups.items():
             if schema_id in self._unusable:
+                if self._unusable[schema_id].rule is catalog.RECORD_UNCHECKED:
+                    checked.skipped.append(schema_id)
                 for position in group.positions:
                     self._add(checked, position, [self._unusable[schema_id]])
             else:
@@ -164,19 +186,18 @@ class RecordChecker:
             if not group.positions:
                 return
         checked.groups.append(group)
-        undecoded = set()
         for index, faults in decoder.faults_in_batch(group.payloads).items():
             self._add(checked, group.positions[index], faults)
-            if any(fault.rule not in _RULES_OF_DECODED_RECORDS for fault in faults):
-                undecoded.add(group.positions[index])
+            checked.faulty.add(group.positions[index])
+            if any(fault.rule is not catalog.RECORD_VALUE_INVALID for fault in faults):
+                checked.undecoded.add(group.positions[index])
         if conditions:
             for position, payload in zip(group.positions, group.payloads, strict=True):
-                if position not in undecoded and position not in checked.invalid:
+                if position not in checked.undecoded and position not in checked.invalid:
                     self._add(checked, position, conditions.faults(decoder, payload))
 
     def _add(self, checked: CheckedBatch, position: int, faults: Iterable[RecordFault]) -> None:
         for fault in faults:
-            checked.faulty.add(position)
             if finding := self.finding(fault):
                 checked.findings.setdefault(position, []).append(finding)
                 if finding.makes_invalid:
@@ -189,7 +210,7 @@ def _by_version(membership: Membership, group: PayloadGroup) -> Iterator[tuple[S
         return
     members: dict[SubjectVersion | None, tuple[list[int], list[bytes]]] = {}
     for position, payload in zip(*group, strict=True):
-        positions, payloads = members.setdefault(membership.version_of(payload), ([], []))
+        positions, payloads = members.setdefault(membership.version_of(payload), ([], [], set()))
         positions.append(position)
         payloads.append(payload)
     for version, member in members.items():

@@ -1,6 +1,6 @@
 """The schemas that records name, and whether a topic's records may be written with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from compatgate_rules.model.types import Type
 from compatgate_rules.policy import Settings
 from compatgate_rules.records.conditions import Conditions
 from compatgate_rules.schema import Limits, Schema
+from compatgate_rules.text.globs import matches
 from compatgate_rules.text.wording import show
 
 
@@ -44,6 +45,8 @@ class TopicSubjects(NamedTuple):
     topic: str
     subject: str
     """The one that `TopicNameStrategy` gives. It may be in a context."""
+    patterns: Sequence[str] = ()
+    """Further subjects that the policy gives the topic."""
 
     @property
     def name(self) -> str:
@@ -72,21 +75,18 @@ class Membership:
 
     def __init__(self, topic: TopicSubjects, versions: Mapping[str, int], decoder: RecordDecoder) -> None:
         numbers = {subjects.split(subject)[1]: number for subject, number in versions.items()}
+        patterns = [subjects.split(pattern)[1] for pattern in topic.patterns]
+        own = [name for name in sorted(numbers) if any(matches(pattern, name) for pattern in patterns)]
+        own = [topic.name] if topic.name in numbers else own
         self._decoder = decoder
         self._by_record_name = {
             record_name: next(
-                (
-                    SubjectVersion(name, numbers[name])
-                    for name in (topic.name, *topic.for_record(record_name))
-                    if name in numbers
-                ),
+                (SubjectVersion(name, numbers[name]) for name in topic.for_record(record_name) if name in numbers),
                 None,
             )
             for record_name in decoder.record_names
         }
-        found = set(self._by_record_name.values())
-        if topic.name in numbers:
-            found = {SubjectVersion(topic.name, numbers[topic.name])}
+        found = {SubjectVersion(own[0], numbers[own[0]])} if own else set(self._by_record_name.values())
         self.depends_on_record = len(found) > 1
         """Whether records differ, as when only some messages of a Protobuf file have a subject."""
         self.version = next(iter(found)) if len(found) == 1 else None
