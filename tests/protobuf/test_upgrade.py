@@ -23,6 +23,8 @@ from tests.support.gate import Gate, days_ahead, eventually
 from tests.support.ledger import in_ledger
 from tests.support.schemas import PATCHED as PATCHED_AVRO
 
+pytestmark = pytest.mark.integration
+
 THEN = json.loads((FOLDER / "answers.json").read_text())
 
 
@@ -101,7 +103,6 @@ def test_an_approval_does_not_cover_a_break_that_its_approver_was_not_shown(gate
     assert gate.versions("held.broken") == [1]
 
 
-@pytest.mark.integration
 def test_the_sweep_numbers_stored_versions(tmp_path, database):
     gate = upgraded(tmp_path, "--sweep-seconds", 1, *["--database", database] * database.startswith("postgres"))
     if database.startswith("postgres"):
