@@ -233,6 +233,15 @@ def test_a_field_is_kept_from_another_syntax(repaired):
     assert ("optional float a = 1 [" in text, "default" in text) == (True, False)
 
 
+def test_a_reused_number_in_a_renamed_enum_that_two_fields_share(repaired):
+    def shared(name, values):
+        return f"{PROTO3}message M {{ {name} a = 1; {name} b = 2; }}\nenum {name} {{ Z = 0; {values}}}\n"
+
+    text = repaired(shared("E", "OLD = 1; "), shared("F", ""), shared("F", "NEW = 1; "))
+
+    assert text == shared("F", 'NEW = 2; reserved 1; reserved "OLD"; ')
+
+
 def test_only_the_message_at_fault_is_edited(repaired):
     def both(first, second):
         return f"{PROTO3}message A {{ {first} id = 1; }}\nmessage B {{ {second} id = 1; }}\n"

@@ -16,10 +16,12 @@ def unknown_placeholders(pattern: str) -> list[str]:
 
 def subject_of(pattern: str, file: SchemaFile) -> str:
     subject = fill_in_path(pattern, file.path)
+    if "{name}" not in pattern:
+        return subject
     name = schema_name(file)
-    if name is None and "{name}" in pattern:
+    if name is None:
         raise FileError(f"{file.path}: {{name}} needs a named record or message, or a title")
-    return subject.replace("{name}", str(name))
+    return subject.replace("{name}", name)
 
 
 def fill_in_path(pattern: str, path: PurePath) -> str:

@@ -169,12 +169,24 @@ class FieldEdits:
         if was_required and can_be_required and self._plan.offer(kinds.KEEP_REQUIRED, name):
             field_marks.make_required(member, self._syntax)
         label = "" if member.oneof else field_marks.label_for(stored, old, self._syntax)
+        is_same_type = self._has_own_type_renamed(member, old) and "<" not in stored.type + member.type
+        if is_same_type:  # Its definition is repaired under the new name.
+            stored.type = member.type
         is_changed = (label, stored.type) != (member.written_label, member.type)
         is_group = old.is_group or member.definition.is_group
         if is_changed and not is_group and self._plan.offer(kinds.RESTORE_TYPE, name, f"{label} {stored.type}".strip()):
             member.label, member.type = label, stored.type
-            self._files.adoption.adopt_type_of(old, self._body.definition)
+            if not is_same_type:
+                self._files.adoption.adopt_type_of(old, self._body.definition)
         member.options.offer_restoring(stored.options, lambda kind, detail: self._plan.offer(kind, name, detail))
+
+    def _has_own_type_renamed(self, member: WrittenField, old: FieldDefinition) -> bool:
+        new_types, old_types = self._files.new.root.definitions, self._files.old.root.definitions
+        target, old_target = member.definition.target, old.target
+        if not (target and old_target and type(target) is type(old_target)):
+            return False
+        is_new_name = target.local_name in new_types and target.local_name not in old_types
+        return is_new_name and old_target.local_name in old_types and old_target.local_name not in new_types
 
     def _is_required(self, member: WrittenField) -> bool:
         return self._new.by_number[member.definition.number].required
