@@ -57,8 +57,7 @@ class AvroChecker(CompatibilityChecker):
                     pair.differences.append(self.field_conflict(catalog.FIELD_MISSING, field.name, field, None, writer))
                 continue
             source = sources[-1]
-            is_wanted_twice = alias_counts[source.name] > 1 or source.name in reader.by_name
-            if len(sources) > 1 or (source.name != field.name and is_wanted_twice):
+            if is_alias_ambiguous(field, sources, reader, alias_counts):
                 pair.differences.append(self._ambiguous_alias(field, source, writer))
             else:
                 field, source = as_if_in_place(field, source) or (field, source)
@@ -100,6 +99,12 @@ class AvroChecker(CompatibilityChecker):
 def source_fields(reader: Field, writer: Object) -> list[Field]:
     """List the writer's fields that a reader's field reads, by its name or by an alias."""
     return [writer.by_name[name] for name in (reader.name, *reader.aliases) if name in writer.by_name]
+
+
+def is_alias_ambiguous(field: Field, sources: list[Field], owner: Object, alias_counts: Counter[str]) -> bool:
+    """Tell whether a reader's field has several sources, or shares its one source with another field of `owner`."""
+    name = sources[-1].name
+    return len(sources) > 1 or (name != field.name and (alias_counts[name] > 1 or name in owner.by_name))
 
 
 def _fields_to_check(reader: Object, writer: Object) -> list[Field]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from compatgate_rules.formats.avro import encodings
 from compatgate_rules.formats.avro.logical_types import avro_logical_type, with_ignored_logical_type
 from compatgate_rules.formats.avro.shared_types import SCALARS
+from compatgate_rules.formats.avro.written import WrittenBranches
 from compatgate_rules.model.hashing import seal
 from compatgate_rules.model.types import (
     UNKNOWN_LOGICAL_TYPE,
@@ -90,7 +91,11 @@ def _in_place(field: Field) -> Field:
 
 
 def _apply(value_type: Type, keys: Mapping[str, Json]) -> Type:
-    return replace(value_type, alternatives=tuple(_apply_to_branch(branch, keys) for branch in value_type.alternatives))
+    source = value_type.source
+    if isinstance(source, WrittenBranches):
+        source = WrittenBranches(tuple(_apply(branch, keys) for branch in source.branches))
+    alternatives = tuple(_apply_to_branch(branch, keys) for branch in value_type.alternatives)
+    return replace(value_type, alternatives=alternatives, source=source)
 
 
 def _apply_to_branch(branch: Alternative, keys: Mapping[str, Json]) -> Alternative:

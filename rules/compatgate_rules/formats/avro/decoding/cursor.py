@@ -1,7 +1,7 @@
 """Reads the primitives of Avro's binary encoding, and refuses what no writer produces."""
 
 from compatgate_rules.catalog import Rule
-from compatgate_rules.catalog.records import RECORD_UNCHECKED, RECORD_UNDECODABLE, RECORD_VALUE_INVALID
+from compatgate_rules.catalog.records import RECORD_UNCHECKED, RECORD_UNDECODABLE
 from compatgate_rules.formats.decoding import RecordFault
 
 MOST_DEPTH = 200
@@ -36,8 +36,8 @@ class Cursor:
     def undecodable(self, message: str) -> DecodingStopped:
         return DecodingStopped(self._fault(RECORD_UNDECODABLE, message))
 
-    def report_value(self, message: str) -> None:
-        self.value_faults[self._fault(RECORD_VALUE_INVALID, message)] = None
+    def report_value(self, rule: Rule, message: str) -> None:
+        self.value_faults[self._fault(rule, message)] = None
 
     def _fault(self, rule: Rule, message: str) -> RecordFault:
         return RecordFault(rule, ".".join(self.names), message)

@@ -1,12 +1,19 @@
-"""Avro behind the `RecordDecoder` protocol."""
+"""Avro behind the `RecordDecoder` protocol.
+
+`layout` reads a record in the plain way, and is the only source of faults. `fast_path` only spares most valid records
+that work, so the two cannot word a fault differently.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from compatgate_rules.deferred import deferred
 from compatgate_rules.formats.avro.decoding.cursor import Cursor, DecodingStopped
+from compatgate_rules.formats.avro.decoding.fast_path import FindSuspects, suspect_finder
 from compatgate_rules.formats.avro.decoding.layout import NULL, BranchLayout, Layout, UnionLayout, layout_of
 from compatgate_rules.formats.avro.decoding.presentation import amounts, converted, scalar_as_json
+from compatgate_rules.formats.avro.decoding.replay import AvroReplay
 from compatgate_rules.formats.decoding import RecordFault, RecordReplay
 from compatgate_rules.model.types import Type, physical
 from compatgate_rules.schema import Schema
@@ -20,7 +27,8 @@ else:  # It brings in protobuf, whose timestamps are the only ones that CEL take
 
 class AvroDecoder:
     def __init__(self, root: Type) -> None:
-        self._layout = layout_of(root)
+        self._layout = layout_of(root, is_root=True)
+        self._root = root
 
     def faults(self, payload: bytes) -> Sequence[RecordFault]:
         try:
@@ -31,7 +39,11 @@ class AvroDecoder:
         return tuple(cursor.value_faults)
 
     def faults_in_batch(self, payloads: Sequence[bytes]) -> Mapping[int, Sequence[RecordFault]]:
-        return {index: faults for index, payload in enumerate(payloads) if (faults := self.faults(payload))}
+        return {index: faults for index in self._find_suspects(payloads) if (faults := self.faults(payloads[index]))}
+
+    @cached_property
+    def _find_suspects(self) -> FindSuspects:
+        return suspect_finder(self._layout)
 
     @property
     def record_names(self) -> Sequence[str]:
@@ -56,7 +68,7 @@ class AvroDecoder:
         return converted(*self._value(payload), scalar_as_json)
 
     def replay(self, proposed: Schema, proposed_root: Type) -> RecordReplay:
-        raise NotImplementedError
+        return AvroReplay(self._layout, self._root, proposed_root)
 
     def _value(self, payload: bytes) -> tuple[Layout, Any]:
         try:

@@ -9,6 +9,7 @@ import struct
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from compatgate_rules.catalog.records import RECORD_UNREADABLE_BY_PROPOSAL, RECORD_VALUE_INVALID
 from compatgate_rules.compare.dimensions import fixed_size
 from compatgate_rules.errors import LimitError, SchemaError
 from compatgate_rules.formats.avro import encodings
@@ -43,7 +44,7 @@ class ScalarLayout:
     def read(self, cursor: Cursor) -> Any:
         value = self._read_unchecked(cursor)
         if self.check and not self.check.accepts(value):
-            cursor.report_value(self.check.message)
+            cursor.report_value(RECORD_VALUE_INVALID, self.check.message)
         return value
 
     def _read_unchecked(self, cursor: Cursor) -> Any:
@@ -144,18 +145,34 @@ class CollectionLayout:
             cursor.end_block(end)
 
 
-BranchLayout: TypeAlias = NullLayout | ScalarLayout | EnumLayout | RecordLayout | CollectionLayout
+class CheckedLayout:
+    """A value that a reader with a proposed schema can read only if it passes a check."""
+
+    def __init__(self, inner: "BranchLayout", check: ValueCheck) -> None:
+        self.inner = inner
+        self.check = check
+        self.alternative: Alternative | None = inner.alternative
+        self.takes_bytes: bool = inner.takes_bytes
+
+    def read(self, cursor: Cursor) -> Any:
+        value = None if self.inner is NULL else self.inner.read(cursor)
+        if not self.check.accepts(value):
+            cursor.report_value(RECORD_UNREADABLE_BY_PROPOSAL, self.check.message)
+        return value
+
+
+BranchLayout: TypeAlias = NullLayout | ScalarLayout | EnumLayout | RecordLayout | CollectionLayout | CheckedLayout
 Layout: TypeAlias = BranchLayout | UnionLayout
 
 NULL = NullLayout()
 
 
-def layout_of(root: Type) -> Layout:
+def layout_of(value_type: Type, *, is_root: bool) -> Layout:
     try:
-        layout = _LayoutBuilder().of_type(root)
+        layout = _LayoutBuilder().of_type(value_type)
     except RecursionError:
         raise LimitError("its definitions are nested too deeply to follow") from None
-    return ScalarLayout(layout.alternative, is_root=True) if isinstance(layout, ScalarLayout) else layout
+    return ScalarLayout(layout.alternative, is_root=is_root) if isinstance(layout, ScalarLayout) else layout
 
 
 class _LayoutBuilder:

@@ -53,7 +53,7 @@ class ValueCheck(NamedTuple):
 def value_check(scalar: Alternative) -> ValueCheck | None:
     """Make the check for a scalar type. Return None if every value that decodes is valid."""
     carrier = physical(scalar)
-    if isinstance(scalar, Date) and scalar.has_time and not scalar.has_date and scalar.unit in UNITS_PER_DAY:
+    if isinstance(scalar, Date) and scalar.has_time and not scalar.has_date and isinstance(carrier, Integer):
         return _time_of_day(scalar)
     if isinstance(carrier, Integer) and carrier.bits and carrier.bits != carrier.encoding.bits:
         half = 2 ** (carrier.bits - 1)
@@ -61,11 +61,7 @@ def value_check(scalar: Alternative) -> ValueCheck | None:
     if is_decimal(carrier):
         assert isinstance(carrier, Number)
         return _decimal(carrier)
-    if not isinstance(carrier, String):
-        return None
-    if carrier.encoding is encodings.STRING:
-        return _text(carrier)
-    return None
+    return _text(carrier) if isinstance(carrier, String) and carrier.encoding is encodings.STRING else None
 
 
 def is_decimal(scalar: Alternative) -> bool:
