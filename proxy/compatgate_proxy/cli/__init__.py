@@ -11,6 +11,7 @@ _COMMANDS = (
     "check",
     "publish",
     "scan",
+    "records",
     "policy",
     "doctor",
     "backup",

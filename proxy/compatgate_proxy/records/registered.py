@@ -80,7 +80,7 @@ async def read_real_name(reader: RegistryReader, subject: str) -> str | None:
     """Return the subject that answers to this name, which may be an alias, or None if none does."""
     numbers = await reader.listed_numbers(subject, deleted=True)
     version = await reader.version(subject, numbers[-1], deleted=True) if numbers else None
-    return version and (version.subject or subject)
+    return (version.subject or subject) if version else None
 
 
 async def read_index(reader: RegistryReader, subject: str) -> SchemaIndex:

@@ -97,7 +97,7 @@ class WriterLookup:
         versions = dict(answer.versions)
         for name in (own, *self._checker.record_subjects(schema_id)):
             real_name = await read_real_name(reader, subjects.qualify(name, subjects.context_of(own)))
-            if real_name in answer.versions:
+            if real_name and real_name in answer.versions:
                 versions[name] = answer.versions[real_name]
         return answer._replace(versions=versions)
 
@@ -115,5 +115,4 @@ class WriterLookup:
 
 
 async def _sleep_until(moment: float) -> None:
-    while (seconds := moment - time.monotonic()) > 0:  # An event loop's timers can be early by a millisecond.
-        await asyncio.sleep(seconds)
+    await asyncio.sleep(moment - time.monotonic() + 0.01)  # An event loop's timers can be early by a millisecond.

@@ -210,7 +210,7 @@ def _by_version(membership: Membership, group: PayloadGroup) -> Iterator[tuple[S
         return
     members: dict[SubjectVersion | None, tuple[list[int], list[bytes]]] = {}
     for position, payload in zip(*group, strict=True):
-        positions, payloads = members.setdefault(membership.version_of(payload), ([], [], set()))
+        positions, payloads = members.setdefault(membership.version_of(payload), ([], []))
         positions.append(position)
         payloads.append(payload)
     for version, member in members.items():

@@ -44,8 +44,9 @@ class MagnitudeShift(NamedTuple):
 
     @property
     def fault(self) -> RecordFault:
+        direction = "larger" if self.power > 0 else "smaller"
         message = (
-            f"The typical value became about {10 ** abs(self.power):,} times {'larger' if self.power > 0 else 'smaller'}"
+            f"The typical value became about {10 ** abs(self.power):,} times {direction}"
             f" near offset {self.place.offset} of partition {self.place.partition}, in version {self.version.number}."
         )
         return RecordFault(catalog.MAGNITUDE_SHIFTED, self.path, message)
