@@ -52,6 +52,13 @@ RECORD_UNCHECKED = Rule(
     consequence="What cannot be checked is never called valid.",
     fix="Correct the schema or the condition, or give this rule the action `warn`.",
 )
+RECORD_PARTLY_CHECKED = Rule(
+    id="record-partly-checked",
+    action=Action.WARN,
+    description="A part of a record was not checked, because its schema's `ruleSet` encrypts or transforms it.",
+    consequence="Only the producer sees that part as the schema and the conditions describe it.",
+    fix="Let the producer run the `ruleSet`, and give this rule the action `allow`.",
+)
 RECORD_UNREADABLE_BY_PROPOSAL = Rule(
     id="record-unreadable-by-proposal",
     action=Action.WARN,

@@ -19,7 +19,7 @@ class RecordSettings(NamedTuple):
 
     monitor: bool = False
     mode: str = "warn"
-    """One of `MODES`. Only a producer can convert a value, so the monitor takes `coerce` for `strict`."""
+    """One of `MODES`. Only a producer can convert a value, so the monitor takes `coerce` for `quarantine`."""
     quarantine_topic: str = f"{TOPIC_PLACEHOLDER}.quarantine"
     clean_topic: str | None = None
     conditions: tuple[RecordCondition, ...] = ()
@@ -27,8 +27,9 @@ class RecordSettings(NamedTuple):
     event_time: str | None = None
 
     def quarantine_topic_of(self, topic: str) -> str | None:
-        """Name the topic that gets the invalid records of `topic`. Only the mode `quarantine` has one."""
-        return self.quarantine_topic.replace(TOPIC_PLACEHOLDER, topic) if self.mode == "quarantine" else None
+        """Name the topic that gets the invalid records of `topic`, if the mode copies them anywhere."""
+        is_in_use = self.mode == "quarantine" or (self.mode == "coerce" and self.monitor)
+        return self.quarantine_topic.replace(TOPIC_PLACEHOLDER, topic) if is_in_use else None
 
     def clean_topic_of(self, topic: str) -> str | None:
         """Name the topic to which the monitor copies the valid records of `topic`, if there is one."""

@@ -186,8 +186,8 @@ class RecordChecker:
             if not group.positions:
                 return
         checked.groups.append(group)
-        for index, faults in decoder.faults_in_batch(group.payloads).items():
-            self._add(checked, group.positions[index], faults)
+        for index, faults in group.writer.write_rules.decoder_faults(decoder, group.payloads).items():
+            self._add(checked, group.positions[index], map(group.writer.write_rules.excused, faults))
             checked.faulty.add(group.positions[index])
             if any(fault.rule is not catalog.RECORD_VALUE_INVALID for fault in faults):
                 checked.undecoded.add(group.positions[index])

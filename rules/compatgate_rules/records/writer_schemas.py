@@ -11,6 +11,7 @@ from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.model.types import Type
 from compatgate_rules.policy import Settings
 from compatgate_rules.records.conditions import Conditions
+from compatgate_rules.records.rule_sets import WriteRules
 from compatgate_rules.schema import Limits, Schema
 from compatgate_rules.text.globs import matches
 from compatgate_rules.text.wording import show
@@ -67,7 +68,8 @@ class UsableSchema:
         self.schema = schema
         self.root: Type = formats.parse(schema, ParseOptions(False, settings.meanings, Limits())).root
         self.decoder: RecordDecoder = formats.FORMATS[schema.type].record_decoder(schema, self.root)
-        self.conditions = Conditions.of(schema, settings)
+        self.write_rules = WriteRules(schema, self.root)
+        self.conditions = Conditions(settings, self.write_rules)
 
 
 class Membership:
