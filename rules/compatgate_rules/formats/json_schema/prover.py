@@ -1,4 +1,4 @@
-"""Every question that we put to jsonschema-rs. Its API for canonical forms is experimental, so it stays in here.
+"""Every question that a verdict puts to jsonschema-rs. Its API for canonical forms is experimental, so it stays here.
 
 An answer is None where the library cannot tell, or might take too long. Nothing is ever fetched.
 
@@ -201,10 +201,9 @@ class Prover:
     def _validator(self, constraint: Constraint, honours_nullable: bool) -> rs.Validator | None:
         key = (sealed(constraint).structure_hash, honours_nullable or not self._cost(constraint).uses_nullable)
         if key not in self._validators:
-            cost = self._cost(constraint)
-            is_affordable = cost.depth <= _DEEPEST_SCHEMA and cost.checks <= _MOST_CHECKS
-            document = self._document(constraint, honours_nullable, _respell) if is_affordable else None
-            formats = None if self._verbatim else _OTHER_FORMATS
+            affordable = is_affordable(self._cost(constraint))
+            document = self._document(constraint, honours_nullable, _respell) if affordable else None
+            formats = None if self._verbatim else OTHER_FORMATS
             self._validators[key] = None if document is None else _compile(document, formats)
         return self._validators[key]
 
@@ -253,13 +252,13 @@ def _respell_for_proof(reading: WidthReading, honours_nullable: bool, schema: di
 
 
 def _usable_spelling(pattern: str) -> str:
-    if (spelling := _library_spelling(pattern)) is None:
+    if (spelling := library_spelling(pattern)) is None:
         raise _UnusablePattern
     return spelling
 
 
 @lru_cache(maxsize=2048)
-def _library_spelling(pattern: str) -> str | None:
+def library_spelling(pattern: str) -> str | None:
     """Return the pattern itself if possible, since the library's messages quote it."""
     if compiles_verbatim(pattern) and not _READ_DIFFERENTLY.search(pattern):
         return pattern
@@ -274,17 +273,17 @@ def compiles_verbatim(pattern: str) -> bool:
 
 def can_match(pattern: str) -> bool:
     """Tell whether `matches` can run the pattern."""
-    return _library_spelling(pattern) is not None
+    return library_spelling(pattern) is not None
 
 
 def matches(pattern: str, text: str) -> bool:
     """Search for the pattern in the text as JSON Schema does, in the dialect of ECMA 262."""
-    spelling = _library_spelling(pattern)
+    spelling = library_spelling(pattern)
     validator = None if spelling is None else _pattern_validator(spelling)
     return validator is not None and validator.is_valid(text)
 
 
-_OTHER_FORMATS: dict[str, Callable[[str], bool]] = {
+OTHER_FORMATS: dict[str, Callable[[str], bool]] = {
     name: partial(matches, known.required_pattern)
     for name, known in named_formats.STRING_FORMATS.items()
     if known.required_pattern and name not in STRING_FORMATS
@@ -312,6 +311,11 @@ def _innermost_failures(error: rs.ValidationError) -> list[ValidationFailure]:
 @cache
 def _meta_validator(draft_uri: str) -> rs.Validator:
     return rs.validator_for({"$schema": draft_uri, "$ref": draft_uri}, offline=True)
+
+
+def is_affordable(cost: ConstraintCost) -> bool:
+    """Tell whether the library may be asked to validate values against such a schema."""
+    return cost.depth <= _DEEPEST_SCHEMA and cost.checks <= _MOST_CHECKS
 
 
 def _is_too_hard_to_prove(cost: ConstraintCost) -> bool:
