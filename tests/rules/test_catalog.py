@@ -37,7 +37,7 @@ IDS = """
     messages-reordered message-renamed oneof-changed enum-value-renamed
     record-envelope-invalid record-schema-unknown record-schema-foreign record-undecodable record-value-invalid
     record-condition-failed record-unchecked record-unreadable-by-proposal magnitude-shifted cadence-missed
-    records-late invalid-records-rose record-partly-checked
+    records-late invalid-records-rose record-partly-checked record-field-unknown
 """
 
 

@@ -33,6 +33,13 @@ RECORD_UNDECODABLE = Rule(
     description="A record's bytes do not decode under its schema, or some are left over.",
     fix="Check that the producer writes each record with the schema whose id it sends.",
 )
+RECORD_FIELD_UNKNOWN = Rule(
+    id="record-field-unknown",
+    action=Action.REJECT,
+    description="A Protobuf record holds a field, or a value of a closed enum, that its own schema does not declare.",
+    consequence="A reader with that schema does not see the value.",
+    fix="Register the schema that the producer writes. If it passes on unknown fields by design, allow this rule.",
+)
 RECORD_VALUE_INVALID = Rule(
     id="record-value-invalid",
     action=Action.REJECT,

@@ -20,9 +20,12 @@ from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
+    from compatgate_rules.formats.decoding import RecordDecoder
     from compatgate_rules.formats.json_schema import comparer, editor, parser, samples
+    from compatgate_rules.formats.json_schema.decoding import decoder
 else:  # These bring in jsonschema-rs and referencing, which a check of another format does not need.
     comparer = deferred("compatgate_rules.formats.json_schema.comparer")
+    decoder = deferred("compatgate_rules.formats.json_schema.decoding.decoder", in_servers=False)
     editor = deferred("compatgate_rules.formats.json_schema.editor")
     parser = deferred("compatgate_rules.formats.json_schema.parser")
     samples = deferred("compatgate_rules.formats.json_schema.samples")
@@ -54,6 +57,9 @@ class JsonSchema:
 
     def sample_records(self, root: Type) -> dict[str, Json]:
         return samples.sample_records(root)
+
+    def record_decoder(self, schema: Schema, root: Type) -> "RecordDecoder":
+        return decoder.JsonRecordDecoder(schema, root)
 
     def how_to_declare(self, key: str, version: str) -> str:
         return declare_at_top_level(key, version)

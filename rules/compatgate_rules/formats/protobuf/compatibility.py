@@ -76,7 +76,7 @@ class ProtobufChecker(CompatibilityChecker):
         elif is_any(reader):
             chosen = writer if writer in reader.alternatives else None
         else:
-            chosen = reader.alternatives[0] if _decodes(reader.alternatives[0], writer) else None
+            chosen = reader.alternatives[0] if decodes(reader.alternatives[0], writer) else None
         if chosen and (chosen.structure_hash != writer.structure_hash or meanings[0] != meanings[1]):
             root = local_name(self.older_and_newer(chosen, writer)[1]) if isinstance(reader, ProtobufFile) else ""
             pair.links.append(PairLink(self.pair_of_alternatives(chosen, writer, meanings), root=root))
@@ -197,7 +197,7 @@ class ProtobufChecker(CompatibilityChecker):
             fault: _Fault | None = (catalog.TYPE_MISMATCH, _describe_framing(writer), _describe_framing(reader))
         else:
             self.link_fields(pair, reader, writer, owner)
-            is_decoded = _decodes(reader.type.alternatives[0], writer.type.alternatives[0])
+            is_decoded = decodes(reader.type.alternatives[0], writer.type.alternatives[0])
             fault = _presence_fault(reader, writer) if is_decoded else None
             if not (fault and fault[0].is_break) and (wording := _unmet_rules(reader.other_rules, writer.other_rules)):
                 fault = (catalog.CONSTRAINT_UNMET, *wording)
@@ -236,12 +236,12 @@ _Fault = tuple[Rule, str, str]
 """A rule, what the writer writes, and what the reader expects."""
 
 
-def _decodes(reader: Alternative, writer: Alternative) -> bool:
+def decodes(reader: Alternative, writer: Alternative) -> bool:
     """Tell whether the reader takes the writer's bytes for values of a like type, which can then be compared."""
     if isinstance(reader, Array) and is_repeated(reader):
         if isinstance(writer, ProtobufMap):
             return reader.items.alternatives[0].encoding is encodings.MESSAGE
-        return is_repeated(writer) or any(_decodes(item, writer) for item in reader.items.alternatives)
+        return is_repeated(writer) or any(decodes(item, writer) for item in reader.items.alternatives)
     if encodings.MESSAGE in (reader.encoding, writer.encoding):
         return bool(as_message(reader) and as_message(writer))
     return reader.encoding.is_related_to(writer.encoding)

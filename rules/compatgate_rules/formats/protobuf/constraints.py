@@ -5,7 +5,7 @@ A rule that no dimension expresses is kept as text. A reader's such rule is met 
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
@@ -66,6 +66,19 @@ class FieldRules:
         """Take out the rules for the `items`, the `keys` or the `values`."""
         self._parts.append(FieldRules(None if self._ignore else self._rules.pop(name, None), f"{name}."))
         return self._parts[-1]
+
+    def take_ignore(self) -> str:
+        """Take out the rule that says when the others are skipped, for a caller that skips them itself."""
+        taken, self._ignore = str(self._ignore), ""
+        self._rules.pop("ignore", None)
+        if self._rules.pop("skip", False):  # This rule and the next are those of protoc-gen-validate.
+            return "IGNORE_ALWAYS"
+        return "IGNORE_EMPTY" if self._rules.pop("ignore_empty", False) else taken
+
+    @property
+    def remaining(self) -> Mapping[str, OptionValue]:
+        """The rules that `apply` has left, by name."""
+        return self._rules
 
     def apply(self, alternative: Alternative) -> Alternative:
         """Return the type with the dimensions that the rules give it."""

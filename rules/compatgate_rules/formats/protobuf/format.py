@@ -17,12 +17,15 @@ from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
+    from compatgate_rules.formats.decoding import RecordDecoder
     from compatgate_rules.formats.protobuf import canonical, comparer, mapping, registry_forms, samples, tags
+    from compatgate_rules.formats.protobuf.decoding import decoder
     from compatgate_rules.formats.protobuf.editing import editor
     from compatgate_rules.formats.protobuf.reading import loader
 else:  # A check of another format needs none of these.
     canonical = deferred("compatgate_rules.formats.protobuf.canonical")
     comparer = deferred("compatgate_rules.formats.protobuf.comparer")
+    decoder = deferred("compatgate_rules.formats.protobuf.decoding.decoder", in_servers=False)
     editor = deferred("compatgate_rules.formats.protobuf.editing.editor")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     mapping = deferred("compatgate_rules.formats.protobuf.mapping")
@@ -66,6 +69,9 @@ class Protobuf:
 
     def sample_records(self, root: Type) -> dict[str, Json]:
         return samples.sample_records(root)
+
+    def record_decoder(self, schema: Schema, root: Type) -> "RecordDecoder":
+        return decoder.ProtobufRecordDecoder(root)
 
     def how_to_declare(self, key: str, version: str) -> str:
         option = f'option (confluent.file_meta) = {{params: [{{key: "{key}", value: "{version}"}}]}};'

@@ -37,9 +37,9 @@ def write_and_read(reader: RecordType, writer: RecordType, value: WireMessage) -
     try:
         read.ParseFromString(written.SerializePartialToString(deterministic=True))
     except DecodeError as error:
-        return RoundTrip(_wire_message(written), {}, str(error))
+        return RoundTrip(wire_message(written), {}, str(error))
     missing = () if read.IsInitialized() else tuple(read.FindInitializationErrors())
-    return RoundTrip(_wire_message(written), _wire_message(read), missing=missing)
+    return RoundTrip(wire_message(written), wire_message(read), missing=missing)
 
 
 def _fill(message: Any, values: WireMessage) -> None:
@@ -75,7 +75,7 @@ def _fill_map(entries: Any, values: list[WireMessage]) -> None:
             entries[entry[1]] = entry[2]
 
 
-def _wire_message(message: Message) -> WireMessage:
+def wire_message(message: Message) -> WireMessage:
     values: WireMessage = {}
     for field, value in message.ListFields():
         if _is_map(field):
@@ -86,7 +86,7 @@ def _wire_message(message: Message) -> WireMessage:
 
 
 def _wire_value(value: Any) -> WireValue:
-    return _wire_message(value) if isinstance(value, Message) else value
+    return wire_message(value) if isinstance(value, Message) else value
 
 
 def _is_map(field: Any) -> bool:

@@ -10,7 +10,7 @@ from compatgate_rules.text.jsontext import Json
 
 
 class AmountFinder:
-    """Finds the amounts in a value that has one of several types. It does not work out which member of a union it is."""
+    """Finds the amounts in a value that has one of several types. It does not tell the members of a union apart."""
 
     def __init__(self, types: tuple[Type, ...], finders: dict[frozenset[Type], "AmountFinder"]) -> None:
         self._finders = finders

@@ -145,7 +145,7 @@ def _single_keywords(node: Constraint) -> Iterator[tuple[str, Constraint]]:
         if keyword not in _LEFT_TO_OTHERS:
             alone = sealed(Constraint(assertions={keyword: value}))
             if keyword in ("type", "enum") and len(value) == 1:
-                keyword, value = "const" if keyword == "enum" else keyword, value[0]  # noqa: PLW2901
+                keyword, value = "const" if keyword == "enum" else keyword, value[0]
             yield f"{show(keyword)}: {show(value)}", alone
     counts = {keyword: node.assertions[keyword] for keyword in _LEFT_TO_OTHERS[1:] if keyword in node.assertions}
     for keyword in ("not", "propertyNames", "contains"):

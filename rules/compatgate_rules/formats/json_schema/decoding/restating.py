@@ -107,10 +107,12 @@ class RestatedSchema:
         properties, name = node.annotations, _connect_name(node)
         width_origin = f'"connect.type": {show(properties.get("connect.type"))}'
         text = connect_limits(connect_width(String(encoding=ENCODINGS["string"]), properties), name, properties)
+        number = connect_width(Integer(), properties)
+        assert isinstance(text, String)
+        assert isinstance(number, Integer)
         if text.binary:
             yield width_origin, {"format": "base64"}
-        bits = connect_width(Integer(), properties).bits
-        if bits and (width := named_formats.number_format(properties["connect.type"])) and width.limits:
+        if number.bits and (width := named_formats.number_format(properties["connect.type"])) and width.limits:
             yield width_origin, {"minimum": width.limits[0], "maximum": width.limits[1]}
         origin = f"the logical type {show(name)}"
         if name == _CONNECT_TIME:  # Debezium's times are not limited to a day, because those of MySQL are not.

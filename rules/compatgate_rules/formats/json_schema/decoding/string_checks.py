@@ -22,7 +22,7 @@ _INTERVAL = re.compile(
 
 
 class UndecidedRecord(Exception):
-    """A record can be called neither valid nor invalid. The text is a whole sentence, and holds no part of the record."""
+    """A record can be called neither valid nor invalid. The text is a sentence without any part of the record."""
 
 
 @lru_cache(maxsize=512)

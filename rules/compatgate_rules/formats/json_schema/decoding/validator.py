@@ -51,7 +51,7 @@ class JsonRecordValidator:
             "offline": True,
         }
         try:
-            self._validator = rs.JsonTextValidator(render(self._schema.root), draft=rs.Draft202012, **self._options)
+            self._validator = rs.JsonTextValidator(_document(self._schema.root), draft=rs.Draft202012, **self._options)
         except ValueError as error:
             raise SchemaError(f"jsonschema-rs cannot compile it: {str(error).splitlines()[0]}") from None
         self._name_guard = rs.JsonTextValidator(
@@ -93,7 +93,11 @@ class JsonRecordValidator:
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return Explainer(self._schema.root, lambda node: rs.Draft202012Validator(render(node), **self._options))
+        return Explainer(self._schema.root, lambda node: rs.Draft202012Validator(_document(node), **self._options))
+
+
+def _document(node: Constraint) -> Json:
+    return render(node)  # It is never None, because a restated schema has no unreadable part.
 
 
 def _has_long_number(text: bytes) -> bool:
