@@ -2,22 +2,20 @@
 
 import asyncio
 import os
-import ssl
 from collections.abc import Callable, Iterator
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any
 
-import aiohttp
 import click
 
+from compatgate_proxy.admin_client import AdminApiError, AdminConnection
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.options import FILE, combine_options, with_tls
 from compatgate_proxy.cli.tls import tls_context
 from compatgate_proxy.files import DEFAULT_ENCODING, EncodingError, FileError, read_text
 from compatgate_rules.text.jsontext import Json
 
-_TIMEOUT = aiohttp.ClientTimeout(total=60)
 _connection_options = combine_options(
     click.option(
         "--admin-url",
@@ -39,13 +37,16 @@ class AdminClient:
     """A client of `/api/v1`. It reads its token only when called, since some commands can work without a gate."""
 
     def __init__(self, url: str, token_file: Path | None) -> None:
-        self._url = url.rstrip("/")
+        self._url = url
         self._token_file = token_file
 
     def call(self, method: str, path: str, body: Json = None, **query: str | None) -> Json:
         """Send one request and return its answer, or end the command with the gate's error message."""
         parameters = {name: value for name, value in query.items() if value is not None}
-        return asyncio.run(self._send(method, f"{self._url}/api/v1{path}", body, parameters))
+        try:
+            return asyncio.run(self.connection.send(method, path, body, parameters))
+        except AdminApiError as error:
+            raise Failure(str(error)) from None
 
     def items(self, path: str, **query: str | None) -> Iterator[Json]:
         """Yield the items of a list, page after page."""
@@ -58,25 +59,9 @@ class AdminClient:
                 return
 
     @cached_property
-    def _tls(self) -> ssl.SSLContext:
+    def connection(self) -> AdminConnection:
         """Loading the system's certificates is slow, and a long list takes many calls."""
-        return tls_context()
-
-    async def _send(self, method: str, url: str, body: Json, query: dict[str, str]) -> Json:
-        headers = {"Authorization": f"Bearer {_read_token(self._token_file)}"}
-        try:
-            async with (
-                aiohttp.ClientSession(headers=headers, timeout=_TIMEOUT) as session,
-                session.request(method, url, json=body, params=query, ssl=self._tls, allow_redirects=False) as response,
-            ):
-                answer = await response.json()
-        except (aiohttp.ContentTypeError, ValueError):
-            raise Failure(f"{self._url} is not a gate's admin port; set --admin-url") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise Failure(f"cannot reach the gate's admin port at {self._url}: {str(error) or 'timed out'}") from None
-        if response.status >= 300:
-            raise Failure(str(answer.get("message", f"HTTP {response.status}")))
-        return answer
+        return AdminConnection(self._url, partial(read_token, self._token_file), tls_context())
 
 
 def with_admin(command: Callable[..., None]) -> Callable[..., None]:
@@ -90,7 +75,8 @@ def with_admin(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _read_token(token_file: Path | None) -> str:
+def read_token(token_file: Path | None) -> str:
+    """Read the admin token from its file, its variable or the data folder, or raise `AdminApiError`."""
     if token_file is None:
         if token := os.environ.get("COMPATGATE_ADMIN_TOKEN", "").strip():
             return token
@@ -99,6 +85,6 @@ def _read_token(token_file: Path | None) -> str:
     try:
         return read_text(token_file, DEFAULT_ENCODING).strip()
     except EncodingError:
-        raise Failure(f"{token_file} holds no admin token: it is not UTF-8 text") from None
+        raise AdminApiError(f"{token_file} holds no admin token: it is not UTF-8 text") from None
     except FileError as error:
-        raise Failure(f"no admin token: set COMPATGATE_ADMIN_TOKEN or --token-file ({error})") from None
+        raise AdminApiError(f"no admin token: set COMPATGATE_ADMIN_TOKEN or --token-file ({error})") from None
