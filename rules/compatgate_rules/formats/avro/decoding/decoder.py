@@ -12,7 +12,7 @@ from compatgate_rules.deferred import deferred
 from compatgate_rules.formats.avro.decoding.cursor import Cursor, DecodingStopped
 from compatgate_rules.formats.avro.decoding.fast_path import FindSuspects, suspect_finder
 from compatgate_rules.formats.avro.decoding.layout import NULL, BranchLayout, Layout, UnionLayout, layout_of
-from compatgate_rules.formats.avro.decoding.presentation import amounts, converted, scalar_as_json
+from compatgate_rules.formats.avro.decoding.presentation import add_amounts, converted, scalar_as_json
 from compatgate_rules.formats.avro.decoding.replay import AvroReplay
 from compatgate_rules.formats.decoding import RecordFault, RecordReplay
 from compatgate_rules.model.types import Type, physical
@@ -59,7 +59,9 @@ class AvroDecoder:
             return None
 
     def numbers(self, payload: bytes) -> Iterable[tuple[str, float]]:
-        return list(amounts(*self._value(payload)))
+        found: list[tuple[str, float]] = []
+        add_amounts(found, "", *self._value(payload))
+        return found
 
     def condition_input(self, payload: bytes) -> object:
         return converted(*self._value(payload), condition_values.scalar_for_condition)

@@ -10,7 +10,9 @@ In the source, `d` is the payload and `p` is the position. Each record, array an
 position after its value.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from compatgate_rules.formats.avro import encodings
@@ -25,6 +27,7 @@ from compatgate_rules.formats.avro.decoding.layout import (
     ScalarLayout,
     UnionLayout,
 )
+from compatgate_rules.formats.avro.decoding.patterns import pattern_for
 from compatgate_rules.formats.avro.decoding.value_checks import ValueCheck
 
 FindSuspects: TypeAlias = Callable[[Sequence[bytes]], Sequence[int]]
@@ -32,6 +35,8 @@ FindSuspects: TypeAlias = Callable[[Sequence[bytes]], Sequence[int]]
 
 _MOST_LINES = 40_000
 """A larger source takes seconds and hundreds of megabytes to compile. It is that of about 4,000 fields."""
+_MOST_PATTERN_TEXT = 150_000
+"""Patterns are slow to compile. This is enough for about 100 strings."""
 _MOST_BRANCHES_IN_LINE = 4
 _ARGUMENTS = "d, p, depth, spare"
 
@@ -105,6 +110,8 @@ _SHARED_NAMES = {
     "MOST_EMPTY_VALUES": MOST_EMPTY_VALUES,
     # For a length of one byte, this is the size of the whole value. For any other byte, it is 0.
     "SIZE": tuple(1 + byte // 2 if byte < 128 and byte % 2 == 0 else 0 for byte in range(256)),
+    # For a length of two bytes, this is the part of that size which does not depend on the second.
+    "PART_OF_SIZE": tuple(2 + (byte - 128) // 2 if byte >= 128 and byte % 2 == 0 else 0 for byte in range(256)),
     "integer_at": _integer_at,
     "bytes_at": _bytes_at,
     "index_at": _index_at,
@@ -119,6 +126,7 @@ class _Generator:
         self._functions: dict[Layout, str] = {}
         self._waiting: list[Layout] = []
         self._tables: list[str] = []
+        self._pattern_room = _MOST_PATTERN_TEXT
 
     def source(self, root: Layout) -> str | None:
         """Write the source, or return None if it would be too large."""
@@ -152,8 +160,20 @@ class _Generator:
             return
         if not layout.takes_bytes:
             yield "next(spare)"
-        for _, field_layout in layout.fields:
-            yield from self._value(field_layout)
+        yield from self._sequence([field.layout for field in layout.fields])
+
+    def _sequence(self, layouts: Sequence[Layout]) -> Iterator[str]:
+        """Pass over several values. Neighbours that have patterns are first tried with one match."""
+        patterns = {layout: pattern_for(layout) for layout in layouts}
+        for has_pattern, members in groupby(layouts, lambda layout: patterns[layout] is not None):
+            run = list(members)
+            lines = [line for layout in run for line in self._value(layout)]
+            pattern = "".join(patterns[layout] or "" for layout in run)
+            if has_pattern and len(run) > 1 and len(pattern) <= self._pattern_room:
+                self._pattern_room -= len(pattern)
+                match = self._constant(re.compile(pattern.encode(), re.DOTALL).match)
+                lines = [f"if m := {match}(d, p): p = m.end()", "else:", *_indented(lines)]
+            yield from lines
 
     def _blocks(self, collection: CollectionLayout) -> list[str]:
         item = [*(_text() if collection.is_map else ()), *self._value(collection.items)]
@@ -253,11 +273,14 @@ def _into_v(scalar: ScalarLayout) -> list[str]:
 
 def _text() -> list[str]:
     # A length of one byte is ASCII, so it can be decoded together with the text.
-    return ["if n := SIZE[d[p]]: d[p : (p := p + n)].decode()", "else: v, p = bytes_at(d, p); v.decode()"]
+    return [
+        "if n := SIZE[d[p]]: d[p : (p := p + n)].decode()",
+        "elif (n := PART_OF_SIZE[d[p]]) and (b := d[p + 1]) < 128: d[p + 2 : (p := p + n + 64 * b)].decode()",
+        "else: v, p = bytes_at(d, p); v.decode()",
+    ]
 
 
 def _varint(most_bytes: int, largest_last_byte: int) -> list[str]:
-    # A chain of tests is nearly twice as fast as a loop that counts its turns.
     return [
         "if d[p] < 128: p += 1",
         *(f"elif d[p + {offset}] < 128: p += {offset + 1}" for offset in range(1, most_bytes - 1)),

@@ -1,7 +1,7 @@
 """Turns a value in its physical form into what a user, a CEL condition or the watch on magnitudes needs."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any
 from uuid import UUID
@@ -20,6 +20,7 @@ from compatgate_rules.model.paths import join
 from compatgate_rules.model.types import Alternative, Date, Integer, Number, TimeUnit
 from compatgate_rules.text.jsontext import Json
 
+_NUMERIC = (Integer, Number)
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
 _MOST_DECIMAL_BYTES = 1000
 """The time to convert a decimal grows with the square of its length, so a longer one counts as infinite."""
@@ -41,19 +42,20 @@ def converted(layout: Layout, value: Any, convert: Callable[[Alternative, Any], 
     return [converted(layout.items, item, convert) for item in value]
 
 
-def amounts(layout: Layout, value: Any, path: str = "") -> Iterator[tuple[str, float]]:
+def add_amounts(found: list[tuple[str, float]], path: str, layout: Layout, value: Any) -> None:
     if isinstance(layout, UnionLayout):
         layout, value = value
-    if isinstance(layout, RecordLayout):
+    if isinstance(layout, ScalarLayout):
+        if isinstance(layout.alternative, _NUMERIC):
+            amount = float(decimal_of(layout.alternative, value)) if type(value) is bytes else value
+            if type(amount) is not str and math.isfinite(amount):  # Connect's name for a decimal may be on a string.
+                found.append((path, float(amount)))
+    elif isinstance(layout, RecordLayout):
         for (field, inner), member in zip(layout.fields, value, strict=True):
-            yield from amounts(inner, member, join(path, field.name))
+            add_amounts(found, join(path, field.name), inner, member)
     elif isinstance(layout, CollectionLayout):
         for item in value:
-            yield from amounts(layout.items, item[1] if layout.is_map else item, path)
-    elif isinstance(layout, ScalarLayout) and isinstance(scalar := layout.alternative, Integer | Number):
-        amount = decimal_of(scalar, value) if is_decimal(scalar) else value
-        if not isinstance(amount, str | bytes) and math.isfinite(amount):
-            yield path, float(amount)
+            add_amounts(found, path, layout.items, item[1] if layout.is_map else item)
 
 
 def decimal_of(scalar: Alternative, raw: bytes) -> Decimal:

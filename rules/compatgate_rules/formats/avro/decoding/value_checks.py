@@ -22,6 +22,7 @@ UNITS_PER_DAY = {
 _DEBEZIUM_STAND_INS = frozenset({"", "__debezium_unavailable_value"})
 """What Debezium writes for a column that is missing from the database's log, as in the old row of a deletion."""
 _UUID = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}")
+_ENCODED_UUID = rf"\x48{_UUID.pattern}"  # The first byte is the length, 36.
 
 # These are the forms of ISO 8601 that Java writes, which are more than those of RFC 3339.
 _DATE = r"(?P<year>\d{4}|[+-]\d{4,9})-(?P<month>0[1-9]|1[0-2])-(?P<day>0[1-9]|[12]\d|3[01])"
@@ -46,21 +47,27 @@ class ValueCheck(NamedTuple):
     accepts: Callable[[Any], object]
     """Whether a physical value is valid, as a true or a false value."""
     message: str
+    safe_range: range | None = None
+    """The valid integers."""
     safe_length: int = 0
     """A decimal of at least one byte and at most this many is valid, so the fast path need not look at it."""
+    safe_pattern: str | None = None
+    """A pattern for some valid values as they are encoded, which the fast path tries first."""
 
 
 def value_check(scalar: Alternative) -> ValueCheck | None:
     """Make the check for a scalar type. Return None if every value that decodes is valid."""
     carrier = physical(scalar)
     if isinstance(scalar, Date) and scalar.has_time and not scalar.has_date and isinstance(carrier, Integer):
-        return _time_of_day(scalar)
+        return _time_of_day(scalar, carrier)
     if isinstance(carrier, Integer) and carrier.bits and carrier.bits != carrier.encoding.bits:
         half = 2 ** (carrier.bits - 1)
-        return ValueCheck(range(-half, half).__contains__, f"The number does not fit in Connect's int{carrier.bits}.")
+        return _within(range(-half, half), f"The number does not fit in Connect's int{carrier.bits}.")
     if is_decimal(carrier):
         assert isinstance(carrier, Number)
         return _decimal(carrier)
+    if isinstance(carrier, String) and carrier.bit_length is not None and carrier.encoding.is_binary:
+        return _bits(carrier.bit_length)
     return _text(carrier) if isinstance(carrier, String) and carrier.encoding is encodings.STRING else None
 
 
@@ -84,12 +91,17 @@ def big_decimal_parts(raw: bytes) -> tuple[int, int] | None:
     return (int.from_bytes(digits, signed=True), scale) if digits and cursor.position == len(raw) else None
 
 
-def _time_of_day(time: Date) -> ValueCheck | None:
+def _within(numbers: range, message: str) -> ValueCheck:
+    return ValueCheck(numbers.__contains__, message, safe_range=numbers)
+
+
+def _time_of_day(time: Date, carrier: Integer) -> ValueCheck | None:
     name = connect_name(time)
     if name.startswith("io.debezium."):  # MySQL's TIME runs from -838 hours to 838, and Debezium passes that on.
         return None
     allows_24_00 = name == "org.apache.kafka.connect.data.Time"
-    return ValueCheck(range(UNITS_PER_DAY[time.unit] + allows_24_00).__contains__, "The number is not a time of day.")
+    limit = min(UNITS_PER_DAY[time.unit] + allows_24_00, 2 ** ((carrier.bits or 64) - 1))
+    return _within(range(limit), "The number is not a time of day.")
 
 
 def _decimal(decimal: Number) -> ValueCheck:
@@ -107,7 +119,16 @@ def _decimal(decimal: Number) -> ValueCheck:
         # A schema may state any precision, so a large power is worked out only for a value that is as large.
         return bool(abs(int.from_bytes(raw, signed=True)) < (limit or 10**precision))
 
-    return ValueCheck(fits, f"The decimal has more than {precision} digits, or no bytes.", safe_length)
+    return ValueCheck(fits, f"The decimal has more than {precision} digits, or no bytes.", safe_length=safe_length)
+
+
+def _bits(bit_length: int) -> ValueCheck:
+    # Only the size is checked, since Debezium's connectors differ in which end of the bytes they fill.
+    most_bytes = (bit_length + 7) // 8
+    return ValueCheck(
+        lambda raw: len(raw) <= most_bytes or raw.decode("latin-1") in _DEBEZIUM_STAND_INS,
+        f"The value has more than {bit_length} bits.",
+    )
 
 
 def _text(string: String) -> ValueCheck | None:
@@ -119,8 +140,10 @@ def _text(string: String) -> ValueCheck | None:
     if "uuid" in string.formats:
         message = "The text is not a UUID."
         if connect_name(string) == "io.debezium.data.Uuid":
-            return ValueCheck(lambda text: _UUID.fullmatch(text) or text in _DEBEZIUM_STAND_INS, message)
-        return ValueCheck(_UUID.fullmatch, message)
+            return ValueCheck(
+                lambda text: _UUID.fullmatch(text) or text in _DEBEZIUM_STAND_INS, message, safe_pattern=_ENCODED_UUID
+            )
+        return ValueCheck(_UUID.fullmatch, message, safe_pattern=_ENCODED_UUID)
     return next((_text_date(*_TEXT_DATES[name]) for name in string.formats if name in _TEXT_DATES), None)
 
 
