@@ -18,20 +18,24 @@ from compatgate_rules.text.jsontext import Json
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.decoding import RecordDecoder
-    from compatgate_rules.formats.protobuf import canonical, comparer, mapping, registry_forms, samples, tags
+    from compatgate_rules.formats.protobuf import mapping
+    from compatgate_rules.formats.protobuf.comparison import comparer
     from compatgate_rules.formats.protobuf.decoding import decoder
     from compatgate_rules.formats.protobuf.editing import editor
+    from compatgate_rules.formats.protobuf.examples import samples
     from compatgate_rules.formats.protobuf.reading import loader
+    from compatgate_rules.formats.protobuf.registry import canonical, forms, normalization, tags
 else:  # A check of another format needs none of these.
-    canonical = deferred("compatgate_rules.formats.protobuf.canonical")
-    comparer = deferred("compatgate_rules.formats.protobuf.comparer")
+    canonical = deferred("compatgate_rules.formats.protobuf.registry.canonical")
+    comparer = deferred("compatgate_rules.formats.protobuf.comparison.comparer")
     decoder = deferred("compatgate_rules.formats.protobuf.decoding.decoder", in_servers=False)
     editor = deferred("compatgate_rules.formats.protobuf.editing.editor")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     mapping = deferred("compatgate_rules.formats.protobuf.mapping")
-    registry_forms = deferred("compatgate_rules.formats.protobuf.registry_forms")
-    samples = deferred("compatgate_rules.formats.protobuf.samples")
-    tags = deferred("compatgate_rules.formats.protobuf.tags")
+    forms = deferred("compatgate_rules.formats.protobuf.registry.forms")
+    normalization = deferred("compatgate_rules.formats.protobuf.registry.normalization")
+    samples = deferred("compatgate_rules.formats.protobuf.examples.samples")
+    tags = deferred("compatgate_rules.formats.protobuf.registry.tags")
 
 
 class Protobuf:
@@ -84,22 +88,22 @@ class Protobuf:
         return text
 
     def lasting_text(self, text: str) -> str:
-        return registry_forms.lasting_text(text)
+        return forms.lasting_text(text)
 
     def normalize(self, schema: Schema) -> Normalized:
-        return canonical.normalize(schema)
+        return normalization.normalize(schema)
 
     def registry_key(self, schema: Schema) -> Hashable:
         return canonical.registry_key(schema)
 
     def registry_text(self, text: str) -> RegistryText:
-        return registry_forms.registry_text(text)
+        return forms.registry_text(text)
 
     def lookup_text(self, schema: Schema) -> str:
         return canonical.lookup_text(schema)
 
     def in_format(self, schema: Schema, requested: str) -> str:
-        return registry_forms.serialized(schema) if requested == "serialized" else schema.text
+        return forms.serialized(schema) if requested == "serialized" else schema.text
 
     def with_tag_edits(self, text: str, edits: Sequence[TagEdit]) -> str:
         return tags.with_tag_edits(text, edits)

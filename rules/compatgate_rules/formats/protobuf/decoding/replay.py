@@ -10,13 +10,13 @@ from compatgate_rules.compare import dimensions
 from compatgate_rules.compare.meanings import meaning_changes
 from compatgate_rules.formats.decoding import RecordFault
 from compatgate_rules.formats.protobuf import encodings
-from compatgate_rules.formats.protobuf.compatibility import decodes
+from compatgate_rules.formats.protobuf.comparison.compatibility import decodes
+from compatgate_rules.formats.protobuf.comparison.oneofs import oneof_faults
 from compatgate_rules.formats.protobuf.decoding.columns import are_set, misfits, path_of
 from compatgate_rules.formats.protobuf.decoding.lossless import LosslessMessage
 from compatgate_rules.formats.protobuf.decoding.message_reader import MessageReader
 from compatgate_rules.formats.protobuf.decoding.plan import FieldPlan, MessagePlan
 from compatgate_rules.formats.protobuf.decoding.wire_faults import MOST_FAULTS
-from compatgate_rules.formats.protobuf.oneofs import oneof_faults
 from compatgate_rules.formats.protobuf.types import (
     ProtobufEnum,
     ProtobufField,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence, Set
 from typing import Generic
 
+from compatgate_rules.formats.protobuf.comparison.number_changes import without_spans
 from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, WrittenMember
 from compatgate_rules.formats.protobuf.editing.options import OptionStatements
 from compatgate_rules.formats.protobuf.editing.splices import Snippet, Splices, indent_step, indented
@@ -15,7 +16,6 @@ from compatgate_rules.formats.protobuf.editing.words import (
     with_depths,
     words_in,
 )
-from compatgate_rules.formats.protobuf.number_changes import without_spans
 from compatgate_rules.formats.protobuf.reading.definitions import (
     LARGEST_FIELD_NUMBER,
     MessageDefinition,

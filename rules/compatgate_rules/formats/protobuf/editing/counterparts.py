@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compatgate_rules.formats.protobuf.number_changes import pair_by_number
+from compatgate_rules.formats.protobuf.comparison.number_changes import pair_by_number
 from compatgate_rules.formats.protobuf.reading.definitions import TypeDefinition
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import (

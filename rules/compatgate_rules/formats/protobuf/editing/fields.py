@@ -7,6 +7,7 @@ from compatgate_rules.compare.dimensions import type_change_rule
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.fields import are_similar, successor_name
 from compatgate_rules.formats.editing.kinds import EditKind
+from compatgate_rules.formats.protobuf.comparison.number_changes import pair_by_number
 from compatgate_rules.formats.protobuf.editing import field_marks
 from compatgate_rules.formats.protobuf.editing.adoption import Adoption, ParsedText, WrittenFile
 from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
@@ -15,7 +16,6 @@ from compatgate_rules.formats.protobuf.editing.field_marks import WrittenField
 from compatgate_rules.formats.protobuf.editing.members import WrittenMember
 from compatgate_rules.formats.protobuf.editing.numbers import NumberEdits, TypePlan
 from compatgate_rules.formats.protobuf.editing.options import META_IMPORT
-from compatgate_rules.formats.protobuf.number_changes import pair_by_number
 from compatgate_rules.formats.protobuf.reading.definitions import FieldDefinition, MessageDefinition
 from compatgate_rules.formats.protobuf.types import ProtobufMessage, numbered_inside
 from compatgate_rules.model.promises import deprecation_notice

@@ -7,10 +7,10 @@ from typing import Generic
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.kinds import EditKind
 from compatgate_rules.formats.editing.plan import Edit, EditPlan
+from compatgate_rules.formats.protobuf.comparison.number_changes import without_spans
 from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
 from compatgate_rules.formats.protobuf.editing.counterparts import NumberedPair, definition_of
 from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, WrittenMember
-from compatgate_rules.formats.protobuf.number_changes import without_spans
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition, TypeDefinition
 from compatgate_rules.formats.protobuf.types import Numbered, ProtobufMessage
 from compatgate_rules.model.paths import join

@@ -16,7 +16,6 @@ from dataclasses import dataclass, field
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.json_based import DEEPEST_STORED
 from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.formats.protobuf.normalization import in_printed_order, normalize
 from compatgate_rules.formats.protobuf.reading import wire
 from compatgate_rules.formats.protobuf.reading.built_in import is_built_in
 from compatgate_rules.formats.protobuf.reading.definitions import (
@@ -33,11 +32,10 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.loader import load
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
 from compatgate_rules.formats.protobuf.reading.source import read_file
+from compatgate_rules.formats.protobuf.registry.normalization import in_printed_order
 from compatgate_rules.formats.protobuf.writing.literals import literal
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
 from compatgate_rules.schema import Limits, Schema
-
-__all__ = ["canonical_text", "lookup_text", "normalize", "registry_key"]
 
 _HINTS = frozenset({"lazy", "unverified_lazy", "weak", "deprecated_legacy_json_field_conflicts"})
 """Standard options that only guide a code generator, and that Confluent's registry drops from a descriptor."""

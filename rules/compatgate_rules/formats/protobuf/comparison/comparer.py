@@ -9,16 +9,16 @@ from compatgate_rules.deferred import deferred
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.base import CompareOptions
 from compatgate_rules.formats.examples import NoExample
-from compatgate_rules.formats.protobuf.changes import ProtobufChangeFinder
-from compatgate_rules.formats.protobuf.compatibility import ProtobufChecker
+from compatgate_rules.formats.protobuf.comparison.changes import ProtobufChangeFinder
+from compatgate_rules.formats.protobuf.comparison.compatibility import ProtobufChecker
 from compatgate_rules.formats.protobuf.types import ProtobufFile
 from compatgate_rules.model.types import Type
 from compatgate_rules.verdict import Example
 
 if TYPE_CHECKING:
-    from compatgate_rules.formats.protobuf import examples
+    from compatgate_rules.formats.protobuf.examples import conflicts
 else:  # It brings in the protobuf runtime, which a check without conflicts does not need.
-    examples = deferred("compatgate_rules.formats.protobuf.examples")
+    conflicts = deferred("compatgate_rules.formats.protobuf.examples.conflicts")
 
 
 class ProtobufComparer:
@@ -35,5 +35,5 @@ class ProtobufComparer:
         assert isinstance(reader, ProtobufFile)
         assert isinstance(writer, ProtobufFile)
         with suppress(NoExample, RecursionError, SchemaError):  # The runtime refuses some faulty stored versions.
-            return examples.protobuf_example(reader, writer, conflict.difference, conflict.value_steps())
+            return conflicts.protobuf_example(reader, writer, conflict.difference, conflict.value_steps())
         return None

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from compatgate_rules.formats.examples import Budget, NoExample
+from compatgate_rules.formats.protobuf.examples.values import ValueMaker
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
 from compatgate_rules.formats.protobuf.types import (
     DefinedBy,
@@ -16,7 +17,6 @@ from compatgate_rules.formats.protobuf.types import (
     is_repeated,
     local_name,
 )
-from compatgate_rules.formats.protobuf.values import ValueMaker
 from compatgate_rules.formats.protobuf.wire_values import JSON_MAPPING, WireMessage, WireValue
 from compatgate_rules.formats.samples import EDGE_RECORDS, MOST_VALUES, VARIANT_NAMES
 from compatgate_rules.model.types import Array, Type

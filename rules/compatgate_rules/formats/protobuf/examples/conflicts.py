@@ -7,7 +7,8 @@ from typing import NamedTuple
 from compatgate_rules import catalog
 from compatgate_rules.compare.graph import Difference, ValueStep
 from compatgate_rules.formats.examples import Budget, NoExample
-from compatgate_rules.formats.protobuf.compatibility import MAP_KEY
+from compatgate_rules.formats.protobuf.comparison.compatibility import MAP_KEY
+from compatgate_rules.formats.protobuf.examples.values import ValueMaker
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.round_trip import RecordType, RoundTrip, write_and_read
 from compatgate_rules.formats.protobuf.types import (
@@ -20,7 +21,6 @@ from compatgate_rules.formats.protobuf.types import (
     message_inside,
 )
 from compatgate_rules.formats.protobuf.validation import unmet_constraint
-from compatgate_rules.formats.protobuf.values import ValueMaker
 from compatgate_rules.formats.protobuf.wire_values import FOR_PEOPLE, JSON_MAPPING, WireMessage, WireValue, zero_of
 from compatgate_rules.model.types import Alternative, Array, Type, is_any
 from compatgate_rules.text.jsontext import canonical

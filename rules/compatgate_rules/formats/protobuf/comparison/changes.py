@@ -9,9 +9,13 @@ from compatgate_rules.compare.changes import ChangeFinder
 from compatgate_rules.compare.graph import Difference, Meanings, TypePair
 from compatgate_rules.compare.metadata import changed_from
 from compatgate_rules.compare.pairing import Pairing
+from compatgate_rules.formats.protobuf.comparison.number_changes import (
+    enum_changes,
+    pair_by_number,
+    reservation_changes,
+)
+from compatgate_rules.formats.protobuf.comparison.oneofs import joins_existing_oneof, oneof_changes
 from compatgate_rules.formats.protobuf.fixes import CONSEQUENCES
-from compatgate_rules.formats.protobuf.number_changes import enum_changes, pair_by_number, reservation_changes
-from compatgate_rules.formats.protobuf.oneofs import joins_existing_oneof, oneof_changes
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import (
     ProtobufEnum,

@@ -10,9 +10,9 @@ from compatgate_rules.compare import dimensions
 from compatgate_rules.compare.compatibility import CompatibilityChecker
 from compatgate_rules.compare.graph import Difference, Meanings, PairLink, TypePair, ValueStep
 from compatgate_rules.formats.protobuf import encodings
+from compatgate_rules.formats.protobuf.comparison.oneofs import oneof_faults
+from compatgate_rules.formats.protobuf.comparison.reuse import FieldRoute, reused_numbers
 from compatgate_rules.formats.protobuf.fixes import CONSEQUENCES
-from compatgate_rules.formats.protobuf.oneofs import oneof_faults
-from compatgate_rules.formats.protobuf.reuse import FieldRoute, reused_numbers
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import (
     Numbered,
