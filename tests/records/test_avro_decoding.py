@@ -257,3 +257,17 @@ def test_a_condition_can_use_decimals_timestamps_and_enums():
     results = {text: environment.compile(text).eval(data={"message": message}).value() for text in expressions}
 
     assert results == dict.fromkeys(expressions, True)
+
+
+@pytest.mark.integration
+def test_a_recursive_record_cannot_have_paths_without_end():
+    child = ["null", "Order"]
+    tree = record(field("size", {"type": "int", "connect.type": "int8"}), field("left", child), field("right", child))
+    payload = varint(128) + b"\x00\x00"
+    for _ in range(13):
+        payload = varint(128) + (b"\x02" + payload) * 2
+    valid = payload.replace(varint(128), varint(1))
+
+    assert faults(tree, payload) == [("record-unchecked", "")]
+    assert faults(tree, valid) == []
+    assert len(list(decoder_for(tree).numbers(valid))) == 10_000

@@ -1,5 +1,6 @@
 """The fast and the plain path agree on generated schemas. `COMPATGATE_TEST_SCHEMAS` sets how many there are."""
 
+import json
 import os
 from collections import Counter
 from random import Random
@@ -29,6 +30,9 @@ def test_both_paths_accept_what_fastavro_writes_and_find_the_same_faults():
 
         assert found == one_by_one(decoder, batch), seed
         assert not [index for index in found if batch[index] in valid], seed
+        for payload in batch[::5]:  # Showing a record never raises, whatever it holds.
+            json.dumps([decoder.as_json(payload), list(decoder.numbers(payload))], allow_nan=False)
+            decoder.condition_input(payload)
         rules.update(fault.rule.id for faults in found.values() for fault in faults)
     assert rules["record-undecodable"] > 20 * SCHEMAS
     assert rules["record-value-invalid"] > SCHEMAS // 4

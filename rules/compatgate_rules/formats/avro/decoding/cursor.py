@@ -8,6 +8,8 @@ MOST_DEPTH = 200
 """How deeply records, arrays and maps may be nested. Python's stack must hold a walk of such a value."""
 MOST_EMPTY_VALUES = 100_000
 """How many values that take no bytes a record may hold beyond one for each byte. Its size does not bound them."""
+_MOST_FAULTS = 10_000
+"""In a recursive type each fault may have a long path of its own."""
 _LARGEST_COUNT = 2**31 - 9  # This is the largest array that Java allocates.
 
 
@@ -38,6 +40,10 @@ class Cursor:
 
     def report_value(self, rule: Rule, message: str) -> None:
         self.value_faults[self._fault(rule, message)] = None
+        if len(self.value_faults) > _MOST_FAULTS:
+            raise DecodingStopped(
+                RecordFault(RECORD_UNCHECKED, "", f"The record has more than {_MOST_FAULTS:,} faults.")
+            )
 
     def _fault(self, rule: Rule, message: str) -> RecordFault:
         return RecordFault(rule, ".".join(self.names), message)

@@ -26,6 +26,8 @@ else:  # It brings in protobuf, whose timestamps are the only ones that CEL take
 
 
 class AvroDecoder:
+    unchecked_parts: Sequence[RecordFault] = ()
+
     def __init__(self, root: Type) -> None:
         self._layout = layout_of(root, is_root=True)
         self._root = root

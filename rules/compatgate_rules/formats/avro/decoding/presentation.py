@@ -22,6 +22,8 @@ from compatgate_rules.text.jsontext import Json
 
 _NUMERIC = (Integer, Number)
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
+_MOST_AMOUNTS = 10_000
+"""In a recursive type each amount may have a long path of its own, so only this many of a record are listed."""
 _MOST_DECIMAL_BYTES = 1000
 """The time to convert a decimal grows with the square of its length, so a longer one counts as infinite."""
 
@@ -43,6 +45,8 @@ def converted(layout: Layout, value: Any, convert: Callable[[Alternative, Any], 
 
 
 def add_amounts(found: list[tuple[str, float]], path: str, layout: Layout, value: Any) -> None:
+    if len(found) >= _MOST_AMOUNTS:
+        return
     if isinstance(layout, UnionLayout):
         layout, value = value
     if isinstance(layout, ScalarLayout):
@@ -79,12 +83,8 @@ def scalar_as_json(scalar: Alternative, value: Any) -> Json:
     if isinstance(scalar, Date) and scalar.unit is not TimeUnit.TEXT:
         try:
             return date_value(scalar, value)
-        except ValueError:
+        except (ValueError, OverflowError):
             return value
-    if is_binary_uuid(scalar):
+    if scalar.encoding is encodings.FIXED and "uuid" in scalar.formats:
         return str(UUID(bytes=value))
     return value.decode("latin-1") if isinstance(value, bytes) else value  # Avro's JSON encoding writes bytes so.
-
-
-def is_binary_uuid(scalar: Alternative) -> bool:
-    return scalar.encoding is encodings.FIXED and "uuid" in scalar.formats

@@ -12,8 +12,7 @@ from compatgate_rules.formats.avro.decoding.cursor import Cursor, DecodingStoppe
 from compatgate_rules.formats.connect import UNESCAPED_COMMA
 from compatgate_rules.model.types import Alternative, Date, Integer, Number, String, TimeUnit, physical
 
-UNITS_PER_DAY = {
-    TimeUnit.DAYS: 1,
+_UNITS_PER_DAY = {
     TimeUnit.MILLIS: 86_400 * 10**3,
     TimeUnit.MICROS: 86_400 * 10**6,
     TimeUnit.NANOS: 86_400 * 10**9,
@@ -66,7 +65,7 @@ def value_check(scalar: Alternative) -> ValueCheck | None:
     if is_decimal(carrier):
         assert isinstance(carrier, Number)
         return _decimal(carrier)
-    if isinstance(carrier, String) and carrier.bit_length is not None and carrier.encoding.is_binary:
+    if isinstance(carrier, String) and carrier.bit_length and carrier.bit_length > 0 and carrier.encoding.is_binary:
         return _bits(carrier.bit_length)
     return _text(carrier) if isinstance(carrier, String) and carrier.encoding is encodings.STRING else None
 
@@ -100,7 +99,7 @@ def _time_of_day(time: Date, carrier: Integer) -> ValueCheck | None:
     if name.startswith("io.debezium."):  # MySQL's TIME runs from -838 hours to 838, and Debezium passes that on.
         return None
     allows_24_00 = name == "org.apache.kafka.connect.data.Time"
-    limit = min(UNITS_PER_DAY[time.unit] + allows_24_00, 2 ** ((carrier.bits or 64) - 1))
+    limit = min(_UNITS_PER_DAY[time.unit] + allows_24_00, 2 ** ((carrier.bits or 64) - 1))
     return _within(range(limit), "The number is not a time of day.")
 
 
@@ -110,7 +109,7 @@ def _decimal(decimal: Number) -> ValueCheck:
         return ValueCheck(big_decimal_parts, "The bytes do not hold the digits and the scale of a big-decimal.")
     if precision is None or precision < 1:
         return ValueCheck(len, "The decimal has no bytes.", safe_length=2**31)
-    safe_length = int((precision * math.log2(10) + 1) // 8)
+    safe_length = int((min(precision, 2**31) * math.log2(10) + 1) // 8)
     limit = 10**precision if precision <= _MOST_DIGITS_PREPARED else None
 
     def fits(raw: bytes) -> bool:
