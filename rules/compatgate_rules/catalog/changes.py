@@ -40,8 +40,8 @@ MESSAGES_REORDERED = Rule(
     action=Action.WARN,
     description="A Protobuf message has another position in its file.",
     consequence=(
-        "Confluent's deserializers are not affected. A reader that assumes the first message is, and so is a Python "
-        "producer with use.latest.version."
+        "This affects a reader that expects the first message, and a Python producer with use.latest.version. It does "
+        "not affect Confluent's deserializers."
     ),
     fix="Put new messages after the existing ones.",
 )
@@ -330,7 +330,7 @@ MESSAGE_RENAMED = Rule(
     affects_readers=True,
     action=Action.WARN,
     description="A Protobuf message that is a whole record has another name.",
-    consequence=("Records can still be read, but Java's deserializer and the record name strategies go by that name."),
+    consequence="Records can still be read, but Java's deserializer and the record name strategies go by that name.",
     fix="Keep the name, or have consumers regenerate their classes.",
 )
 ENUM_VALUE_RENAMED = Rule(

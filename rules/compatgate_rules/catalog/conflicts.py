@@ -95,7 +95,7 @@ ENUM_RENUMBERED = Rule(
     is_break=True,
     affects_readers=True,
     description="A Protobuf enum value has another number.",
-    consequence="Records hold only the number, so it is read as another value or as none.",
+    consequence="Records hold only the number, so a value is read as another one or as none.",
     fix="Give each value its old number again, and give new values numbers that were never used.",
 )
 SCHEMA_TYPE_CHANGED = Rule(
@@ -203,7 +203,7 @@ NUMBER_REUSED = Rule(
 ONEOF_CONFLICT = Rule(
     id="oneof-conflict",
     is_break=True,
-    description=("The reader's Protobuf oneof has fields that the writer sends together, or does not send when zero."),
+    description="The reader's Protobuf oneof has fields that the writer sends together, or does not send when zero.",
     consequence="The reader keeps only the last member that is written, or finds none.",
     fix="Leave existing fields outside the oneof, and give the oneof new fields.",
     forward_fix="Keep these fields in their oneof, and add new fields for values that go together.",
@@ -240,9 +240,7 @@ ENUM_VALUE_UNKNOWN = Rule(
 CONSTRAINT_UNVERIFIED = Rule(
     id="constraint-unverified",
     action=Action.WARN,
-    description=(
-        "The stored version imports protovalidate but has no rules, so the new schema's rules were not compared."
-    ),
+    description="A stored Protobuf version imports protovalidate, but has none of its rules.",
     consequence=(
         "Confluent's registry drops these rules from a schema that arrives as a descriptor, so they were not compared."
     ),

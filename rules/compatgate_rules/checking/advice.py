@@ -144,9 +144,11 @@ class _Adviser:
 
     def fix_for(self, finding: Finding) -> str:
         context = self._context
-        if finding.inherited or finding.rule == catalog.SCHEMA_TYPE_CHANGED.id:
+        if finding.rule == catalog.SCHEMA_TYPE_CHANGED.id:
             return finding.fix
-        if context.new and context.new.generated_by_connect:
+        if finding.inherited:
+            fix = self._format_fix(finding)
+        elif context.new and context.new.generated_by_connect:
             fix = self._connector_fix(finding)
         else:
             fix = self._rename_fix(finding) or self._format_fix(finding)
@@ -168,7 +170,7 @@ class _Adviser:
         if own is None or finding.fix not in (rule.fix, rule.forward_fix):
             return finding.fix
         if finding.direction == Direction.FORWARD:
-            return own.forward_fix or finding.fix
+            return own.forward_fix or rule.forward_fix or own.fix
         may_be_a_rename = tuple(finding.path.split(".")[:-1]) in self._parents_of_removals
         if rule is catalog.FIELD_MISSING and may_be_a_rename and self._alias_is_enough:
             return (

@@ -79,6 +79,7 @@ class FormatFix(NamedTuple):
 
     fix: str
     forward_fix: str | None = None
+    """Without it, the rule's `forward_fix` stands. If the rule has none either, `fix` serves both directions."""
 
 
 class Comparer(Protocol):

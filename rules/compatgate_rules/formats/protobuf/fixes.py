@@ -1,7 +1,7 @@
 """What can be said to the author of a Protobuf schema, where the catalogue's advice is for formats written in JSON."""
 
 from compatgate_rules import catalog
-from compatgate_rules.catalog.rule import DATE_PLACEHOLDER, DEPRECATION_MARK
+from compatgate_rules.catalog.rule import ADD_A_NEW_FIELD, DATE_PLACEHOLDER, DEPRECATION_MARK
 from compatgate_rules.formats.base import FormatFix
 
 _DEPRECATION = (
@@ -11,6 +11,7 @@ _DEPRECATION = (
 _USE_A_NEW_FIELD = (
     f"Keep this field as it was, add a field with a new number, and mark the old one with {_DEPRECATION}."
 )
+_KEEP_THE_TYPE = "Keep the old type. For other values, add a field with a new number."
 
 FIXES = {
     **{
@@ -18,7 +19,14 @@ FIXES = {
         for rule in catalog.RULES.values()
         if DEPRECATION_MARK in rule.fix
     },
-    catalog.TYPE_MISMATCH.id: FormatFix(f"{_USE_A_NEW_FIELD} For a whole message: keep it, or use another subject."),
+    **{rule.id: FormatFix(_USE_A_NEW_FIELD) for rule in catalog.RULES.values() if rule.fix == ADD_A_NEW_FIELD},
+    catalog.TYPE_MISMATCH.id: FormatFix(
+        f"{_USE_A_NEW_FIELD} If a whole message is gone, put it back or use another subject.",
+        forward_fix=f"{_USE_A_NEW_FIELD} If a whole message is new, give it a file and a subject of its own.",
+    ),
+    catalog.RANGE_EXCEEDED.id: FormatFix(_KEEP_THE_TYPE, forward_fix=_KEEP_THE_TYPE),
+    catalog.NULL_REMOVED.id: FormatFix("Keep the field's explicit presence, as `optional` gives it in proto3."),
+    catalog.NAMESPACE_CHANGED.id: FormatFix("Keep the package, or have consumers regenerate their classes."),
     catalog.FIELD_MISSING.id: FormatFix(
         "Make the field optional, with no validation rule that refuses a record without it.",
         forward_fix="Keep the field, and keep it required.",
@@ -31,7 +39,8 @@ FIXES = {
         'Write a comment above it. A descriptor has no comments, so there write [(confluent.field_meta).doc = "..."].'
     ),
     catalog.OWNER_MISSING.id: FormatFix(
-        'Write option (confluent.file_meta) = {params: [{key: "x-contract.owner", value: "TEAM"}]};'
+        'Import "confluent/meta.proto", and write `option (confluent.file_meta) = {params: [{key: "x-contract.owner", '
+        'value: "TEAM"}]};` at the top level of the file.'
     ),
     catalog.PROMISE_UNREADABLE.id: FormatFix(
         'In the params of (confluent.file_meta), write {key: "x-contract.cadence", value: "1h"} or '
@@ -50,5 +59,6 @@ CONSEQUENCES = {
     catalog.DECIMAL_RESCALED: "Each value carries its scale, so the amount arrives, but may not fit a sink's column.",
     catalog.VALUE_REFUSED: "The enum is closed, so the reader finds the field unset, or drops the item from a list.",
     catalog.FIELD_RENAMED: "Records can still be read, but generated code, JSON and sinks use the name.",
+    catalog.NAMESPACE_CHANGED: "Records can still be read, but generated classes are named after the package.",
     catalog.CONSTRAINT_UNMET: "Some records would fail validation.",
 }

@@ -120,7 +120,8 @@ def _file_changes(
     old: ProtobufFile, new: ProtobufFile, roots: Sequence[tuple[Alternative, Alternative]]
 ) -> Iterator[Difference]:
     if old.package != new.package:
-        yield Difference(catalog.NAMESPACE_CHANGED, changed_from("package", show(old.package), show(new.package)))
+        text = changed_from("package", show(old.package), show(new.package))
+        yield Difference(catalog.NAMESPACE_CHANGED, text, own_consequence=CONSEQUENCES[catalog.NAMESPACE_CHANGED])
     new_names = {local_name(before): local_name(after) for before, after in roots}
     indexes = {name: index for index, name in enumerate(new.message_order)}
     # Only the index of a root is in records. An index is also what a renamed root keeps.

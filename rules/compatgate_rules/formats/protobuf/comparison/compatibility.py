@@ -271,7 +271,7 @@ def _unmet_rules(reader: Sequence[str], writer: Sequence[str]) -> tuple[str, str
     unmet = [rule for rule in reader if rule not in writer]
     if not unmet:
         return None
-    return "values that are not known to meet it", f"the validation rule {listing(unmet, '; ')}"
+    return "values without such a rule", f"the validation rule {listing(unmet, '; ')}"
 
 
 def _describe_values(enum: ProtobufEnum, numbers: Iterable[int]) -> str:

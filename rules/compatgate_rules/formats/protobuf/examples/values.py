@@ -161,10 +161,12 @@ def _strings(writer: String, reader: Alternative) -> Iterator[str | bytes]:
         yield from (b"some bytes", b"\xff\xfe", *(b"a" * length for length in lengths))  # The second is no UTF-8.
         return
     yield from (FORMAT_SAMPLES[name] for name in writer.formats if name in FORMAT_SAMPLES)
-    yield from ("some text", *EDGE_TEXTS, *("a" * length for length in lengths))
+    yield "some text"
+    # A text that is made from the patterns comes before the edge cases, because it makes a shorter example.
     for unwanted in ((), *((pattern,) for pattern in limits[-1].patterns)):
         if (writer.patterns or unwanted) and (text := regex.search(writer.patterns, unwanted).text) is not None:
             yield text
+    yield from (*EDGE_TEXTS, *("a" * length for length in lengths))
 
 
 def _numbers(writer: Integer | Number, reader: Alternative) -> Iterator[int | float]:
