@@ -1,1 +1,1 @@
-"""All of Compatgate's I/O. Nothing in this package is public Python API."""
+"""All of Compatgate's I/O. Only `producer` is public Python API."""

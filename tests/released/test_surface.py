@@ -9,6 +9,7 @@ import click
 import yaml
 
 import compatgate_rules
+from compatgate_proxy import producer
 from compatgate_proxy.cli import main
 from compatgate_proxy.config import Config
 from compatgate_proxy.metrics import Metrics
@@ -113,6 +114,12 @@ def library():
         yield from (f"{public.__name__}.{field.name}" for field in fields(public))
 
 
+def producer_library():
+    yield from producer.__all__
+    yield from (f"CheckedSerializer({name})" for name in inspect.signature(producer.CheckedSerializer).parameters)
+    yield from (f"InvalidRecordError.{name}" for name in producer.InvalidRecordError.__annotations__)
+
+
 def surface(gate):
     policy = json.loads(gate.cli("policy", "schema").stdout)
     api = gate.admin.get("/api/v1/openapi.json")
@@ -127,6 +134,7 @@ def surface(gate):
         "metric": [metric.name for metric in Metrics().registry.collect() if metric.name.startswith("compatgate")],
         "output": outputs(gate),
         "policy": [key for key in schema_keys(policy, policy["$defs"], "") if key.split(".")[-1] not in rules],
+        "producer": producer_library(),
         "route": [f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods],
         "rule": rules,
         "setting": [*(f"COMPATGATE_{name.upper()}" for name in Config.model_fields), *variables(main)],

@@ -27,6 +27,7 @@ from compatgate_rules.policy.editor_schema import editor_schema
 from compatgate_rules.policy.explain import explain as explain_policy
 from compatgate_rules.policy.lint import lint_policy
 from compatgate_rules.policy.load import included_files
+from compatgate_rules.records.policy_conditions import condition_warnings
 from compatgate_rules.text.wording import printable
 
 _FILE_VARIABLE = "COMPATGATE_POLICY"
@@ -70,14 +71,14 @@ async def _starter_policy_for(reader: RegistryReader) -> str:
 def check(file: Path, root: Path | None, registry: str | None, encoding: str) -> None:
     """Load the policy in FILE with the teams' files that it includes, and warn about what is probably not meant.
 
-    With --registry, it also warns about patterns that match no subject.
+    It compiles the conditions on records. With --registry, it also warns about patterns that match no subject.
 
     Exit status: 0 valid, even with warnings; 2 not valid.
     """
     with failing_on_bad_input(file):
         loaded_policy, names = _read_one_team(file, root, encoding) if root else (read_policy(file, encoding), None)
     registry_subjects = remote.read(registry, RegistryReader.subjects) if registry else None
-    warnings = lint_policy(loaded_policy, clock.today(), registry_subjects)
+    warnings = lint_policy(loaded_policy, clock.today(), registry_subjects) + condition_warnings(loaded_policy)
     warnings = [warning for warning in warnings if names is None or warning.file in names]
     for warning in warnings:
         click.echo(printable(f"{_path_of(warning.file, root or file)}:{warning.line}: warning: {warning.message}"))

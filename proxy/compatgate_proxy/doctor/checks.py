@@ -27,6 +27,7 @@ from compatgate_proxy.service.access.single_sign_on import SingleSignOn
 from compatgate_rules import Policy
 from compatgate_rules.policy.lint import lint_policy
 from compatgate_rules.policy.load import alert_sections
+from compatgate_rules.records.policy_conditions import condition_warnings
 
 _MIN_TOKEN_LENGTH = 16
 
@@ -94,7 +95,7 @@ async def _check_registry(config: Config, policy: Policy | None) -> AsyncIterato
     else:
         yield _check_folder("registry", config.data_dir, "the embedded registry")
     if policy:
-        for warning in lint_policy(policy, clock.today(), subjects):
+        for warning in lint_policy(policy, clock.today(), subjects) + condition_warnings(policy):
             yield Diagnosis("warn", "policy", str(warning))
 
 

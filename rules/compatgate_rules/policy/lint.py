@@ -20,6 +20,7 @@ from compatgate_rules.policy.lock import loosenings
 from compatgate_rules.policy.overlap import as_written, common_pattern, common_subjects
 from compatgate_rules.policy.parsing import PolicyProblem
 from compatgate_rules.policy.teams import TeamSection, describe_loosening, team_sections
+from compatgate_rules.text.globs import is_pattern
 from compatgate_rules.text.jsontext import Pointer
 from compatgate_rules.text.wording import listing, show, suggestion
 
@@ -35,6 +36,7 @@ def lint_policy(policy: Policy, today: date, registry_subjects: Collection[str] 
     matched = matched_sections(policy, registry_subjects or ())
     warnings = {
         *_ownerless_alert_warnings(policy),
+        *_record_warnings(policy, teams),
         *_out_of_reach_warnings(policy, teams),
         *_locked_out_warnings(policy, teams),
         *(warning for team in teams for warning in _locked_out_field_warnings(policy, team)),
@@ -101,6 +103,24 @@ def _ownerless_alert_warnings(policy: Policy) -> Iterator[PolicyProblem]:
         patterns = listing([show(as_written(pattern)) for _, pattern in ownerless], ", ", 5)
         message = f"`mode: alert` has no `owner` to alert for {patterns}"
         yield problem_at(policy, (*ownerless[0][0], "mode"), message)
+
+
+def _record_warnings(policy: Policy, teams: list[TeamSection]) -> Iterator[PolicyProblem]:
+    """Warn of values under `records` that no topic takes, or that its mode does not use."""
+    sections: list[tuple[Pointer, Defaults, str]] = [(team.pointer, team.section, team.subjects) for team in teams]
+    sections += [(pointer, section, section.match) for pointer, section in subject_sections(policy)]
+    for pointer, section, subjects in sections:
+        if not section.records.model_fields_set or settings_for(policy, subjects).topic:
+            continue
+        if not any(common_subjects(subjects, pattern) for pattern in ("*-value", "*-key")):
+            message = f"`records` has no effect, because {show(as_written(subjects))} is no topic's subject"
+            yield problem_at(policy, (*pointer, "records"), f"{message}; add -value to it, or name the `topic`")
+        elif (
+            section.records.clean_topic
+            and not is_pattern(subjects)
+            and not settings_for(policy, subjects).records.monitor
+        ):
+            yield problem_at(policy, (*pointer, "records"), "`clean_topic` has no effect without `monitor: true`")
 
 
 def _unmatched_warnings(pattern: str, subjects: Collection[str] | None) -> Iterator[tuple[Pointer, str]]:

@@ -19,9 +19,10 @@ from compatgate_rules.text.jsontext import Pointer, nearest_position
 from compatgate_rules.text.subject_matcher import SubjectMatcher
 
 if TYPE_CHECKING:
-    from compatgate_rules.policy import combining, file, lock, parsing, teams
+    from compatgate_rules.policy import combining, copy_topics, file, lock, parsing, teams
 else:  # These bring in pydantic, which the built-in policy does not need.
     combining = deferred("compatgate_rules.policy.combining")
+    copy_topics = deferred("compatgate_rules.policy.copy_topics")
     file = deferred("compatgate_rules.policy.file")
     lock = deferred("compatgate_rules.policy.lock")
     parsing = deferred("compatgate_rules.policy.parsing")
@@ -76,7 +77,9 @@ def included_files(policy: Policy) -> dict[str, int]:
 
 
 def with_includes(root: Policy, texts: Mapping[str, str]) -> Policy:
-    return teams.with_team_files(root, texts) if included_files(root) else root
+    policy = teams.with_team_files(root, texts) if included_files(root) else root
+    copy_topics.check_copy_topics(policy)
+    return policy
 
 
 @cache
@@ -200,6 +203,12 @@ def subject_sections(policy: Policy) -> list[tuple[Pointer, file.SubjectSection]
     """List every section under the root's `subjects`, each with its place in the file."""
     sections = policy._parsed_file.subjects if policy._parsed_file else ()
     return [(("subjects", index), section) for index, section in enumerate(sections)]
+
+
+def all_sections(policy: Policy) -> list[tuple[Pointer, file.Defaults]]:
+    """List every section of the root policy and of the teams' files, each with its place."""
+    of_teams = [section for name in policy._team_files for section in team_file_sections(policy, name)]
+    return [(("defaults",), policy._file.defaults), *subject_sections(policy), *of_teams]
 
 
 def line_of(policy: Policy, pointer: Pointer) -> int:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from compatgate_rules.errors import PolicyError
-from compatgate_rules.policy.file import ROOT_ONLY_KEYS, ROOT_ONLY_RECORD_KEYS, PolicyFile
+from compatgate_rules.policy.file import ROOT_ONLY_KEYS, ROOT_ONLY_RECORD_KEYS, PolicyFile, RecordsSection
 from compatgate_rules.text import yamltext
 from compatgate_rules.text.jsontext import Json, Pointer, dotted, nearest_position
 from compatgate_rules.text.wording import clip, suggestion
@@ -59,6 +59,14 @@ def parse_policy_text(text: str, *, is_team_file: bool = False) -> ParsedPolicy:
         if not mistakes:
             return parsed
     raise PolicyError("\n".join(map(str, sorted(mistakes)[:MAX_MISTAKES_SHOWN])))
+
+
+def parse_records_section(values: Json) -> RecordsSection:
+    """Validate a `records` section that a program has put together, and that therefore has no lines."""
+    try:
+        return RecordsSection.model_validate(values)
+    except ValidationError as error:
+        raise PolicyError("\n".join(_describe_mistake(details, {}).message for details in error.errors())) from None
 
 
 def _root_only_mistakes(parsed: ParsedPolicy) -> Iterator[PolicyProblem]:
