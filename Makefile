@@ -11,7 +11,7 @@ help: ## List these targets
 run: .venv/.runtime ## Start the gate on the embedded registry, with the example policy
 	$(BIN)/compatgate serve --policy examples/policy.yaml
 
-demo: .venv/.test ## Show schema changes and their repairs through the real Kafka client
+demo: .venv/.test ## Show schema changes, their repairs and bad records through the real Kafka client
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.test ## Run the tests that are quick and need only Python

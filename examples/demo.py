@@ -1,6 +1,7 @@
-"""A producer changes a schema through confluent-kafka's serializer and a temporary gate, and repairs a rejection."""
+"""A producer changes a schema through a temporary gate, repairs a rejection, and sends records that are then checked."""
 
 import json
+import random
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from confluent_kafka import Producer
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.error import SchemaRegistryError
@@ -84,6 +86,25 @@ def repaired(url: str, schema: str, *options: str) -> str:
         return file.read_text()
 
 
+def check_the_records(url: str, schema: str) -> None:
+    """Fill a topic of librdkafka's mock broker, and run `compatgate records check` on it."""
+    producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    serializer = AvroSerializer(SchemaRegistryClient({"url": url}), schema)
+    prices = random.Random(1)
+    for offset in range(400):
+        pence = Decimal(prices.randrange(500, 3000))
+        record = {"id": f"A-{offset}", "fee": pence if offset < 250 else pence / 100}
+        value = serializer(record, SerializationContext("orders", MessageField.VALUE))
+        producer.produce("orders", value[:-3] if offset == 42 else value, partition=0)
+    producer.flush()
+    (broker,) = producer.list_topics().brokers.values()
+    arguments = ["records", "check", "--topic", "orders", "--kafka-bootstrap", f"{broker.host}:{broker.port}"]
+    arguments += ["--registry", url]
+    command = [sys.executable, "-m", "compatgate_proxy", *arguments]
+    report = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
+    print(f"$ compatgate {' '.join(arguments)}\n{report}", end="")
+
+
 def main() -> None:
     with temporary_gate() as url:
         register(url, "1. The first version.", order(ID, fee(2)))
@@ -96,6 +117,11 @@ def main() -> None:
 
         schema = repaired(url, schema.replace('"note"', '"comment"'), "--rename", "note=comment")
         register(url, "5. The note was renamed, and the repair added an alias and declared the version.", schema)
+
+        print(
+            "6. Of 400 orders, the one at offset 42 is cut short, and from offset 250 the fee is in pounds, not pence."
+        )
+        check_the_records(url, schema)
 
 
 if __name__ == "__main__":

@@ -60,6 +60,10 @@ def test_readme_shows_the_rejection_that_the_demo_prints():
     assert without_dates(code_blocks("README.md", "text")[0]) in without_dates(demo.stdout)
     assert 'Your change is now in the new optional field "fee_v2"' in demo.stdout
     assert re.findall(r"Registered as (\S+\d)", demo.stdout) == ["1.0.0", "1.0.1", "1.0.2", "2.0.0"]
+    report = demo.stdout.partition("$ compatgate records check")[2]
+    assert re.search(r"record-undecodable.*\b42\b", report, re.DOTALL)
+    assert re.search(r"magnitude-shifted.*\b250\b", report, re.DOTALL)
+    assert demo.returncode == 0
 
 
 def test_rules_page_is_current():

@@ -30,7 +30,10 @@ def fit(schema, value, type="AVRO", *, converts=True, **options):
 CASES = [
     *[("int", given, 12) for given in ("12", 12.0, 12)],
     ("int", "-7", -7),
-    *[("int", given, REFUSED) for given in ("012", "+12", " 12", "12\n", "1_2", "١٢", "-0", "", "1e1", 12.5, True, None)],
+    *[
+        ("int", given, REFUSED)
+        for given in ("012", "+12", " 12", "12\n", "1_2", "١٢", "-0", "", "1e1", 12.5, True, None)
+    ],
     ("int", "2147483648", REFUSED),
     ("long", "2147483648", 2147483648),
     *[("long", given, REFUSED) for given in (1e17, float("inf"), float("nan"), "9" * 5000)],
@@ -72,7 +75,11 @@ def test_only_conversions_that_lose_nothing_are_made():
 def test_json_schema_is_coerced_by_the_same_model():
     cat = {"type": "object", "properties": {"kind": {"const": "cat"}, "size": {"type": "string"}}}
     dog = {"type": "object", "properties": {"kind": {"const": "dog"}, "size": {"type": "integer"}}}
-    schema = {"type": "object", "properties": {"pet": {"oneOf": [cat, dog]}, "n": {"type": "number"}}, "required": ["n"]}
+    schema = {
+        "type": "object",
+        "properties": {"pet": {"oneOf": [cat, dog]}, "n": {"type": "number"}},
+        "required": ["n"],
+    }
 
     assert fit(schema, {"pet": {"kind": "dog", "size": "3"}, "n": "1.5", "free": "1"}, "JSON") == (
         {"pet": {"kind": "dog", "size": 3}, "n": 1.5, "free": "1"},

@@ -173,7 +173,11 @@ def test_a_field_rule_on_avro(expression, settings, paths):
 
 def json_findings(record, *rules, expression=None):
     customer = {"type": "object", "properties": {"ssn": {"type": "string", "maxLength": 9, "confluent:tags": ["PII"]}}}
-    properties = {"count": {"type": "integer", "maximum": 9}, "note": {"type": ["null", "string"]}, "customer": customer}
+    properties = {
+        "count": {"type": "integer", "maximum": 9},
+        "note": {"type": ["null", "string"]},
+        "customer": customer,
+    }
     text = json.dumps({"type": "object", "title": "Order", "properties": properties})
     return findings(Schema(text, "JSON", rule_set={"domainRules": rules}), json.dumps(record).encode(), expression)
 
@@ -199,7 +203,7 @@ def test_conditions_on_protobuf():
     # This has the field numbers of google.protobuf.Enum, whose class can therefore write its records.
     text = """syntax = "proto3"; package shop; import "confluent/meta.proto";
         message Order { string name = 1 [(confluent.field_meta).tags = "PII"]; repeated Line lines = 2;
-                        optional string edition = 6; }
+                        optional string edition = 6; map<string, Line> by_name = 7; oneof payer { string card = 8; } }
         message Line { string name = 1; int32 count = 2; }"""
     order = b"\0" + type_pb2.Enum(name="a\0b", enumvalue=[{"name": "x", "number": 0}]).SerializeToString()
     line = b"\2\2" + type_pb2.EnumValue(name="x", number=3).SerializeToString()
@@ -210,7 +214,11 @@ def test_conditions_on_protobuf():
     assert check(order, expression="size(message.name) == 3 && !has(message.edition)") == []
     assert check(order, expression="message.lines.all(line, line.count > 0)") == [(FAILED, "")]
     assert check(order, rule("size(value) == 3", "CEL_FIELD", tags=["PII"])) == []
-    assert check(order, rule("false", "CEL_FIELD")) == [(FAILED, "name"), (FAILED, "lines.name"), (FAILED, "lines.count")]
+    assert check(order, rule("false", "CEL_FIELD")) == [
+        (FAILED, "name"),
+        (FAILED, "lines.name"),
+        (FAILED, "lines.count"),
+    ]
     assert check(line, rule("fullName == 'shop.Line.count' ; value > 3", "CEL_FIELD")) == [(FAILED, "count")]
 
 

@@ -89,7 +89,10 @@ def test_the_monitor_reads_the_named_topics_but_no_copies_and_no_internal_ones()
             "would read again",
         ),
         (
-            [section("a-value", monitor=True, clean_topic="x"), section("b-value", mode="quarantine", quarantine_topic="x")],
+            [
+                section("a-value", monitor=True, clean_topic="x"),
+                section("b-value", mode="quarantine", quarantine_topic="x"),
+            ],
             "both valid and invalid records",
         ),
     ],
@@ -136,7 +139,9 @@ def test_a_team_may_loosen_only_with_leave(records):
         policy(ROOT, team=team)
     loosened = policy({**ROOT, "may_loosen": f"records.{key}"}, team=team)
 
-    assert record_settings_for(loosened, "pay.in").records != record_settings_for(policy(ROOT, team={}), "pay.in").records
+    assert (
+        record_settings_for(loosened, "pay.in").records != record_settings_for(policy(ROOT, team={}), "pay.in").records
+    )
 
 
 def test_a_teams_looser_value_has_no_effect_where_the_root_is_stricter():
@@ -202,7 +207,7 @@ def test_policy_check_compiles_the_conditions(tmp_path):
     output = CliRunner().invoke(main, ["policy", "check", str(tmp_path / "policy.yaml")]).output
 
     assert 'policy.yaml:6: warning: the condition "broken"' in output
-    assert "undeclared reference to 'mesage'" in output
+    assert "undeclared reference to 'mesage.a'" in output
     assert "with 1 to look at" in output
 
 

@@ -88,7 +88,7 @@ class CheckedSerializer:
         if is_invalid and mode == "quarantine":
             if not can_divert:
                 note = " Only a CheckedProducer can divert it to the quarantine topic."
-            elif checked.serialized.refusal and checked.as_json is None:
+            elif checked.needs_json and checked.as_json is None:
                 note = " It was not quarantined, because it cannot or must not be written as plain JSON."
             else:
                 quarantine_topic = check.records.quarantine_topic_of(ctx.topic)

@@ -26,8 +26,10 @@ _REGISTRY_IS_DOWN = "The registry does not answer, so records are sent unchecked
 class CheckedValue(NamedTuple):
     serialized: Serialized
     findings: Sequence[RecordFinding] = ()
+    needs_json: bool = False
+    """Whether no bytes show the value, because the serializer refused it or silently changed it."""
     as_json: bytes | None = None
-    """For a quarantine topic, a value that the serializer refused. It is None if that must not be written in plain."""
+    """Such a value for a quarantine topic, unless it cannot or must not be written in plain."""
 
 
 class _Writer(NamedTuple):
@@ -75,9 +77,9 @@ class TopicCheck:
             return CheckedValue(serialized, in_bytes)
         reported = {(finding.rule, finding.path) for finding in in_bytes}
         findings = self._findings([fault for fault in faults if (fault.rule, fault.path) not in reported])
-        # The bytes no longer show a value that the serializer has changed, so the quarantine topic gets the value.
-        is_altered = writer.fitter and any(finding.makes_invalid for finding in findings)
-        return CheckedValue(serialized, [*findings, *in_bytes], self._as_json(value, writer) if is_altered else None)
+        if writer.fitter and any(finding.makes_invalid for finding in findings):
+            return CheckedValue(serialized, [*findings, *in_bytes], True, self._as_json(value, writer))
+        return CheckedValue(serialized, [*findings, *in_bytes])
 
     def _refused(
         self, value: object, serialized: Serialized, faults: Sequence[RecordFault], writer: _Writer
@@ -86,7 +88,7 @@ class TopicCheck:
         faults = faults or [RecordFault(catalog.RECORD_VALUE_INVALID, "", message)]
         # No action of the policy can admit a record that has no bytes.
         findings = [RecordFinding(*fault, Action.REJECT) for fault in faults]
-        return CheckedValue(serialized, findings, self._as_json(value, writer))
+        return CheckedValue(serialized, findings, True, self._as_json(value, writer))
 
     def _as_json(self, value: object, writer: _Writer) -> bytes | None:
         may_be_secret = writer.encrypts if writer.fitter else serializing.runs_rules(self._serializer)

@@ -47,7 +47,8 @@ def field_of(record: Any, name: str) -> object:
     """Return the value of a record's field, or `ABSENT`. Repeated fields and maps come as lists and dicts."""
     if not isinstance(record, Message):
         return record.get(name, ABSENT)
-    if record.DESCRIPTOR.fields_by_name[name].has_presence and not record.HasField(name):
+    field = record.DESCRIPTOR.fields_by_name.get(name)  # The clients pass over extensions too.
+    if field is None or (field.has_presence and not record.HasField(name)):
         return ABSENT
     value = getattr(record, name)
     if isinstance(value, str | bytes | Message) or not isinstance(value, Iterable):

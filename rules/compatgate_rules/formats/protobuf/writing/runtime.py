@@ -141,13 +141,15 @@ def _restate_field(field: FieldDefinition, proto: _Field, wrapped: set[EnumDefin
         features.utf8_validation = utf8_validation
     if isinstance(field.target, MessageDefinition):
         proto.type = _Field.TYPE_MESSAGE
-        features.message_encoding = _Features.DELIMITED if field.is_delimited else _Features.LENGTH_PREFIXED
+    # CEL loads these files with the C++ runtime, which refuses even a default on a map, in a oneof or on an extension.
+    if field.is_delimited:
+        features.message_encoding = _Features.DELIMITED
     if field.label == "repeated":
         features.repeated_field_encoding = _Features.PACKED if field.is_packed else _Features.EXPANDED
     else:
         proto.label = _Field.LABEL_OPTIONAL
-        presence = _Features.EXPLICIT if field.has_presence else _Features.IMPLICIT
-        features.field_presence = _Features.LEGACY_REQUIRED if field.is_required else presence
+        if field.is_required or not field.has_presence:
+            features.field_presence = _Features.LEGACY_REQUIRED if field.is_required else _Features.IMPLICIT
     if not field.has_presence or isinstance(field.target, MessageDefinition):
         proto.ClearField("default_value")
     elif field.target and proto.default_value:
