@@ -1,4 +1,4 @@
-"""A producer changes a schema through a temporary gate, repairs a rejection, and sends records that are then checked."""
+"""A producer changes a schema through a temporary gate, repairs a rejection, and has its records checked."""
 
 import json
 import random

@@ -14,10 +14,10 @@ from compatgate_rules.records.quarantine import UNSERIALIZED_HEADER, quarantine_
 _ANY_PARTITION = -1
 
 
-class CheckedProducer(SerializingProducer):  # type: ignore[type-arg]
+class CheckedProducer(SerializingProducer):
     """Sends a record to the quarantine topic where its `CheckedSerializer` says so."""
 
-    def produce(  # noqa: PLR0913 (the signature is the base class's)
+    def produce(  # type: ignore[override]  # noqa: PLR0913 (the signature is the base class's)
         self,
         topic: str,
         key: object = None,

@@ -129,13 +129,7 @@ def _restate_field(field: FieldDefinition, proto: _Field, wrapped: set[EnumDefin
     utf8_validation = proto.options.features.utf8_validation
     proto.ClearField("options")
     proto.ClearField("proto3_optional")
-    if field.oneof is None:
-        proto.ClearField("oneof_index")
-    proto.name = _identifier(proto.name)
-    if proto.extendee:
-        proto.extendee = _identifier(proto.extendee)
-    if field.target:
-        proto.type_name = _identifier(proto.type_name + (f".{field.target.name}" if field.target in wrapped else ""))
+    _restate_names(field, proto, wrapped)
     features = proto.options.features
     if utf8_validation:
         features.utf8_validation = utf8_validation
@@ -144,16 +138,25 @@ def _restate_field(field: FieldDefinition, proto: _Field, wrapped: set[EnumDefin
     # CEL loads these files with the C++ runtime, which refuses even a default on a map, in a oneof or on an extension.
     if field.is_delimited:
         features.message_encoding = _Features.DELIMITED
+    proto.label = _Field.LABEL_REPEATED if field.label == "repeated" else _Field.LABEL_OPTIONAL
     if field.label == "repeated":
         features.repeated_field_encoding = _Features.PACKED if field.is_packed else _Features.EXPANDED
-    else:
-        proto.label = _Field.LABEL_OPTIONAL
-        if field.is_required or not field.has_presence:
-            features.field_presence = _Features.LEGACY_REQUIRED if field.is_required else _Features.IMPLICIT
+    elif field.is_required or not field.has_presence:
+        features.field_presence = _Features.LEGACY_REQUIRED if field.is_required else _Features.IMPLICIT
     if not field.has_presence or isinstance(field.target, MessageDefinition):
         proto.ClearField("default_value")
     elif field.target and proto.default_value:
         proto.default_value = _identifier(proto.default_value)
+
+
+def _restate_names(field: FieldDefinition, proto: _Field, wrapped: set[EnumDefinition]) -> None:
+    if field.oneof is None:
+        proto.ClearField("oneof_index")
+    proto.name = _identifier(proto.name)
+    if proto.extendee:
+        proto.extendee = _identifier(proto.extendee)
+    if field.target:
+        proto.type_name = _identifier(proto.type_name + (f".{field.target.name}" if field.target in wrapped else ""))
 
 
 def _restate_enum(enum: EnumDefinition, proto: pb.EnumDescriptorProto) -> None:
