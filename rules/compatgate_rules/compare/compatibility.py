@@ -173,7 +173,7 @@ class CompatibilityChecker(PairWalker, ABC):
         if reader.large_union and writer.large_union:
             self._compare_large_unions(reader.large_union, writer.large_union, meanings, pair)
             if self.refuses_null(reader, writer):
-                pair.differences.append(self._unreadable_branches(reader, writer, []))
+                pair.differences.append(self.unreadable_branches(reader, writer, []))
             return
         unreadable: list[Alternative] = []
         meaning_conflicts: dict[tuple[str, str], Difference] = {}
@@ -187,7 +187,7 @@ class CompatibilityChecker(PairWalker, ABC):
                     meaning_conflicts[conflict.text, conflict.expected] = conflict
         pair.differences += meaning_conflicts.values()
         if unreadable or self.refuses_null(reader, writer):
-            pair.differences.append(self._unreadable_branches(reader, writer, unreadable))
+            pair.differences.append(self.unreadable_branches(reader, writer, unreadable))
 
     def _compare_large_unions(self, reader: Type, writer: Type, meanings: Meanings, parent: TypePair) -> None:
         if reader.structure_hash != writer.structure_hash or meanings[0] != meanings[1]:
@@ -206,7 +206,7 @@ class CompatibilityChecker(PairWalker, ABC):
                 conflict_identity = repr(meanings).encode() + reader.structure_hash + writer.structure_hash
             yield Difference(change.rule, written, expected, identity=conflict_identity)
 
-    def _unreadable_branches(self, reader: Type, writer: Type, unreadable: list[Alternative]) -> Difference:
+    def unreadable_branches(self, reader: Type, writer: Type, unreadable: list[Alternative]) -> Difference:
         written = [describe(alternative) for alternative in unreadable]
         if self.refuses_null(reader, writer):
             written.append("null")

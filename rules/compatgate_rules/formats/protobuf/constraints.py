@@ -1,6 +1,6 @@
 """The rules of protovalidate, and of protoc-gen-validate before it, as dimensions of the logical model.
 
-A rule that no dimension expresses is kept as text. A reader's such rule is met only by a writer that has it too.
+A rule that no dimension expresses is kept as an `OtherRule`.
 """
 
 import json
@@ -11,8 +11,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from compatgate_rules.deferred import deferred
+from compatgate_rules.formats.protobuf.other_rules import AT_LEAST_ONE, AT_MOST_ONE, OtherRule, other_rules
 from compatgate_rules.formats.protobuf.properties import as_json, as_list
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    FieldDefinition,
     FileDefinition,
     MessageDefinition,
     Options,
@@ -28,19 +30,20 @@ else:  # Most schemas have no patterns.
     regex = deferred("compatgate_rules.compare.regex")
 
 _FIELD_OPTIONS = ("(buf.validate.field)", "(validate.rules)")
-_MESSAGE_OPTIONS = ("(buf.validate.message)", "(buf.validate.oneof)", "(validate.required)")
+_MESSAGE_OPTION = "(buf.validate.message)"
+_IF_ZERO = "IGNORE_IF_ZERO_VALUE"
 _RULE_FILES = ("buf/validate/validate.proto", "validate/validate.proto")
 _STRING_FORMATS = {name: name.replace("_", "-") for name in ("email", "hostname", "ipv4", "ipv6", "uri", "uuid")}
 _RULES_THAT_ZERO_MEETS = {
     *("max_len", "max_bytes", "not_contains", "finite", "unique", "no_sparse"),
-    *("items", "keys", "values", "ignore", "ignore_empty", "skip"),
+    *("items", "keys", "values", "ignore", "ignore_empty", "skip", "strict"),
 }
 
 
 class FieldRules:
     """The rules on a field, or on its items, keys or values. Each is taken out as it becomes a dimension."""
 
-    def __init__(self, written: "OptionValue | None", label: str = "") -> None:
+    def __init__(self, written: "OptionValue | None", label: str = "", *, skips_zero: bool = False) -> None:
         self._label = label
         self._parts: list[FieldRules] = []
         self._rules: dict[str, OptionValue] = {}
@@ -48,29 +51,39 @@ class FieldRules:
         # widened field are still the same rules.
         for key, value in written.items() if isinstance(written, dict) else ():
             self._rules |= value if isinstance(value, dict) and key != "cel" else {key: value}
-        self._rules = {key: value for key, value in self._rules.items() if value is not False or key == "const"}
+        self._rules = {
+            key: value for key, value in self._rules.items() if value is not False or key in ("const", "strict")
+        }
         self._rules.pop("example", None)
-        self._ignore = self._rules.get("ignore") or ("IGNORE_IF_ZERO_VALUE" if self._rules.get("ignore_empty") else "")
-        if self._ignore == "IGNORE_UNSPECIFIED":
-            self._ignore = ""
-            del self._rules["ignore"]
+        self._ignore = str(self._rules.pop("ignore", "")).replace("IGNORE_UNSPECIFIED", "")
+        if self._ignore == "IGNORE_IF_UNPOPULATED" or (
+            not self._ignore and (skips_zero or "ignore_empty" in self._rules)
+        ):
+            self._ignore = _IF_ZERO
         elif self._ignore == "IGNORE_ALWAYS":
             self._rules.clear()
         self.is_required = self._rules.pop("required", False) is True
+        self._stated = dict(self._rules)
 
     @classmethod
-    def of(cls, options: Options) -> "FieldRules | None":
-        return next((cls(options[name]) for name in _FIELD_OPTIONS if name in options), None)
+    def of(cls, options: Options, *, skips_zero: bool = False) -> "FieldRules | None":
+        return next((cls(options[name], skips_zero=skips_zero) for name in _FIELD_OPTIONS if name in options), None)
+
+    @property
+    def skips_inner_rules(self) -> bool:
+        """Whether the messages that the field holds are not validated."""
+        is_skipped = self._ignore == "IGNORE_ALWAYS" or "skip" in self._rules
+        return is_skipped or any(part.skips_inner_rules for part in self._parts)
 
     def part(self, name: str) -> "FieldRules":
         """Take out the rules for the `items`, the `keys` or the `values`."""
-        self._parts.append(FieldRules(None if self._ignore else self._rules.pop(name, None), f"{name}."))
+        self._stated.pop(name, None)
+        self._parts.append(FieldRules(self._rules.pop(name, None), f"{name}."))
         return self._parts[-1]
 
     def take_ignore(self) -> str:
         """Take out the rule that says when the others are skipped, for a caller that skips them itself."""
         taken, self._ignore = str(self._ignore), ""
-        self._rules.pop("ignore", None)
         if self._rules.pop("skip", False):  # This rule and the next are those of protoc-gen-validate.
             return "IGNORE_ALWAYS"
         return "IGNORE_EMPTY" if self._rules.pop("ignore_empty", False) else taken
@@ -100,25 +113,20 @@ class FieldRules:
                 return replace(alternative, size=self._span("min_pairs", "max_pairs"))
         return alternative
 
-    def others(self) -> Iterator[str]:
-        """Yield the rules that `apply` has left."""
-        unless = f" ({self._ignore!s})" if self._ignore else ""
-        for key, value in self._rules.items():
-            if key not in ("ignore", "ignore_empty"):
-                yield from (f"{self._label}{rule}{unless}" for rule in _describe(key, value))
+    def others(self, *, with_applied: bool = False) -> Iterator[OtherRule]:
+        """Yield the rules that `apply` has left, or all of them."""
+        yield from other_rules(self._stated if with_applied else self._rules, self._label, self._ignore)
         for part in self._parts:
-            yield from part.others()
+            yield from part.others(with_applied=with_applied)
 
     def may_refuse_zero(self, applied: Alternative) -> bool:
         """Tell whether the type's zero value may fail, which a record without the field is read as."""
         if self._ignore:
             return False
-        zeros = (0, "", "0")
         others = self._rules.keys() - _RULES_THAT_ZERO_MEETS
-        if "not_in" in others and not any(value in zeros for value in as_list(self._rules["not_in"])):
-            others.remove("not_in")
-        if "in" in others and any(value in zeros for value in as_list(self._rules["in"])):
-            others.remove("in")
+        for key in others & {"const", "in", "not_in"}:
+            if any(value in (0, "") for value in as_list(self._rules[key])) != (key == "not_in"):
+                others.remove(key)
         return bool(others) or _dimensions_refuse_zero(applied)
 
     def _string(self, string: String) -> String:
@@ -187,28 +195,55 @@ def rules_in(file: FileDefinition) -> FileRules:
     return FileRules(has_rules, are_unknown=not has_rules and not file.has_comments)
 
 
-def message_rules(message: MessageDefinition) -> tuple[str, ...]:
+def is_validated(message: MessageDefinition) -> bool:
+    """Tell whether the rules on a message and on its fields are in force."""
+    options = message.options
+    return not (
+        _rules_on(message).get("disabled") or options.get("(validate.disabled)") or options.get("(validate.ignored)")
+    )
+
+
+def message_rules(message: MessageDefinition) -> tuple[OtherRule, ...]:
     """List the rules on a whole message and on its oneofs."""
-    rules = [rule for key, value in _message_options(message.options) for rule in _describe(key, value)]
+    if not is_validated(message):
+        return ()
+    rules = list(
+        other_rules({key: value for key, value in _rules_on(message).items() if key not in ("oneof", "disabled")})
+    )
     for oneof in message.oneofs:
-        if any(value is True for _, value in _message_options(oneof.options)):
-            rules.append(f"oneof {oneof.name} is required")
-    return tuple(sorted(rules))
+        stated = oneof.options.get("(buf.validate.oneof)")
+        if oneof.options.get("(validate.required)") or (isinstance(stated, dict) and stated.get("required")):
+            rules.append(_choice(AT_LEAST_ONE, [field for field in message.fields if field.oneof == oneof.name]))
+    for fields, is_required in choices_in(message):
+        rules += [_choice(key, fields) for key in (AT_MOST_ONE, AT_LEAST_ONE)[: 1 + is_required]]
+    return tuple(sorted(rules, key=lambda rule: rule.text))
 
 
-def _message_options(options: Options) -> Iterator[tuple[str, OptionValue]]:
-    for name in _MESSAGE_OPTIONS:
-        if value := options.get(name):
-            yield from value.items() if isinstance(value, dict) else [(name, value)]
+def choices_in(message: MessageDefinition) -> Iterator[tuple[list[FieldDefinition], bool]]:
+    """Yield the fields of each `oneof` rule, and whether one must be set. Unset, they are not validated."""
+    for choice in as_list(_rules_on(message).get("oneof")):
+        if isinstance(choice, dict):
+            names = as_list(choice.get("fields"))
+            yield [field for field in message.fields if field.name in names], choice.get("required") is True
 
 
-def _describe(key: str, value: OptionValue) -> list[str]:
-    if key == "cel":  # A rule's id and message do not change what it allows.
-        rules = (rule.get("expression", "") if isinstance(rule, dict) else rule for rule in as_list(value))
-        return [f"cel = {canonical(as_json(expression))}" for expression in rules]
-    if key in ("in", "not_in"):
-        return [f"{key} = [{', '.join(sorted(canonical(as_json(item)) for item in as_list(value)))}]"]
-    return [f"{key} = {canonical(as_json(value))}"]
+def without_empty(alternative: Alternative) -> Alternative | None:
+    """Express `required` on a field without presence as a length or a size, if its type has one."""
+    if isinstance(alternative, String) and not isinstance(alternative, ProtobufEnum):
+        return replace(alternative, length=alternative.length._replace(least=alternative.length.least or 1))
+    if isinstance(alternative, Array | Object):
+        return replace(alternative, size=alternative.size._replace(least=alternative.size.least or 1))
+    return None
+
+
+def _rules_on(message: MessageDefinition) -> Options:
+    rules = message.options.get(_MESSAGE_OPTION)
+    return rules if isinstance(rules, dict) else {}
+
+
+def _choice(key: str, fields: list[FieldDefinition]) -> OtherRule:
+    names = ", ".join(sorted(field.name for field in fields))
+    return OtherRule(f"that {key} {names} is set", key, [field.number for field in fields])
 
 
 def _dimensions_refuse_zero(alternative: Alternative) -> bool:

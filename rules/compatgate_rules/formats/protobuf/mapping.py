@@ -1,12 +1,21 @@
 """Puts a Protobuf schema into the logical model."""
 
+from collections import Counter
 from dataclasses import replace
 
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.formats.options import ParseOptions, is_key
 from compatgate_rules.formats.protobuf import encodings
-from compatgate_rules.formats.protobuf.constraints import FieldRules, message_rules, rules_in
+from compatgate_rules.formats.protobuf.constraints import (
+    FieldRules,
+    choices_in,
+    is_validated,
+    message_rules,
+    rules_in,
+    without_empty,
+)
 from compatgate_rules.formats.protobuf.defaults import default_of
+from compatgate_rules.formats.protobuf.other_rules import OtherRule
 from compatgate_rules.formats.protobuf.properties import annotations_of, is_generated_by_connect, params_of
 from compatgate_rules.formats.protobuf.reading.definitions import (
     EnumDefinition,
@@ -17,7 +26,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     TypeDefinition,
 )
 from compatgate_rules.formats.protobuf.reading.loader import load
-from compatgate_rules.formats.protobuf.roots import defining_file, find_roots
+from compatgate_rules.formats.protobuf.roots import defining_file, find_roots, passed_on
 from compatgate_rules.formats.protobuf.scalars import SCALARS, is_decimal, is_json_value, well_known_type, with_params
 from compatgate_rules.formats.protobuf.shared_fields import SHARED_FIELDS, sharing_key
 from compatgate_rules.formats.protobuf.types import (
@@ -30,7 +39,7 @@ from compatgate_rules.formats.protobuf.types import (
     ProtobufMessage,
 )
 from compatgate_rules.model.hashing import fill_in, seal
-from compatgate_rules.model.types import ANY, NEVER, Alternative, Array, String, Type, TypeName
+from compatgate_rules.model.types import ANY, NEVER, NO_ANNOTATIONS, Alternative, Array, String, Type, TypeName
 from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json, canonical
 
@@ -54,6 +63,7 @@ class _ModelBuilder:
         self._options = options
         self._is_generated = is_generated_by_connect(linked.file)
         self._numbered: dict[TypeDefinition, Numbered] = {}
+        self._imported: dict[str, Numbered] = {}
         self._unfilled: list[tuple[MessageDefinition, ProtobufMessage]] = []
         self._plain_types: dict[tuple[object, bool], Type] = {}
         self._shared_type_names: dict[TypeDefinition, str | None] = {}
@@ -67,6 +77,8 @@ class _ModelBuilder:
         root = self._root(file)
         for definition, message in self._unfilled:  # The list grows as fields lead to further messages.
             fill_in(message, fields=self._fields(definition))
+        own = set(file.types())
+        self._imported |= {each.full_name: built for each, built in self._numbered.items() if each not in own}
         for node in (root, *self._numbered.values()):  # Nothing in the root's hash leads to a wrapper's message.
             seal(node)
         return root
@@ -78,11 +90,15 @@ class _ModelBuilder:
             for definition in file.types()
             if not (isinstance(definition, MessageDefinition) and definition.is_map_entry)
         ]
+        for other in passed_on(file, self._linked):
+            for message in other.messages:
+                self._numbered_type(message)
         return ProtobufFile(
             alternatives=tuple(map(self._numbered_type, roots)),
             annotations=annotations_of(self._linked.file.options, "", self._options),
             linked=self._linked,
             definitions={definition.local_name: self._numbered_type(definition) for definition in definitions},
+            imported=self._imported,
             unused=tuple(map(self._numbered_type, unused)),
             message_order=tuple(message.name for message in file.messages),
             has_rules=any(rules.has_rules for rules in self._rules.values()),
@@ -124,10 +140,15 @@ class _ModelBuilder:
 
     def _fields(self, message: MessageDefinition) -> tuple[ProtobufField, ...]:
         params = params_of(message.options)
-        context = repr((params.get("x-key"), self._options.meanings, self._is_generated))
+        has_rules, chosen = is_validated(message), [field for fields, _ in choices_in(message) for field in fields]
+        names_chosen = [field.name for field in chosen]
+        context = repr((params.get("x-key"), self._options.meanings, self._is_generated, has_rules, names_chosen))
         fields: dict[int, ProtobufField] = {}
         names: set[str] = set()
-        for definition in (*message.fields, *self._linked.extensions.get(message, ())):
+        extensions = self._linked.extensions.get(message, ())
+        # Extensions in several scopes may share a name. None keeps it, so that their order does not matter.
+        names.update(name for name, count in Counter(each.name for each in extensions).items() if count > 1)
+        for definition in (*message.fields, *extensions):
             # An extension, or a field of a faulty stored version, may repeat a name or a number.
             if definition.number not in fields:
                 name = f"{definition.name}_{definition.number}" if definition.name in names else definition.name
@@ -136,7 +157,12 @@ class _ModelBuilder:
                 key = sharing_key(definition, type_name, context) if type_name else None
                 field = SHARED_FIELDS.get(key)
                 if field is None:
-                    field = self._field(name, definition, params)
+                    rules = (
+                        FieldRules.of(definition.options, skips_zero=definition in chosen)
+                        if has_rules and definition.options
+                        else None
+                    )
+                    field = self._field(name, definition, params, rules)
                     if key:
                         seal(field)
                         SHARED_FIELDS[key] = field
@@ -153,7 +179,9 @@ class _ModelBuilder:
             self._shared_type_names[target] = target.full_name if known and not _keeps_its_message(known) else None
         return self._shared_type_names[target]
 
-    def _field(self, name: str, definition: FieldDefinition, message_params: dict[str, Json]) -> ProtobufField:
+    def _field(
+        self, name: str, definition: FieldDefinition, message_params: dict[str, Json], rules: FieldRules | None
+    ) -> ProtobufField:
         params = params_of(definition.options) if definition.options else {}
         field_type = self._field_type(definition, params, None)
         default, is_nonzero = default_of(definition, field_type)
@@ -176,7 +204,6 @@ class _ModelBuilder:
             has_nonzero_default=is_nonzero,
             is_numbered_by_position=self._is_generated,
         )
-        rules = FieldRules.of(definition.options) if definition.options else None
         return self._with_rules(field, definition, params, rules) if rules else field
 
     def _with_rules(
@@ -184,16 +211,21 @@ class _ModelBuilder:
     ) -> ProtobufField:
         field_type = self._field_type(definition, params, rules)
         is_declared_required = field.required or (rules.is_required and not field.oneof)
-        other_rules = list(rules.others())
-        if rules.is_required and (field.oneof or not field.has_presence):
-            other_rules.append("required")  # Without presence, it also refuses a zero that another writer sends.
+        required = []
+        if rules.is_required and not field.has_presence and (not_empty := without_empty(field_type.alternatives[0])):
+            field_type = replace(field_type, alternatives=(not_empty,))
+        elif rules.is_required and (field.oneof or not field.has_presence):
+            # Without presence, it also refuses a zero that another writer sends.
+            required.append(OtherRule("required", "required", True))
         refuses_zero = not field.has_presence and rules.may_refuse_zero(field_type.alternatives[0])
         return replace(
             field,
             type=replace(field_type, nullable=False) if is_declared_required else field_type,
             required=is_declared_required or refuses_zero,
             is_declared_required=is_declared_required,
-            other_rules=tuple(sorted(other_rules)),
+            other_rules=tuple(sorted((*rules.others(), *required), key=lambda rule: rule.text)),
+            stated_rules=(*rules.others(with_applied=True), *required),
+            skips_inner_rules=rules.skips_inner_rules,
             without_rules=field,
         )
 
@@ -216,6 +248,8 @@ class _ModelBuilder:
             key: self._value_type(key, params_of(key.options), rules and rules.part("keys"), nullable=False),
             value: self._value_type(value, value_params, rules and rules.part("values"), nullable=False),
         }
+        if meaning := annotations_of(value.options, "", self._options).meaning:
+            types[value] = replace(types[value], annotations=NO_ANNOTATIONS._replace(meaning=meaning))
         # An entry always holds both its key and its value, even if they are zero.
         fields = tuple(
             ProtobufField(name=field.name, number=field.number, type=field_type, required=True, has_presence=True)

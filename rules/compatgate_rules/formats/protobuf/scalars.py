@@ -7,7 +7,9 @@ from compatgate_rules.formats.connect import connect_limits, connect_type, conne
 from compatgate_rules.formats.logical_types import DAYS_SINCE_EPOCH, Temporal, time_of_day, timestamp
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf import encodings
+from compatgate_rules.formats.protobuf.reading.built_in import built_in_path_of
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition, TypeDefinition
+from compatgate_rules.formats.protobuf.reading.imports import shared_built_in
 from compatgate_rules.model.hashing import seal
 from compatgate_rules.model.types import ANY, Alternative, Array, Boolean, Integer, Number, Object, String, TimeUnit
 from compatgate_rules.text.jsontext import Json
@@ -26,38 +28,33 @@ def _scalar(name: str) -> Alternative:
 
 SCALARS = {name: _scalar(name) for name in encodings.SCALARS}
 
-_WELL_KNOWN: dict[str, tuple[str, Alternative]] = {
-    alternative.encoding.name: (field_types, alternative)
-    for field_types, alternative in (
-        *((type_name, SCALARS[name]) for name, type_name in encodings.WRAPPERS.items()),
-        ("int64 int32", timestamp(TimeUnit.NANOS).on(Integer(encoding=encodings.TIMESTAMP))),
-        ("int64 int32", Temporal(TimeUnit.NANOS).on(Integer(encoding=encodings.DURATION))),
-        ("int32 int32 int32", DAYS_SINCE_EPOCH.on(Integer(encoding=encodings.DATE))),
-        ("int32 int32 int32 int32", time_of_day(TimeUnit.NANOS).on(Integer(encoding=encodings.TIME_OF_DAY))),
-        (
-            "int32 int32 int32 int32 int32 int32 int32 Duration TimeZone",
-            timestamp(TimeUnit.NANOS, has_zone=False).on(Integer(encoding=encodings.DATE_TIME)),
-        ),
-        ("bytes uint32 int32", Number(encoding=encodings.CONFLUENT_DECIMAL, decimal=True)),
-        ("string", Number(encoding=encodings.GOOGLE_DECIMAL, decimal=True)),
-        ("string", String(encoding=encodings.FIELD_MASK)),
-        ("FieldsEntry", Object(encoding=encodings.STRUCT, extras=ANY)),
-        ("Value", Array(encoding=encodings.LIST_VALUE, items=ANY)),
+_WELL_KNOWN: dict[str, Alternative] = {
+    alternative.encoding.name: alternative
+    for alternative in (
+        *(SCALARS[name] for name in encodings.WRAPPERS),
+        timestamp(TimeUnit.NANOS).on(Integer(encoding=encodings.TIMESTAMP)),
+        Temporal(TimeUnit.NANOS).on(Integer(encoding=encodings.DURATION)),
+        DAYS_SINCE_EPOCH.on(Integer(encoding=encodings.DATE)),
+        time_of_day(TimeUnit.NANOS).on(Integer(encoding=encodings.TIME_OF_DAY)),
+        timestamp(TimeUnit.NANOS, has_zone=False).on(Integer(encoding=encodings.DATE_TIME)),
+        Number(encoding=encodings.CONFLUENT_DECIMAL, decimal=True),
+        Number(encoding=encodings.GOOGLE_DECIMAL, decimal=True),
+        String(encoding=encodings.FIELD_MASK),
+        Object(encoding=encodings.STRUCT, extras=ANY),
+        Array(encoding=encodings.LIST_VALUE, items=ANY),
     )
 }
-"""Each well-known message by name: the types of its fields from number 1 on, and its logical type."""
+"""The logical type of each well-known message, by its name."""
 
 # Every schema shares these, and may be read in any thread, so they get their hashes now.
-for _shared in (*SCALARS.values(), *(alternative for _, alternative in _WELL_KNOWN.values())):
+for _shared in (*SCALARS.values(), *_WELL_KNOWN.values()):
     seal(_shared)
 
 
 def well_known_type(message: MessageDefinition) -> Alternative | None:
     """Return the logical type of a well-known message. One that only has such a name, with other fields, has none."""
-    if message.full_name not in _WELL_KNOWN:
-        return None
-    field_types, alternative = _WELL_KNOWN[message.full_name]
-    return alternative if _has_fields(message, field_types) else None
+    known = _WELL_KNOWN.get(message.full_name)
+    return known if known and _has_built_in_fields(message) else None
 
 
 def is_decimal(target: TypeDefinition | None) -> bool:
@@ -67,13 +64,21 @@ def is_decimal(target: TypeDefinition | None) -> bool:
 
 def is_json_value(message: MessageDefinition) -> bool:
     """Tell whether it is the well-known message that holds any JSON value."""
-    field_types = "NullValue double string bool Struct ListValue"
-    return message.full_name == "google.protobuf.Value" and _has_fields(message, field_types)
+    return message.full_name == "google.protobuf.Value" and _has_built_in_fields(message)
 
 
-def _has_fields(message: MessageDefinition, field_types: str) -> bool:
-    written = sorted((field.number, field.target.name if field.target else field.type_name) for field in message.fields)
-    return written == list(enumerate(field_types.split(), 1))
+def _has_built_in_fields(message: MessageDefinition) -> bool:
+    file = shared_built_in(built_in_path_of(message.full_name) or "")
+    return any(
+        own is message or (own.name == message.name and _layout(own) == _layout(message)) for own in file.messages
+    )
+
+
+def _layout(message: MessageDefinition) -> set[tuple[int, str, bool, str]]:
+    return {
+        (field.number, field.name, field.label == "repeated", field.target.name if field.target else field.type_name)
+        for field in message.fields
+    }
 
 
 def with_params(scalar: Alternative, params: Mapping[str, Json], options: ParseOptions) -> Alternative:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import cast
 
 from compatgate_rules.formats.protobuf import encodings
+from compatgate_rules.formats.protobuf.other_rules import OtherRule
 from compatgate_rules.formats.protobuf.reading.built_in import built_in_path_of
 from compatgate_rules.formats.protobuf.reading.definitions import LinkedSchema, TypeDefinition
 from compatgate_rules.model.hashing import HashInput, Node
@@ -31,12 +32,20 @@ class ProtobufField(Field):
     is_delimited: bool = False
     json_name: str | None = None
     has_nonzero_default: bool = False
-    other_rules: tuple[str, ...] = ()
+    other_rules: tuple[OtherRule, ...] = ()
     """The validation rules that no dimension expresses."""
+    stated_rules: tuple[OtherRule, ...] = ()
+    """All its validation rules, since one that is a dimension here may imply a reader's that is not."""
+    skips_inner_rules: bool = False
+    """Whether the messages that it holds are not validated."""
     without_rules: "ProtobufField | None" = None
     """The same field without its validation rules, if it has any."""
     is_numbered_by_position: bool = False
     """Whether Kafka Connect chose the number."""
+
+    @cached_property
+    def plain_name(self) -> str:
+        return plain_name(self.name)
 
     @property
     def stable_id(self) -> str | None:
@@ -56,13 +65,15 @@ class ProtobufField(Field):
 
     @property
     def format_facts(self) -> Mapping[str, object]:
-        facts = {"oneof": self.oneof, "json_name": self.json_name, "validation": list(self.other_rules)}
+        validation = [rule.text for rule in self.other_rules]
+        facts = {"oneof": self.oneof, "json_name": self.json_name, "validation": validation}
         return {key: value for key, value in facts.items() if value}
 
     def hash_input(self) -> HashInput:
         structure = (
             f"{self.name} {self.number} {self.oneof} {self.required:d}{self.has_presence:d}{self.is_delimited:d}"
             f"{self.is_declared_required:d}{self.has_nonzero_default:d}{self.other_rules}{self.annotations.meaning}"
+            f"{self.skips_inner_rules:d}"
         )
         metadata = repr((self.default, self.json_name, self.key, *self.annotations))
         children: list[tuple[str, Node]] = [("", self.type)]
@@ -71,10 +82,16 @@ class ProtobufField(Field):
         return HashInput(structure, metadata, children)
 
 
+def plain_name(name: str, prefix: str = "") -> str:
+    """Drop what a style guide changes about a name: its case, its underscores, and an enum's name in front of it."""
+    plain = name.replace("_", "").lower()
+    return plain.removeprefix(plain_name(prefix)) or plain if prefix else plain
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ProtobufMessage(Object):
     reserved: tuple[range, ...] = ()
-    other_rules: tuple[str, ...] = ()
+    other_rules: tuple[OtherRule, ...] = ()
     """The validation rules on the whole message and on its oneofs."""
     rules_are_unknown: bool = False
     """Whether a registry seems to have dropped its validation rules, and those of its fields."""
@@ -90,6 +107,13 @@ class ProtobufMessage(Object):
     @cached_property
     def numbers_by_name(self) -> Mapping[str, int]:
         return {field.name: number for number, field in self.by_number.items()}
+
+    @cached_property
+    def names_by_plain_name(self) -> Mapping[str, str]:
+        return {field.plain_name: field.name for field in self.by_number.values()}
+
+    def plain(self, name: str) -> str:
+        return plain_name(name)
 
     @cached_property
     def oneofs(self) -> Mapping[str, Sequence[ProtobufField]]:
@@ -115,6 +139,13 @@ class ProtobufEnum(String):
     @cached_property
     def numbers_by_name(self) -> Mapping[str, int]:
         return dict(self.numbers)
+
+    @cached_property
+    def names_by_plain_name(self) -> Mapping[str, str]:
+        return {self.plain(name): name for name in self.numbers_by_name}
+
+    def plain(self, name: str) -> str:
+        return plain_name(name, local_name(self).rpartition(".")[2])
 
     @property
     def symbol_ids(self) -> Mapping[str, int]:
@@ -163,6 +194,8 @@ class ProtobufFile(Type):
     linked: LinkedSchema
     definitions: Mapping[str, Numbered]
     """Every message and enum of the file, by its name within the package."""
+    imported: Mapping[str, Numbered]
+    """The types of other files that it uses or passes on with `import public`, by their full names."""
     unused: tuple[Numbered, ...]
     """The definitions that no alternative leads to. Other files may import them, and a record may name them."""
     message_order: tuple[str, ...]
@@ -186,6 +219,28 @@ class ProtobufFile(Type):
 
 def local_name(definition: Alternative) -> str:
     return definition.name.short if definition.name else ""
+
+
+def number_in(other: Numbered, name: str, own: Numbered) -> int:
+    """Return the number that a member of `own` has in the other version, or its own number if it is not there.
+
+    It is also found if only the style of its name differs, as in `userId` and `user_id`, or `RED` and `COLOR_RED`.
+    """
+    number = own.numbers_by_name[name]
+    if name in other.numbers_by_name:
+        return other.numbers_by_name[name]
+    restyled = other.names_by_plain_name.get(own.plain(name))
+    if restyled is None or restyled in own.numbers_by_name:
+        return number
+    is_kept = own.plain(name) in map(other.plain, other.names_of(number))
+    return number if is_kept else other.numbers_by_name[restyled]
+
+
+def moved_numbers(own: Numbered, other: Numbered) -> dict[int, int]:
+    """Map the number of each member that has another one in the other version to that one."""
+    return {
+        number: now for name, number in own.numbers_by_name.items() if (now := number_in(other, name, own)) != number
+    }
 
 
 def is_any_message(message: ProtobufMessage) -> bool:
@@ -212,6 +267,20 @@ def numbered_inside(value_type: Type) -> Numbered | None:
     if isinstance(alternative, Array):
         return numbered_inside(alternative.items)
     return alternative if isinstance(alternative, ProtobufEnum) else as_message(alternative)
+
+
+def loses_exemption(before: ProtobufField, after: ProtobufField) -> bool:
+    """Tell whether `after` validates, by some rule, the messages that `before` does not validate."""
+    if not before.skips_inner_rules or after.skips_inner_rules:
+        return False
+    queue, seen = [numbered_inside(after.type)], set()
+    for message in queue:
+        if isinstance(message, ProtobufMessage) and message not in seen:
+            seen.add(message)
+            if message.other_rules or any(field.without_rules for field in message.by_number.values()):
+                return True
+            queue += (numbered_inside(field.type) for field in message.fields)
+    return False
 
 
 def message_inside(value_type: Type) -> ProtobufMessage | None:

@@ -16,6 +16,7 @@ from compatgate_rules.formats.protobuf.comparison.number_changes import (
 )
 from compatgate_rules.formats.protobuf.comparison.oneofs import joins_existing_oneof, oneof_changes
 from compatgate_rules.formats.protobuf.fixes import CONSEQUENCES
+from compatgate_rules.formats.protobuf.other_rules import unmet_rules
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import (
     ProtobufEnum,
@@ -24,6 +25,7 @@ from compatgate_rules.formats.protobuf.types import (
     ProtobufMap,
     ProtobufMessage,
     local_name,
+    loses_exemption,
     numbered_inside,
 )
 from compatgate_rules.model.describe import describe_type
@@ -105,11 +107,14 @@ class ProtobufChangeFinder(ChangeFinder):
         pair.differences += oneof_changes(old, new)
         pair.differences += reservation_changes(old, new)
         if not old.rules_are_unknown:
-            pair.differences += _rule_changes(old.other_rules, new.other_rules)
+            pair.differences += _rule_changes(
+                added=unmet_rules(new.other_rules, old.other_rules, old.by_number),
+                removed=unmet_rules(old.other_rules, new.other_rules, new.by_number),
+            )
 
     def _compare_paired(self, pair: TypePair, old: ProtobufField, new: ProtobufField, owner: Object) -> None:
         differences = [*_encoding_changes(old, new), *_presence_changes(old, new)]
-        differences += _rule_changes(old.other_rules, new.other_rules)
+        differences += _rule_changes(added=_further_rules(old, new), removed=_further_rules(new, old))
         names = tuple(dict.fromkeys((old.name, new.name)))
         pair.differences += (replace(difference, names=names) for difference in differences)
         # A number and a default mean more here than in other formats, so those are compared above.
@@ -175,8 +180,13 @@ def _unset_value(field: ProtobufField) -> str | int | None:
     return field.default
 
 
-def _rule_changes(old: Sequence[str], new: Sequence[str]) -> Iterator[Difference]:
-    if added := [rule for rule in new if rule not in old]:
+def _further_rules(first: ProtobufField, second: ProtobufField) -> list[str]:
+    inner = ["the messages in this field"] if loses_exemption(first, second) else []
+    return [*unmet_rules(second.other_rules, first.stated_rules), *inner]
+
+
+def _rule_changes(*, added: Sequence[str], removed: Sequence[str]) -> Iterator[Difference]:
+    if added:
         yield Difference(catalog.CONSTRAINT_TIGHTENED, f"The schema now validates {listing(added, '; ')}")
-    if removed := [rule for rule in old if rule not in new]:
+    if removed:
         yield Difference(catalog.CONSTRAINT_LOOSENED, f"The schema no longer validates {listing(removed, '; ')}")

@@ -13,6 +13,7 @@ from compatgate_rules.formats.protobuf import encodings
 from compatgate_rules.formats.protobuf.comparison.oneofs import oneof_faults
 from compatgate_rules.formats.protobuf.comparison.reuse import FieldRoute, reused_numbers
 from compatgate_rules.formats.protobuf.fixes import CONSEQUENCES
+from compatgate_rules.formats.protobuf.other_rules import unmet_rules
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import (
     Numbered,
@@ -24,6 +25,9 @@ from compatgate_rules.formats.protobuf.types import (
     as_message,
     is_repeated,
     local_name,
+    loses_exemption,
+    moved_numbers,
+    number_in,
     numbered_inside,
 )
 from compatgate_rules.model.describe import describe, describe_type, describe_values
@@ -45,10 +49,11 @@ class ProtobufChecker(CompatibilityChecker):
 
     def check(self, reader: Type, writer: Type, between: Callable[[], Sequence[Type]] = tuple) -> TypePair:
         self._between = between
-        root = super().check(reader, writer)
         older, newer = self.older_and_newer(reader, writer)
         assert isinstance(older, ProtobufFile)
         assert isinstance(newer, ProtobufFile)
+        self._older = older
+        root = super().check(reader, writer)
         if older.rules_are_unknown and newer.has_rules:
             sides = ("values without known validation rules", "values with validation rules")
             written, expected = self.older_and_newer(*reversed(sides))
@@ -65,8 +70,14 @@ class ProtobufChecker(CompatibilityChecker):
         may_be_written = {*writer.alternatives, *writer.unused}
         self._reader_of_root = {written: read for written, read in pairing.pairs if written in may_be_written}
         for written, read in self._reader_of_root.items():
-            self._routes.setdefault((read, written), FieldRoute((local_name(written), local_name(read))))
+            self._routes.setdefault((read, written), FieldRoute(self._older, (local_name(written), local_name(read))))
         return [*self._reader_of_root, *pairing.removed]
+
+    def unreadable_branches(self, reader: Type, writer: Type, unreadable: list[Alternative]) -> Difference:
+        conflict = super().unreadable_branches(reader, writer, unreadable)
+        if not isinstance(reader, ProtobufFile):
+            return conflict
+        return replace(conflict, rule=catalog.TYPE_MISMATCH)  # The rule for another name is about Avro's aliases.
 
     def choose_branch(
         self, pair: TypePair, reader: Type, writer: Alternative, meanings: Meanings
@@ -107,11 +118,7 @@ class ProtobufChecker(CompatibilityChecker):
             self.link(pair, reader.items, writer.items, meanings, ValueStep(writer, 0))
         elif isinstance(writer, ProtobufMap):
             self._compare_constraints(pair, reader, Array(items=writer.entry, size=writer.size, unique=True))
-            if (entry := numbered_inside(reader.items)) and isinstance(entry, ProtobufMessage):
-                written = writer.entry.alternatives[0]
-                pair.links.append(
-                    PairLink(self.pair_of_alternatives(entry, written, meanings), None, ValueStep(writer, 0))
-                )
+            self.link(pair, reader.items, writer.entry, meanings, ValueStep(writer, 0))
         else:  # A single value arrives as a list of one.
             if reader.size.least > 1 or reader.size.most == 0:
                 pair.differences.append(self.conflict(catalog.CONSTRAINT_UNMET, reader, writer))
@@ -135,12 +142,7 @@ class ProtobufChecker(CompatibilityChecker):
         def conflict(rule: Rule, written: Iterable[int], expected: str) -> Difference:
             return self.conflict(rule, reader, writer, (_describe_values(writer, written), expected))
 
-        moved = {
-            number: reader.numbers_by_name[name]
-            for name, number in writer.numbers
-            if reader.numbers_by_name.get(name, number) != number
-        }
-        if moved:
+        if moved := moved_numbers(writer, reader):
             yield conflict(catalog.ENUM_RENUMBERED, moved, _describe_values(reader, moved.values()))
         others = [number for number in writer.by_number if number not in moved]
         renamed = [
@@ -160,8 +162,8 @@ class ProtobufChecker(CompatibilityChecker):
             Iterable[ProtobufField],
             map(reader.by_structure_hash.get, reader.structure_hashes - writer.structure_hashes),
         )
-        numbers, names = writer.by_number, writer.numbers_by_name
-        fields = [field for field in changed if field.required or field.number in numbers or field.name in names]
+        numbers, names = writer.by_number, writer.names_by_plain_name
+        fields = [field for field in changed if field.required or field.number in numbers or field.plain_name in names]
         fields.sort(key=lambda field: field.number)
         renamed = (
             field.number
@@ -171,8 +173,8 @@ class ProtobufChecker(CompatibilityChecker):
         reused = set(self._reused(list(renamed), reader, writer))
         for field in fields:
             written = writer.by_number.get(field.number)
-            if writer.numbers_by_name.get(field.name, field.number) != field.number:
-                namesake = writer.by_number[writer.numbers_by_name[field.name]]
+            if (number := number_in(writer, field.name, reader)) != field.number:
+                namesake = writer.by_number[number]
                 pair.differences.append(self._number_conflict(catalog.FIELD_RENUMBERED, field, namesake, writer))
             elif written is None:
                 if field.required:
@@ -187,8 +189,8 @@ class ProtobufChecker(CompatibilityChecker):
                     field, written = field.without_rules or field, written.without_rules or written
                 self._compare_fields(pair, field, written, writer)
         pair.differences += self._oneof_conflicts(reader, writer)
-        if not ignores_rules and (wording := _unmet_rules(reader.other_rules, writer.other_rules)):
-            pair.differences.append(self.conflict(catalog.CONSTRAINT_UNMET, reader, writer, wording))
+        if not ignores_rules and (unmet := unmet_rules(reader.other_rules, writer.other_rules, numbers)):
+            pair.differences.append(self.conflict(catalog.CONSTRAINT_UNMET, reader, writer, _describe_unmet(unmet)))
 
     def _compare_fields(
         self, pair: TypePair, reader: ProtobufField, writer: ProtobufField, owner: ProtobufMessage
@@ -199,8 +201,10 @@ class ProtobufChecker(CompatibilityChecker):
             self.link_fields(pair, reader, writer, owner)
             is_decoded = decodes(reader.type.alternatives[0], writer.type.alternatives[0])
             fault = _presence_fault(reader, writer) if is_decoded else None
-            if not (fault and fault[0].is_break) and (wording := _unmet_rules(reader.other_rules, writer.other_rules)):
-                fault = (catalog.CONSTRAINT_UNMET, *wording)
+            if not (fault and fault[0].is_break) and (unmet := unmet_rules(reader.other_rules, writer.stated_rules)):
+                fault = (catalog.CONSTRAINT_UNMET, *_describe_unmet(unmet))
+            elif not fault and loses_exemption(writer, reader):
+                fault = (catalog.CONSTRAINT_UNMET, "messages that are not validated", "them to meet their rules")
         if fault:
             pair.differences.append(self._field_conflict(reader, writer, owner, fault))
 
@@ -228,7 +232,7 @@ class ProtobufChecker(CompatibilityChecker):
     def _reused(self, renamed: Sequence[int], reader: Numbered, writer: Numbered) -> list[int]:
         if not renamed:
             return []
-        route = self._routes.get((reader, writer)) or FieldRoute((local_name(writer), local_name(reader)))
+        route = self._routes.get((reader, writer)) or FieldRoute(self._older, (local_name(writer), local_name(reader)))
         return list(reused_numbers(renamed, *self.older_and_newer(reader, writer), route, self._between()))
 
 
@@ -267,10 +271,7 @@ def _presence_fault(reader: ProtobufField, writer: ProtobufField) -> _Fault | No
     return catalog.PRESENCE_DIFFERS, f"nothing for a zero or empty {name}", "a value, and finds it unset"
 
 
-def _unmet_rules(reader: Sequence[str], writer: Sequence[str]) -> tuple[str, str] | None:
-    unmet = [rule for rule in reader if rule not in writer]
-    if not unmet:
-        return None
+def _describe_unmet(unmet: Sequence[str]) -> tuple[str, str]:
     return "values without such a rule", f"the validation rule {listing(unmet, '; ')}"
 
 

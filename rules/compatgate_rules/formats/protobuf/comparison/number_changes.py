@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.compare.graph import Difference
-from compatgate_rules.formats.protobuf.types import Numbered, ProtobufEnum, ProtobufMessage
+from compatgate_rules.formats.protobuf.types import Numbered, ProtobufEnum, ProtobufMessage, moved_numbers, number_in
 from compatgate_rules.text.wording import counted, listing, show
 
 
@@ -18,11 +18,7 @@ class NumberPairing(NamedTuple):
 
 def pair_by_number(old: Numbered, new: Numbered) -> NumberPairing:
     """Pair members by number. A name that has moved to another number is still the same member."""
-    moved = {
-        number: new.numbers_by_name[name]
-        for name, number in old.numbers_by_name.items()
-        if new.numbers_by_name.get(name, number) != number
-    }
+    moved = moved_numbers(old, new)
     taken = set(moved.values())
     kept = {number: number for number in old.by_number if number in new.by_number and number not in taken}
     paired = kept | moved
@@ -61,7 +57,7 @@ def reservation_changes(old: Numbered, new: Numbered) -> Iterator[Difference]:
     for number in old.by_number:
         if number not in new.by_number and not any(number in numbers for numbers in new.reserved):
             name = old.names_of(number)[0]
-            if name not in new.numbers_by_name:  # The advice for a renumbered member is to restore its number.
+            if number_in(new, name, old) == number:  # The advice for a renumbered member is to restore its number.
                 yield Difference(
                     catalog.NUMBER_NOT_RESERVED,
                     f"The number {number}, which {show(name)} had, is not reserved",

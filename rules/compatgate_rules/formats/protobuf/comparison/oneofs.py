@@ -6,7 +6,7 @@ from typing import NamedTuple
 from compatgate_rules import catalog
 from compatgate_rules.catalog import Rule
 from compatgate_rules.compare.graph import Difference
-from compatgate_rules.formats.protobuf.types import ProtobufField, ProtobufMessage
+from compatgate_rules.formats.protobuf.types import ProtobufField, ProtobufMessage, number_in
 from compatgate_rules.text.wording import listing, show
 
 
@@ -22,7 +22,7 @@ class OneofFault(NamedTuple):
 
 def oneof_faults(reader: ProtobufMessage, writer: ProtobufMessage) -> Iterator[OneofFault]:
     for name, members in reader.oneofs.items():
-        written = _counterparts(members, writer)
+        written = _counterparts(members, reader, writer)
         if together := _written_together(written, name):
             text = f"{_names(together)} in one record"
             yield OneofFault(catalog.ONEOF_CONFLICT, together[0], text, f"only one of them, in the oneof {show(name)}")
@@ -39,7 +39,7 @@ def oneof_faults(reader: ProtobufMessage, writer: ProtobufMessage) -> Iterator[O
 def oneof_changes(old: ProtobufMessage, new: ProtobufMessage) -> Iterator[Difference]:
     """Report what changed about the oneofs of the fields that both versions have."""
     for name, members in new.oneofs.items():
-        before = _counterparts(members, old)
+        before = _counterparts(members, new, old)
         if together := _written_together(before, name):
             yield _change(catalog.ONEOF_CHANGED, f"{_names(together)} are now in one oneof, {show(name)}", together)
         elif len(members) > 1 and before and not before[0].has_presence:
@@ -48,7 +48,7 @@ def oneof_changes(old: ProtobufMessage, new: ProtobufMessage) -> Iterator[Differ
         elif before and before[0].oneof and before[0].oneof not in new.oneofs:
             yield Difference(catalog.ONEOF_CHANGED, f"The oneof {show(before[0].oneof)} was renamed to {show(name)}")
     for name, members in old.oneofs.items():
-        if apart := _written_together(_counterparts(members, new), name):
+        if apart := _written_together(_counterparts(members, old, new), name):
             text = f"{_names(apart)}, which the oneof {show(name)} kept apart, may now be set together"
             yield _change(catalog.CONSTRAINT_LOOSENED, text, apart)
 
@@ -57,12 +57,14 @@ def joins_existing_oneof(added: ProtobufField, old: ProtobufMessage, new: Protob
     """Tell whether a new field is a further choice beside fields that the old version has."""
     if added.oneof is None:
         return False
-    return added.oneof in old.oneofs or bool(_counterparts(new.oneofs[added.oneof], old))
+    return added.oneof in old.oneofs or bool(_counterparts(new.oneofs[added.oneof], new, old))
 
 
-def _counterparts(members: Iterable[ProtobufField], other: ProtobufMessage) -> list[ProtobufField]:
+def _counterparts(
+    members: Iterable[ProtobufField], own: ProtobufMessage, other: ProtobufMessage
+) -> list[ProtobufField]:
     """List the same fields in the other version. A renumbered one is left out, because that is reported by itself."""
-    kept = (member for member in members if other.numbers_by_name.get(member.name, member.number) == member.number)
+    kept = (member for member in members if number_in(other, member.name, own) == member.number)
     return [other.by_number[member.number] for member in kept if member.number in other.by_number]
 
 

@@ -7,6 +7,7 @@ number, and it came back under another name than it had before.
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import (
     Numbered,
     ProtobufFile,
@@ -20,6 +21,7 @@ from compatgate_rules.model.types import Type
 class FieldRoute(NamedTuple):
     """The way from a root to a message or an enum. Names may differ in each version, but numbers do not."""
 
+    older_file: ProtobufFile
     root_names: tuple[str, str]
     numbers: tuple[int, ...] = ()
 
@@ -47,7 +49,14 @@ def reused_numbers(
 
 def _find(root: ProtobufFile, route: FieldRoute, type_names: Iterable[str]) -> Numbered | None:
     """Follow the route in one version. If a field on the way is absent, the type may still be there under its name."""
-    found = _first_named(root, route.root_names) or _first_named(root, root.message_order[:1])
+    found = _first_named(root, route.root_names)
+    if found is None:  # The root has a third name in this version.
+        renamed = (
+            after
+            for before, after in pair_roots(route.older_file, root).pairs
+            if local_name(before) in route.root_names
+        )
+        found = next((after for after in renamed if isinstance(after, Numbered)), None)
     for number in route.numbers:
         field = found.by_number.get(number) if isinstance(found, ProtobufMessage) else None
         found = numbered_inside(field.type) if field else None

@@ -19,6 +19,7 @@ from compatgate_rules.formats.protobuf.types import (
     ProtobufMessage,
     local_name,
     message_inside,
+    moved_numbers,
 )
 from compatgate_rules.formats.protobuf.validation import unmet_constraint
 from compatgate_rules.formats.protobuf.wire_values import FOR_PEOPLE, JSON_MAPPING, WireMessage, WireValue, zero_of
@@ -104,7 +105,7 @@ class _ExampleSearch:
         return self._maker.values(writer, reader)
 
     def _conflict_numbers(self, reader: ProtobufEnum, writer: ProtobufEnum) -> list[int]:
-        moved = [number for name, number in writer.numbers if reader.numbers_by_name.get(name, number) != number]
+        moved = list(moved_numbers(writer, reader))
         if self._conflict.rule is catalog.ENUM_RENUMBERED:
             return moved
         is_reused = self._conflict.rule is catalog.NUMBER_REUSED

@@ -130,7 +130,7 @@ class FileSet:
             file = self._read_text(path, self._references[path])
         elif is_built_in(path):
             with _SHARING:
-                file = _shared_built_in(path)
+                file = shared_built_in(path)
             if file.imports and self._replaces_built_in:  # The shared one is linked to the files that are replaced.
                 file = self._read_text(path, built_in_texts()[path])
         else:
@@ -217,7 +217,7 @@ class FileSet:
 
 
 @cache
-def _shared_built_in(path: str) -> FileDefinition:
+def shared_built_in(path: str) -> FileDefinition:
     options = ParseOptions(False, (), Limits())
     text = built_in_texts()[path]
     file = read_file(text, options.limits.max_depth)
