@@ -24,7 +24,7 @@ class Address(NamedTuple):
     port: int
 
 
-def _parse_address(value: object) -> object:
+def parse_address(value: object) -> Address:
     host, colon, port = str(value).rpartition(":")
     if not colon or not port.isdecimal() or int(port) > 65535:
         raise ValueError("expected HOST:PORT, such as 127.0.0.1:8081")
@@ -104,7 +104,7 @@ def _check_headers(value: SecretStr) -> SecretStr:
     return value
 
 
-_Address = Annotated[Address, NoDecode, BeforeValidator(_parse_address)]
+_Address = Annotated[Address, NoDecode, BeforeValidator(parse_address)]
 _Seconds = Annotated[float, Field(gt=0, le=10**9)]
 _Count = Annotated[int, Field(gt=0)]
 

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import resource
 import signal
-import ssl
 import sys
 import tempfile
 from collections.abc import Awaitable, Iterator
@@ -16,7 +15,7 @@ from aiohttp import web
 
 from compatgate_proxy import log
 from compatgate_proxy.admin.app import Health, create_app
-from compatgate_proxy.config import Address, Config, client_tls, server_tls
+from compatgate_proxy.config import Config, client_tls, server_tls
 from compatgate_proxy.errors import Refusal, StartError
 from compatgate_proxy.events.groups import ConsumerGroupLister
 from compatgate_proxy.events.kafka import KafkaSink
@@ -39,13 +38,12 @@ from compatgate_proxy.service.background import BackgroundWork
 from compatgate_proxy.service.notifications.notifier import Notifier
 from compatgate_proxy.service.revocations import ReplicaWrites
 from compatgate_proxy.service.services import Services
-from compatgate_proxy.webserver import MAX_LINE_BYTES, PortServer
+from compatgate_proxy.webserver import BACKLOG, MAX_LINE_BYTES, PortServer, listen
 from compatgate_proxy.workers.pool import PoolSettings, WorkerPool
 from compatgate_rules.deferred import load_deferred
 
 _DRAIN_SECONDS = 25
 """How long requests in flight may take to finish. This is within Kubernetes' default grace period."""
-_BACKLOG = 2048
 _DESCRIPTORS = 65_536
 """The soft limit is often 1,024, which is less than one connection for each of `--max-requests`."""
 _READINESS_PROBE_SECONDS = 0.8
@@ -90,8 +88,8 @@ async def serve(config: Config) -> None:
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
         _tune_for_latency()
-        registry_url = await _listen(registry_port, config.listen, registry_tls, "--listen")
-        admin_url = await _listen(admin_port, config.admin_listen, admin_tls, "--admin-listen")
+        registry_url = await listen(registry_port, config.listen, registry_tls, "--listen")
+        admin_url = await listen(admin_port, config.admin_listen, admin_tls, "--admin-listen")
         log.info("listening", registry=registry_url, admin=admin_url, upstream=config.upstream or "embedded")
 
         tasks = [
@@ -181,7 +179,7 @@ async def _start_embedded_registry(stack: AsyncExitStack, config: Config) -> str
     try:
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        await web.UnixSite(runner, socket, backlog=_BACKLOG).start()
+        await web.UnixSite(runner, socket, backlog=BACKLOG).start()
     except (embedded.EmbeddedStoreError, OSError) as error:
         raise StartError(str(error)) from None
     return socket
@@ -230,16 +228,6 @@ def _tune_for_latency() -> None:
     gc.freeze()
     # This is how long the event loop may have to wait for a database thread to hand back the interpreter.
     sys.setswitchinterval(0.0005)
-
-
-async def _listen(runner: web.ServerRunner, address: Address, tls: ssl.SSLContext | None, option: str) -> str:
-    """Listen on the address, and return its URL with the port that was bound. `option` names it in an error."""
-    try:
-        await web.TCPSite(runner, address.host, address.port, ssl_context=tls, backlog=_BACKLOG).start()
-    except OSError as error:
-        raise StartError(f"cannot listen on {address.host}:{address.port} ({option}): {error.strerror}") from None
-    host = f"[{address.host}]" if ":" in address.host else address.host
-    return f"{'https' if tls else 'http'}://{host}:{runner.addresses[0][1]}"
 
 
 def _chores(services: Services, sinks: list[Sink]) -> Iterator[Awaitable[None]]:

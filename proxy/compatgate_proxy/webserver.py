@@ -2,18 +2,31 @@
 
 import asyncio
 import json
+import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, cast
 
 import orjson
 from aiohttp import web
 
-from compatgate_proxy.errors import Refusal
+from compatgate_proxy.config import Address
+from compatgate_proxy.errors import Refusal, StartError
 
 MAX_LINE_BYTES = 64 * 1024
 """The limit on a request line or header. Signed tokens and long subjects exceed aiohttp's default of 8 kB."""
+BACKLOG = 2048
 _PROGRESS_CHECKS = 4
 """How often a connection is looked at within the time for which it may stall."""
+
+
+async def listen(runner: web.BaseRunner, address: Address, tls: ssl.SSLContext | None, option: str) -> str:
+    """Listen on the address, and return its URL with the port that was bound. `option` names it in an error."""
+    try:
+        await web.TCPSite(runner, address.host, address.port, ssl_context=tls, backlog=BACKLOG).start()
+    except OSError as error:
+        raise StartError(f"cannot listen on {address.host}:{address.port} ({option}): {error.strerror}") from None
+    host = f"[{address.host}]" if ":" in address.host else address.host
+    return f"{'https' if tls else 'http'}://{host}:{runner.addresses[0][1]}"
 
 
 def json_response(

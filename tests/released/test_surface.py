@@ -13,6 +13,7 @@ from compatgate_proxy import producer
 from compatgate_proxy.cli import main
 from compatgate_proxy.config import Config
 from compatgate_proxy.metrics import Metrics
+from compatgate_proxy.monitor.metrics import MonitorMetrics
 from tests.support.gate import Gate
 from tests.support.schemas import BROKEN, FIRST, ROOT
 
@@ -126,12 +127,13 @@ def surface(gate):
     # The manual excepts these routes from the promise. The bundle that is made from them is what stays stable.
     api["paths"] = {path: methods for path, methods in api["paths"].items() if not path.startswith("/api/v1/audit/")}
     rules = {rule["id"] for rule in gate.cli_json("rules")}
+    metrics = [*Metrics().registry.collect(), *MonitorMetrics().registry.collect()]
     kinds = {
         "action": yaml.safe_load((ROOT / "action.yml").read_text())["inputs"],
         "body": bodies(api),
         "command": commands(main, "compatgate"),
         "library": library(),
-        "metric": [metric.name for metric in Metrics().registry.collect() if metric.name.startswith("compatgate")],
+        "metric": [metric.name for metric in metrics if metric.name.startswith("compatgate")],
         "output": outputs(gate),
         "policy": [key for key in schema_keys(policy, policy["$defs"], "") if key.split(".")[-1] not in rules],
         "producer": producer_library(),

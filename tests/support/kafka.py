@@ -66,6 +66,8 @@ class Kafka:
             "transaction.state.log.replication.factor": 1,
             "transaction.state.log.min.isr": 1,
             "transaction.state.log.num.partitions": 1,
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 300,
+            "group.min.session.timeout.ms": 1000,
             "group.initial.rebalance.delay.ms": 0,
             "log.cleaner.backoff.ms": 200,
             "broker.session.timeout.ms": 3000,

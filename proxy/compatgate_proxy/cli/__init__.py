@@ -12,6 +12,7 @@ _COMMANDS = (
     "publish",
     "scan",
     "records",
+    "monitor",
     "policy",
     "doctor",
     "backup",

@@ -9,6 +9,7 @@ import click
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.files import DEFAULT_ENCODING, text_encoding
 from compatgate_proxy.registry.variables import CREDENTIALS_VARIABLE, HEADERS_VARIABLE
+from compatgate_rules import subjects
 from compatgate_rules.formats import FORMATS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -38,6 +39,12 @@ import_path_option = click.option(
     metavar="DIR",
     multiple=True,
     help="A root folder of Protobuf imports, as for protoc. Repeat it. The folders above a file need none.",
+)
+kafka_config_option = click.option(
+    "--kafka-config",
+    envvar="COMPATGATE_KAFKA_CONFIG",
+    type=FILE,
+    help="More librdkafka settings, such as SASL and TLS: KEY=VALUE lines.",
 )
 output_option = click.option("--output", "-o", type=FILE, help="Write the result to this file.")
 
@@ -78,12 +85,27 @@ def _tls_option(flag: str, variable: str, help_text: str) -> Callable[[Any], Any
     return click.option(flag, envvar=variable, help=help_text, type=FILE, expose_value=False, callback=store)
 
 
-def registry_option(*, required: bool = False) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def registry_option(
+    *, required: bool = False, envvar: str | None = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     help_text = (
         f"A registry, or a gate. Credentials go in {CREDENTIALS_VARIABLE}: USER:PASSWORD, or a token. "
         f'More headers go in {HEADERS_VARIABLE}: "Name: value, Name: value".'
     )
-    return combine_options(click.option("--registry", metavar="URL", required=required, help=help_text), with_tls)
+    return combine_options(
+        click.option("--registry", envvar=envvar, metavar="URL", required=required, help=help_text), with_tls
+    )
+
+
+def context_option(envvar: str | None = None) -> Callable[[_Command], _Command]:
+    help_text = "The registry context of the subjects."
+    return click.option("--context", envvar=envvar, type=_context, default=".", metavar="NAME", help=help_text)
+
+
+def _context(text: str) -> str:
+    if (context := subjects.parse_context(text)) is None:
+        raise click.BadParameter("a context's name has no colon")
+    return context
 
 
 def write_output(text: str, output: Path | None) -> None:

@@ -30,14 +30,23 @@ def without_credentials(url: str) -> str:
     return str(_parse_url(url).with_user(None))
 
 
-def read(url: str, work: Callable[[RegistryReader], Awaitable[_T]], timeout: float = _TIMEOUT_SECONDS) -> _T:
-    """Connect to the registry, run `work` to its end, and turn the registry's refusal into a `Failure`."""
+def read(
+    url: str,
+    work: Callable[[RegistryReader], Awaitable[_T]],
+    timeout: float = _TIMEOUT_SECONDS,
+    *,
+    is_patient: bool = True,
+) -> _T:
+    """Connect to the registry, run `work` to its end, and turn the registry's refusal into a `Failure`.
+
+    With `is_patient`, a call waits for minutes while the registry limits its rate.
+    """
     headers = _extra_headers() | authorization(_credentials_for(_parse_url(url)))
 
     async def connect_and_work() -> _T:
         upstream = Upstream(without_credentials(url), Metrics(), timeout=timeout, tls=_shared_tls_context())
         try:
-            return await work(RegistryReader(upstream, headers, in_background=True))
+            return await work(RegistryReader(upstream, headers, in_background=is_patient))
         finally:
             await upstream.close()
 

@@ -1,0 +1,50 @@
+"""Runs `compatgate` with a real Kafka producer that meets a fault at a chosen step of a chosen transaction.
+
+The first argument is JSON: a list of [the transaction's number, the step, the fault].
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException
+
+from compatgate_proxy.cli import main
+
+FAULTS = {(number, step): fault for number, step, fault in json.loads(sys.argv.pop(1))}
+
+
+class FaultyProducer(confluent_kafka.Producer):
+    transactions = 0
+
+    def begin_transaction(self):
+        FaultyProducer.transactions += 1
+        super().begin_transaction()
+
+    def send_offsets_to_transaction(self, *arguments):
+        self._reach("copied")
+        super().send_offsets_to_transaction(*arguments)
+        self._reach("offsets-sent")
+
+    def commit_transaction(self, *arguments):
+        if (self.transactions, "committing") in FAULTS:
+            threading.Timer(0.001, os.kill, (os.getpid(), signal.SIGKILL)).start()
+        super().commit_transaction(*arguments)
+        self._reach("committed")
+
+    def _reach(self, step):
+        fault = FAULTS.get((self.transactions, step))
+        if fault is None:
+            return
+        self.flush(10)  # The copies must be on the broker, or there would be nothing to abort.
+        print(json.dumps({"event": "fault", "step": step}), file=sys.stderr, flush=True)
+        if fault == "time-out":
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, retriable=True))
+        os.kill(os.getpid(), signal.Signals[fault])
+
+
+confluent_kafka.Producer = FaultyProducer
+main()
