@@ -36,3 +36,13 @@ def day_of(seconds: float) -> date:
 def timestamp(seconds: float) -> str:
     """Format seconds since the epoch in the form `2025-01-31T09:30:00.000Z`."""
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def duration_in_words(seconds: float) -> str:
+    """Write a length of time in the largest unit of which it has at least two, as in `90 seconds` or `3 hours`."""
+    for unit, unit_seconds in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * unit_seconds:
+            return f"{int(seconds // unit_seconds):,} {unit}"
+    if 0 < seconds < 1:
+        return "less than a second"
+    return "1 second" if int(seconds) == 1 else f"{max(int(seconds), 0)} seconds"

@@ -10,14 +10,16 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from compatgate_rules import catalog
-from compatgate_rules.subjects import qualify
-from compatgate_rules.text.wording import printable
+from compatgate_rules.subjects import qualify, split
+from compatgate_rules.text.wording import counted, printable
 
 _Item = TypeVar("_Item")
 _LONGEST_TEXT = 300
 MAX_TOPICS_IN_REPORT = 20
 MAX_LISTED = 50
 MAX_PLACES = 10
+STALE_SECONDS = 120
+"""A monitor reports every 30 s. After this long without a report, its partitions count as unwatched."""
 _MAX_PARTITIONS = 100_000
 
 
@@ -85,7 +87,7 @@ class TopicSummary(_ReportPart):
     """What one monitor has seen on its partitions of a topic. The counts run from when it took the topic."""
 
     topic: _Topic
-    subject: _Subject = Field(description="The subject of the topic's values. Its owner is notified.")
+    subject: _Subject = Field(description="`<topic>-value`, with the context. It need not be registered.")
     partitions: list[_Count] = Field(min_length=1, max_length=_MAX_PARTITIONS, description="Those of this monitor.")
     partition_count: int = Field(ge=1, le=_MAX_PARTITIONS, description="How many partitions the topic has.")
     records: _Count
@@ -112,6 +114,8 @@ class TopicSummary(_ReportPart):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if split(self.subject)[1] != f"{self.topic}-value":
+            raise ValueError("`subject` must be the topic's name and `-value`, after its context if it has one")
         if self.invalid > self.records:
             raise ValueError("`invalid` is more than `records`")
         if len(set(self.partitions)) < len(self.partitions):
@@ -155,6 +159,17 @@ class ReplayResult(_ReportPart):
         if self.places and not self.failed:
             raise ValueError("there are `places`, but `failed` is 0")
         return self
+
+    @property
+    def outcome(self) -> str:
+        if not self.replayed:
+            return "No record was replayed, so nothing is known"
+        return f"{self.failed:,} of {self.replayed:,} {counted(self.replayed, 'record', 'records')} would fail"
+
+    @property
+    def extent(self) -> str:
+        left_out = self.records - self.replayed
+        return f"{self.topic}, {self.range}" + (f"; {left_out:,} more read but not replayed" if left_out else "")
 
 
 class ReplayReport(_ReportPart):

@@ -8,6 +8,7 @@ import jsonschema
 from openapi_spec_validator import validate
 
 from tests.support.gate import Client, fresh
+from tests.support.record_reports import EVERY_PROBLEM, monitor_report, replay_report, topic_summary
 from tests.support.schemas import BROKEN, FIRST, PATCHED, ROOT
 
 RELEASED_COMPONENTS = """
@@ -67,6 +68,9 @@ def test_every_operation_answers_as_described(gate):
     call("get_decision", id=call("list_decisions", subject=subject, limit=2)["items"][0]["id"])
     call("get_decision", id=2**40, fails=True)
     call("list_approvals", status="pending")
+    call("attach_replay", replay_report(subject, BROKEN | {"x-semver": "2.0.0"}))
+    assert call("report_records", monitor_report(topic_summary(name, **EVERY_PROBLEM)))["stored"]
+    assert call("get_records", subject=f"{name}-value")["totals"]["stopped"]
     call("get_approval", id=held.approval)
     for operation_id in ("approve", "deny"):
         call(operation_id, {"reason": "so"}, id=held.approval)

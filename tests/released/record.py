@@ -13,6 +13,7 @@ from tests.contract.api import holder, reference
 from tests.support.consumers import put, reader
 from tests.support.gate import Gate, day, eventually
 from tests.support.kits import run_kit
+from tests.support.record_reports import EVERY_PROBLEM, post_report, replay_report, topic_summary
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, optional, order
 from tests.support.upstream import recording_upstream
 
@@ -42,6 +43,9 @@ def fill(gate: Gate) -> str:
     gate.load("held", FIRST)
     gate.approve(gate.register("held", SECOND))
     assert gate.register("held", RIVAL).approval
+    assert gate.admin.send("POST", "/api/v1/replays", replay_report("held", RIVAL)).status == 201
+    assert post_report(gate.admin, topic_summary("clicks", **EVERY_PROBLEM)).json["stored"]
+    assert gate.admin.send("POST", "/api/v1/tokens", {"name": "monitor", "role": "reporter"}).status == 201
 
     gate.load("certified", order(fee(), optional("note")))
     assert put(gate, "catalogue", "certified", reader("margin", "parsed", "fee", pin=">=1,<3")).status == 200
@@ -71,6 +75,7 @@ def record(gate: Gate) -> dict[str, object]:
         "at": time.time(),
         "policy": POLICY,
         "token": token,
+        "records": {"clicks-value": gate.admin.get("/api/v1/subjects/clicks-value/records")["totals"]},
         "registry": {path: gate.get(path) for path in registry},
         "admin": {path: gate.admin.get(f"/api/v1/{path}") for path in admin},
     }

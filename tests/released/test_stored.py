@@ -75,6 +75,9 @@ def test_it_reads_as_it_did_and_work_goes_on(release, database, tmp_path, own_up
         admin = {path: gate.admin.get(f"/api/v1/{path}") for path in then["admin"]}
         assert known_part(registry, then["registry"]) == then["registry"]
         assert known_part(admin, then["admin"]) == then["admin"]
+        for subject, totals in then.get("records", {}).items():  # Release 0.1.0 had no monitor.
+            reported = gate.admin.get(f"/api/v1/subjects/{subject}/records")
+            assert (reported["status"], known_part(reported["totals"], totals)) == ("stale", totals)
 
         eventually(lambda: len(events) == 3)
         assert sorted(event["decision"] for event in events) == ["hold", "hold", "reject"]

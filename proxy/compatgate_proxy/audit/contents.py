@@ -17,6 +17,7 @@ from compatgate_proxy.audit.records import (
     Evidence,
     GapRecord,
     PolicyRecord,
+    ReplayRecord,
     VersionRecord,
 )
 
@@ -64,6 +65,8 @@ class Contents:
     decisions: int = 0
     counts: Counter[Evidence] = field(default_factory=Counter)
     rulings: list[BundleRuling] = field(default_factory=list)
+    replays: list[tuple[str, ReplayRecord]] = field(default_factory=list)
+    """Each with the id of its approval."""
     after_denial: list[ChangeAfterDenial] = field(default_factory=list)
     policy_paths: list[str] = field(default_factory=list)
     gaps: dict[tuple[str, str], None] = field(default_factory=dict)
@@ -120,6 +123,7 @@ def _read_approvals(folder: Path, contents: Contents) -> dict[str, str]:
         _refuse_repeat(approval.id in subjects, records.APPROVALS, approval.id)
         subjects[approval.id] = approval.subject
         contents.denials.add_approval(approval)
+        contents.replays += [(approval.id, replay) for replay in approval.replays]
         contents.rulings += [
             BundleRuling(
                 subject=approval.subject,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from compatgate_proxy.audit.contents import BundleRuling, Contents, GapSummary
 from compatgate_proxy.audit.denials import ChangeAfterDenial
+from compatgate_proxy.audit.records import ReplayRecord
 from compatgate_rules.text.wording import printable
 
 _EXPLANATION = """\
@@ -16,6 +17,7 @@ As it was at the decision
   policies.jsonl        Those revisions. The text of their files is in the folder policies.
   approvals.jsonl       Each held request with all `rulings` on it, and the consumer matrix of its last attempt
                         in `consumers`. Its `status`, `sign_offs` and requesters are as of the export.
+                        Its `replays` are what others reported of the topic's records. The gate did not verify them.
 
 As of the export
   versions.jsonl        The retirement status of each version: whether it is live or deleted, its deprecated
@@ -42,6 +44,11 @@ def readme(contents: Contents) -> str:
         "",
         f"Decisions: {contents.decisions}",
         *_section("Rulings", list(map(describe_ruling, contents.rulings))),
+        *(
+            _section("Replays of records", [_describe_replay(*pair) for pair in contents.replays])
+            if contents.replays
+            else ()
+        ),
         *_section("Stored after a denial", list(map(describe_after_denial, contents.after_denial))),
         *_section("Missing", list(map(describe_gaps, contents.gap_summaries()))),
     ]
@@ -53,6 +60,14 @@ def describe_ruling(ruling: BundleRuling) -> str:
     return (
         f"{ruling.subject}: {ruling.request} was {ruling.status} by {ruling.decided_by}{teams} at {ruling.at} "
         f"(approval {ruling.approval_id}): {ruling.reason}"
+    )
+
+
+def _describe_replay(approval_id: str, replay: ReplayRecord) -> str:
+    result = replay.result
+    return (
+        f"{replay.reported_by} reported at {replay.at} that {result.failed:,} of {result.replayed:,} replayed records "
+        f"would fail ({result.topic}, {result.range}; approval {approval_id})."
     )
 
 

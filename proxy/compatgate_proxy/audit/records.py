@@ -89,6 +89,19 @@ class DeleteTargetRecord(Record):
     permanent: bool
 
 
+class ReplayResultRecord(Record):
+    topic: str
+    range: str
+    replayed: int
+    failed: int
+
+
+class ReplayRecord(Record):
+    reported_by: str
+    at: str
+    result: ReplayResultRecord
+
+
 class ApprovalRecord(Record):
     id: str
     subject: str
@@ -97,6 +110,7 @@ class ApprovalRecord(Record):
     request: str
     verdict: VerdictRecord | None
     rulings: list[RulingRecord]
+    replays: list[ReplayRecord] = []
     consumers: Any = None
     deletes: DeleteTargetRecord | None = None
 

@@ -1,19 +1,23 @@
 """`compatgate approvals`: the requests that a gate holds."""
 
 import json
+from collections.abc import Iterator
+from datetime import datetime
 from urllib.parse import quote
 
 import click
 
+from compatgate_proxy import clock
 from compatgate_proxy.cli.clients.admin import AdminClient, with_admin
 from compatgate_proxy.cli.options import format_option
 from compatgate_proxy.cli.output.report import Report, table
+from compatgate_proxy.monitor_reports import ReplayResult
 from compatgate_proxy.service.approvals.wording import name_teams, on_one_line
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import printable
 
 _STATUSES = ["pending", "approved", "denied", "spent", "void", "expired", "all"]
-_KEYS_NOT_IN_TABLE = ("message", "verdict", "request", "sign_offs", "rulings")
+_KEYS_NOT_IN_TABLE = ("message", "verdict", "request", "sign_offs", "rulings", "replays")
 _reason_option = click.option("--reason", required=True, help="The reason, which goes on record. The producer sees it.")
 
 
@@ -111,7 +115,18 @@ def _describe_approval(approval: Json) -> str:
     rows.append(["version:", f"{verdict['previous']} -> {verdict['version']} ({verdict['bump']})"])
     findings = [_rule_line(finding["action"], finding) for finding in verdict["findings"]]
     changes = [_rule_line(change["bump"], change) for change in verdict["changes"]]
+    replays = [printable(line) for replay in approval.get("replays", ()) for line in _replay_lines(replay)]
+    if replays:
+        decisions += ["", "Replays of records, which the gate has not verified:", *replays]
     return "\n".join([table(rows), *decisions, "", "Findings:", *findings, "", "Changes:", *changes])
+
+
+def _replay_lines(replay: Json) -> Iterator[str]:
+    result = ReplayResult.model_validate(replay["result"])
+    age = clock.duration_in_words(clock.now() - datetime.fromisoformat(replay["at"]).timestamp())
+    yield f"  {result.outcome} ({result.extent}). Reported by {replay['reported_by']} {age} ago."
+    for place in result.places:
+        yield f"    partition {place.partition}, offset {place.offset}, {place.path or '(record)'}: {place.message}"
 
 
 def _sign_offs_and_rulings(approval: Json) -> list[str]:

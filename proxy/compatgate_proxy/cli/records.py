@@ -8,6 +8,8 @@ from typing import Any
 import click
 
 from compatgate_proxy.cli import remote
+from compatgate_proxy.cli.attach_replay import attach_replay
+from compatgate_proxy.cli.clients.admin import AdminClient, with_admin
 from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.inputs import CheckOptions, failing_on_bad_input, require_supported
 from compatgate_proxy.cli.options import (
@@ -86,6 +88,13 @@ def records() -> None:
 @_selection_options
 @click.option("--keys/--no-keys", default=None, help="Check the keys. The default is to, if they have a subject.")
 @click.option("--schema", "proposal", type=FILE, help="Also replay the records with this proposed schema.")
+@click.option(
+    "--attach",
+    is_flag=False,
+    flag_value="",
+    metavar="[SUBJECT]",
+    help="Put the replay's result on the open approval of that schema. The subject is <topic>-value by default.",
+)
 @type_option
 @import_path_option
 @encoding_option
@@ -115,11 +124,14 @@ def records() -> None:
     help="How long the registry must lack a schema before its records are invalid.",
 )
 @format_option("text", "json")
-def check(*, topic: str, registry: str, proposal: Path | None, style: str, **options: Any) -> None:
+@with_admin
+def check(admin: AdminClient, *, topic: str, registry: str, proposal: Path | None, style: str, **options: Any) -> None:
     """Read a topic once, without committing offsets, and report its invalid records and its schema versions.
 
     The exit status is 0 if every record is valid, 1 if one is invalid, and 2 if they could not be checked.
     """
+    if options["attach"] is not None and not proposal:
+        raise Failure("--attach needs --schema")
     inputs = CheckOptions(
         against=(),
         registry=registry,
@@ -146,11 +158,19 @@ def check(*, topic: str, registry: str, proposal: Path | None, style: str, **opt
     except (SourceError, StartError) as error:
         raise Failure(str(error)) from None
     click.echo((records_as_json if style == "json" else records_as_text)(report, replay))
+    if replay and options["attach"] is not None:
+        subject = subjects.qualify(options["attach"] or f"{topic}-value", options["context"])
+        approvals = attach_replay(admin, subject, report, replay, None if options["file"] else _selection(options))
+        click.echo(f"Attached the replay to approval {', '.join(approvals)}.", err=True)
     raise SystemExit(1 if report.invalid else 0)
 
 
+def _selection(options: dict[str, Any]) -> RecordSelection:
+    return RecordSelection(**{name: options[name] for name in RecordSelection._fields})
+
+
 def _source(topic: str, options: dict[str, Any]) -> RecordSource:
-    selection = RecordSelection(**{name: options[name] for name in RecordSelection._fields})
+    selection = _selection(options)
     if options["file"]:
         if selection != RecordSelection():
             raise Failure("--file is read whole; partitions, offsets, times and samples are for a topic")

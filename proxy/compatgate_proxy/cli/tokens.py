@@ -16,7 +16,7 @@ def tokens() -> None:
 
 @tokens.command()
 @click.argument("name")
-@click.option("--role", type=click.Choice(["viewer", "editor", "approver", "admin"]), required=True)
+@click.option("--role", type=click.Choice(["reporter", "viewer", "editor", "approver", "admin"]), required=True)
 @click.option(
     "--principal",
     "principals",

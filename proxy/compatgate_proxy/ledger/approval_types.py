@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from compatgate_proxy import clock
 from compatgate_proxy.ledger.decisions import DecisionKind
+from compatgate_proxy.ledger.replays import AttachedReplay
 from compatgate_proxy.ledger.rulings import Ruling
 from compatgate_proxy.ledger.sign_offs import SignOff, sign_offs_for
 from compatgate_proxy.ledger.tokens import Role, TokenHolder
@@ -56,6 +57,8 @@ class Approval:
     """The subject's consumers, or None if release 0.1.0 opened the approval and the request has not come again."""
     rulings: Sequence[Ruling]
     """Every ruling, oldest first. `decided_by`, `decided_at` and `reason` repeat the one that settled the status."""
+    replays: Sequence[AttachedReplay] = ()
+    """The replays of records that were attached, oldest first. Only people read them."""
     outdated: str | None = None
     """Why no ruling can be given until the request comes again. It follows from the policy, and is not stored."""
 
@@ -150,6 +153,7 @@ class Approval:
             "pull_request": self.pull_request,
             "sign_offs": [sign_off.to_dict() for sign_off in self.sign_offs],
             "rulings": [ruling.to_dict() for ruling in self.rulings],
+            "replays": [replay.to_dict() for replay in self.replays],
             **({"outdated": self.outdated} if self.outdated else {}),
         }
 
@@ -183,6 +187,8 @@ class ApprovalRequest:
     verdict: Verdict | None = None
     content: str | None = None
     """A digest that is equal for all spellings of a registration. An approval fits if either digest is equal."""
+    fingerprint: str | None = None
+    """The fingerprint of a registration's schema, by which a replay of records finds the approval."""
     pull_request: str | None = None
     owners: Mapping[str, str | None]
     consumers: Sequence[ConsumerEffect] = ()

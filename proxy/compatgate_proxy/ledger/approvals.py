@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sqlalchemy import (
@@ -21,10 +21,11 @@ from sqlalchemy import (
 
 from compatgate_proxy import clock
 from compatgate_proxy.concurrent import in_report_thread
-from compatgate_proxy.ledger import outbox, rulings
+from compatgate_proxy.ledger import outbox, replays, rulings
 from compatgate_proxy.ledger.approval_types import CURRENT_STATUSES, Approval, ApprovalRequest, Status
 from compatgate_proxy.ledger.database import Transaction
 from compatgate_proxy.ledger.decisions import DecisionKind, storable
+from compatgate_proxy.ledger.replays import AttachedReplay
 from compatgate_proxy.ledger.rulings import Ruling
 from compatgate_proxy.ledger.tables import approvals
 from compatgate_rules.consumers.effects import ConsumerEffect
@@ -40,8 +41,7 @@ async def find(tx: Transaction, request: ApprovalRequest) -> Approval | None:
 
 
 async def _find_stored(tx: Transaction, request: ApprovalRequest, *, lock: bool) -> Approval | None:
-    is_current = approvals.c.status.in_(CURRENT_STATUSES) & (approvals.c.expires_at > clock.now())
-    query = select(approvals).where(_is_for(request), is_current)
+    query = select(approvals).where(_is_for(request), _is_current())
     rows = (await tx.execute(query.with_for_update() if lock else query)).mappings().all()
     rows = sorted(rows, key=lambda columns: CURRENT_STATUSES.index(columns["status"]))
     for columns, approval in zip(rows, await _with_rulings(tx, rows), strict=True):
@@ -55,6 +55,8 @@ async def join(tx: Transaction, request: ApprovalRequest) -> Approval | None:
     stored = await _find_stored(tx, request, lock=True)
     if stored is None:
         return None
+    if stored.consumers is None:  # Release 0.1.0 opened it, and stored no fingerprint either.
+        await tx.execute(update(approvals).where(approvals.c.id == stored.id).values(fingerprint=request.fingerprint))
     approval = stored.asking(request.owners, request.consumers)
     if approval.status is not stored.status or approval.awaited != stored.awaited:
         await _write_and_publish(tx, _update_to(approval))
@@ -88,6 +90,7 @@ async def find_or_open(tx: Transaction, request: ApprovalRequest, lifetime_secon
         kind=request.kind,
         request=request.digest,
         content=request.content,
+        fingerprint=request.fingerprint,
         pull_request=request.pull_request,
         binding=request.binding.digest,
         status=Status.PENDING,
@@ -110,6 +113,16 @@ async def get(tx: Transaction, approval_id: str, *, lock: bool = False) -> Appro
     return next(iter(await _with_rulings(tx, rows)), None)
 
 
+async def lock_current_of_schema(tx: Transaction, subject: str, fingerprint: str) -> list[Approval]:
+    """Lock and read the approvals of exactly this schema on which a ruling can still have an effect."""
+    query = select(approvals).where(
+        approvals.c.subject == subject, approvals.c.fingerprint == fingerprint, _is_current()
+    )
+    return await _with_rulings(
+        tx, (await tx.execute(query.order_by(approvals.c.id).with_for_update())).mappings().all()
+    )
+
+
 async def page(
     tx: Transaction, limit: int, after: Approval | None, status: Status | None, subject: str | None
 ) -> list[Approval]:
@@ -122,8 +135,7 @@ async def page(
     if status:
         query = query.where(_has_status(status))
     rows = (await tx.execute(query)).mappings().all()
-    by_approval = await rulings.of_approvals(tx, [columns["id"] for columns in rows])
-    return await in_report_thread(list, (_from_columns(columns, by_approval[columns["id"]]) for columns in rows))
+    return await in_report_thread(list, await _lazily_built(tx, rows))
 
 
 async def denied_before(tx: Transaction, approval: Approval, lifetime_seconds: float) -> list[Approval]:
@@ -219,6 +231,10 @@ def _is_for(request: ApprovalRequest) -> ColumnElement[bool]:
     return (approvals.c.subject == request.subject) & is_same
 
 
+def _is_current() -> ColumnElement[bool]:
+    return approvals.c.status.in_(CURRENT_STATUSES) & (approvals.c.expires_at > clock.now())
+
+
 def _has_run_out() -> ColumnElement[bool]:
     return approvals.c.status.in_(_OPEN_STATUSES) & (approvals.c.expires_at <= clock.now())
 
@@ -261,8 +277,13 @@ def _consumers_from(text: str) -> tuple[ConsumerEffect, ...]:
 
 
 async def _with_rulings(tx: Transaction, rows: Sequence[RowMapping]) -> list[Approval]:
-    by_approval = await rulings.of_approvals(tx, [columns["id"] for columns in rows])
-    return [_from_columns(columns, by_approval[columns["id"]]) for columns in rows]
+    return list(await _lazily_built(tx, rows))
+
+
+async def _lazily_built(tx: Transaction, rows: Sequence[RowMapping]) -> Iterator[Approval]:
+    ids = [columns["id"] for columns in rows]
+    ruled, replayed = await rulings.of_approvals(tx, ids), await replays.of_approvals(tx, ids)
+    return (_from_columns(columns, ruled[columns["id"]], replayed[columns["id"]]) for columns in rows)
 
 
 def _with_unstored_ruling(columns: RowMapping, stored: Sequence[Ruling]) -> Sequence[Ruling]:
@@ -274,7 +295,9 @@ def _with_unstored_ruling(columns: RowMapping, stored: Sequence[Ruling]) -> Sequ
     return [*stored, Ruling(status=status, decided_by=name, teams=[], reason=columns["reason"] or "", at=at)]
 
 
-def _from_columns(columns: RowMapping, its_rulings: Sequence[Ruling]) -> Approval:
+def _from_columns(
+    columns: RowMapping, its_rulings: Sequence[Ruling], its_replays: Sequence[AttachedReplay]
+) -> Approval:
     has_run_out = columns["status"] in _OPEN_STATUSES and columns["expires_at"] <= clock.now()
     return Approval(
         id=columns["id"],
@@ -296,4 +319,5 @@ def _from_columns(columns: RowMapping, its_rulings: Sequence[Ruling]) -> Approva
         owners=json.loads(columns["sign_offs"]) if columns["sign_offs"] else {columns["subject"]: columns["owner"]},
         consumers=_consumers_from(columns["consumers"]) if columns["consumers"] else None,
         rulings=_with_unstored_ruling(columns, its_rulings),
+        replays=its_replays,
     )

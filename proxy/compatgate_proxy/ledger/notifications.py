@@ -27,7 +27,7 @@ class Occasion(NamedTuple):
     id: int
     subject: str
     kind: str
-    """`approval`, `version` or `deprecation`."""
+    """`approval`, `version`, `deprecation` or `records`."""
     data: dict[str, Json]
 
 
@@ -46,6 +46,11 @@ async def note_version(
     if admitted_break or deprecates:
         details = admitted_break.to_dict() if admitted_break else None
         await _add_occasion(tx, subject, "version", {"decision": decision_id, "break": details})
+
+
+async def note_record_problems(tx: Transaction, subject: str, data: Mapping[str, Json]) -> None:
+    """Queue the problems that a monitor has begun to report for a topic."""
+    await _add_occasion(tx, subject, "records", data)
 
 
 async def _add_occasion(tx: Transaction, subject: str, kind: str, data: Mapping[str, Json]) -> None:

@@ -122,6 +122,7 @@ approvals = Table(
     Column("pull_request", Text),
     Column("sign_offs", Text),  # The owner of each subject that the request touches, as JSON.
     Column("consumers", Text),  # The subject's consumers when the request was held, as JSON.
+    Column("fingerprint", Text),  # The fingerprint of a held schema, by which a replay finds its approval.
     Index("approvals_by_subject", "subject", "status"),
     Index("approvals_by_status", "status", "created_at"),
     Index("approvals_by_time", "created_at", "id"),
@@ -140,6 +141,41 @@ rulings = Table(
     Column("at", Double, nullable=False),
     Index("rulings_by_approval", "approval_id", "id"),
     sqlite_autoincrement=True,
+)
+
+# The replays of records that were attached to an approval. A row is never changed or deleted.
+replays = Table(
+    "replays",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("approval_id", Text, nullable=False),
+    Column("reported_by", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("result", Text, nullable=False),
+    Index("replays_by_approval", "approval_id", "id"),
+    sqlite_autoincrement=True,
+)
+
+monitored_topics = Table(
+    "monitored_topics",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("episodes", Text, nullable=False),  # The problems of which the owner has been told, as JSON.
+    Column("at", Double, nullable=False),
+    Index("monitored_topics_by_time", "at"),
+)
+
+# The last summary of a topic from each monitor.
+topic_summaries = Table(
+    "topic_summaries",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("monitor", Text, primary_key=True),
+    Column("sequence", BigInteger, nullable=False),
+    Column("reported_by", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("summary", Text, nullable=False),
+    Index("topic_summaries_by_time", "at"),
 )
 
 policy_revisions = Table(

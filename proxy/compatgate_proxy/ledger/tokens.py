@@ -15,14 +15,18 @@ from compatgate_proxy.ledger.tables import tokens
 
 
 class Role(StrEnum):
-    """What a token may do. Each role includes the ones before it."""
+    """What a token may do. Each role includes those before it, except that only an admin is also a reporter."""
 
+    REPORTER = "reporter"
+    """A monitor, which may post its reports and read nothing."""
     VIEWER = "viewer"
     EDITOR = "editor"
     APPROVER = "approver"
     ADMIN = "admin"
 
     def includes(self, other: "Role") -> bool:
+        if other is Role.REPORTER:
+            return self in (Role.REPORTER, Role.ADMIN)
         return list(Role).index(self) >= list(Role).index(other)
 
 

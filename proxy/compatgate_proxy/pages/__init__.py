@@ -8,7 +8,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from compatgate_proxy.clock import timestamp
+from compatgate_proxy.clock import duration_in_words, now, timestamp
 from compatgate_rules.text.wording import printable
 
 STYLESHEET = Markup(files(__name__).joinpath("style.css").read_text(encoding="utf-8"))
@@ -65,4 +65,6 @@ _ENVIRONMENT.filters |= {
     "breakable": _breakable,
     "utc_minute": _utc_minute,
     "thousands": _thousands,
+    "duration": duration_in_words,
+    "age": lambda moment: duration_in_words(now() - moment),
 }

@@ -57,6 +57,8 @@ class Services:
         """Who sent each registration that observe mode forwarded ahead of its verdict, by subject and schema id."""
         self.report_reads = asyncio.Semaphore(_CONCURRENT_REPORT_READS)
         """Limits how many reports read the registry at once, so that they leave its connections to producers."""
+        self.report_writes = asyncio.Lock()
+        """Lets one report about records at a time join the ledger's writers, so that producers do not wait for all."""
         self.for_producers = self
         self._schema_cache_clearers: list[Callable[[], None]] = [self.histories.forget]
         self.for_reports: Services = self._copy_for_reports(pool_settings)

@@ -14,7 +14,7 @@ from compatgate_rules.checking.history import replay, replay_in_full
 from compatgate_rules.checking.judge import judge_in_full
 from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.evidence import Consumer, Deprecation
-from compatgate_rules.fingerprint import fingerprint
+from compatgate_rules.fingerprint import fingerprint, fingerprint_without_hints
 from compatgate_rules.formats import FORMATS, guess_type, lasting_part
 from compatgate_rules.formats.base import ParsedSchema
 from compatgate_rules.levels import Action
@@ -50,6 +50,8 @@ class CheckResult(NamedTuple):
     """Whether the version becomes the baseline without an approval."""
     identity: tuple[str, str] | None = None
     """What an approval covers of the schema, if a format reads it. See `_identity`."""
+    held_fingerprint: str | None = None
+    """The fingerprint of a held schema as it was sent, which `records check` can compute from the schema's file."""
     admitted_break: AdmittedBreak | None = None
     """What teams are told if the version is stored, unless they approved it."""
     consumers: tuple[ConsumerEffect, ...] = ()
@@ -90,6 +92,7 @@ def judge_schema(schema_cache: SchemaCache, check_input: CheckInput) -> CheckRes
         admitted_break=admitted_break(judgement, alert),
         is_baseline=becomes_baseline(check_input.settings, judgement.verdict),
         identity=_identity(check_input.schema_to_store, judgement.parsed) if judgement.parsed else None,
+        held_fingerprint=fingerprint_without_hints(check_input.schema) if is_held and judgement.parsed else None,
         consumers=consumer_effects(judgement, check_input.settings) if is_held else (),
         is_baseline_once_approved=is_held and is_baseline_once_approved(check_input, schema_cache, judgement),
     )
@@ -101,11 +104,7 @@ def _identity(schema: Schema, parsed: ParsedSchema) -> tuple[str, str]:
     Two references may claim one `$id`, and the fingerprint may then follow another of them than the check did. The
     second hash may change with a release. Only the spelling that was held then still fits its approval.
     """
-    plain = FORMATS[schema.type].without_client_hints
-    references = {name: plain(text) for name, text in schema.references.items()}
-    return fingerprint(
-        replace(schema, text=plain(schema.text), references=references)
-    ), parsed.root.structure_hash.hex()
+    return fingerprint_without_hints(schema), parsed.root.structure_hash.hex()
 
 
 def repair_schema(

@@ -6,6 +6,7 @@ may be corrected, nor on Python's version. `tests/released/test_fingerprints.py`
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 
 from compatgate_rules.errors import SchemaError
@@ -18,6 +19,13 @@ def fingerprint(schema: Schema) -> str:
     """Compute the fingerprint to store. It survives a client's or a registry's rewriting of the text."""
     content = f"{schema.type}\n{_canonical_text(schema)}"
     return f"sha256:{sha256(content.encode(errors='surrogatepass')).hexdigest()}"
+
+
+def fingerprint_without_hints(schema: Schema) -> str:
+    """Compute the fingerprint of a supported schema without what a client adds for itself, such as Java's strings."""
+    plain = FORMATS[schema.type].without_client_hints
+    references = {name: plain(text) for name, text in schema.references.items()}
+    return fingerprint(replace(schema, text=plain(schema.text), references=references))
 
 
 def recognised_fingerprints(schema: Schema, meanings: Sequence[str], limits: Limits) -> frozenset[str]:

@@ -11,6 +11,7 @@ from compatgate_proxy.admin.api import (
     deprecations,
     migrations,
     openapi,
+    records,
     subjects,
     tokens,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "deprecations",
     "migrations",
     "openapi",
+    "records",
     "subjects",
     "tokens",
 ]

@@ -18,6 +18,7 @@ from compatgate_rules.text.jsontext import Json
 COMPONENT_NAMES = {
     # Verdicts, decisions and approvals
     "ApprovalJson": "Approval",
+    "AttachedReplayJson": "AttachedReplay",
     "ChangeJson": "Change",
     "DecisionJson": "Decision",
     "ErrorJson": "Error",

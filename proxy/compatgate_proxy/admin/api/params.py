@@ -31,6 +31,8 @@ _WORDING = {
     "string_unicode": "the text is not valid Unicode",
     "string_too_short": "the text is too short",
     "string_too_long": "the text may have at most {max_length} characters",
+    "too_long": "the list may have at most {max_length} items",
+    "too_short": "the list is empty",
     "string_pattern_mismatch": "{given} has a character or a form that is not allowed here",
 }
 """The wording for each type of pydantic's errors. Its own speaks of Python's types and of regular expressions."""

@@ -9,7 +9,9 @@ from typing_extensions import TypedDict
 
 from compatgate_proxy.ledger.approval_types import Approval, Status
 from compatgate_proxy.ledger.decisions import DecisionRow, Outcome
+from compatgate_proxy.ledger.replays import AttachedReplay
 from compatgate_proxy.ledger.rulings import Ruling
+from compatgate_proxy.monitor_reports import ReplayResult
 from compatgate_rules.consumers.effects import ConsumerEffect
 from compatgate_rules.levels import Action, Bump
 from compatgate_rules.verdict import Change, Decision, Example, Finding, Verdict
@@ -79,6 +81,14 @@ class RulingJson(TypedDict):
     at: str
 
 
+class AttachedReplayJson(TypedDict):
+    """What the holder of a token says that a replay of records found. The gate has not read the records."""
+
+    reported_by: str
+    at: str
+    result: ReplayResult
+
+
 class ApprovalJson(TypedDict):
     id: str
     subject: str
@@ -98,6 +108,7 @@ class ApprovalJson(TypedDict):
     pull_request: str | None
     sign_offs: list[SignOffJson]
     rulings: list[RulingJson]
+    replays: list[AttachedReplayJson]
     outdated: NotRequired[str]
 
 
@@ -132,6 +143,7 @@ class DecisionJson(TypedDict):
 JSON_SHAPES: dict[type, type] = {
     Approval: ApprovalJson,
     Ruling: RulingJson,
+    AttachedReplay: AttachedReplayJson,
     DecisionRow: DecisionJson,
     Change: ChangeJson,
     Example: ExampleJson,

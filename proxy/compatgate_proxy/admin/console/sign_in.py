@@ -12,6 +12,7 @@ from compatgate_proxy.admin.console.request import ConsoleUser, PageRequest
 from compatgate_proxy.admin.console.responses import Cookie, HtmlPage, Redirect
 from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import sessions
+from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.service.access.authentication import Authenticator
 from compatgate_proxy.service.access.single_sign_on import SIGN_IN_SECONDS, SingleSignOn
 from compatgate_proxy.service.services import Services
@@ -35,7 +36,7 @@ class SignInPages:
         else:
             secret = request.cookies.get(_SESSION_COOKIE, "")
             holder = await self._authenticator.holder_of_session(secret)
-        return ConsoleUser(holder, secret) if holder else None
+        return ConsoleUser(holder, secret) if holder and holder.role.includes(Role.VIEWER) else None
 
     def form(self, next_path: str, problem: str | None = None, status: int = 401) -> HtmlPage:
         # The link names the public address, because the provider's answer must find the cookie that is set there.

@@ -51,9 +51,9 @@ class Authenticator:
             return await tokens.find_holder(tx, token_hash)
 
     async def begin_session(self, token: str) -> str | None:
-        """Sign in, and return the session's secret. Return None if the token is not valid."""
+        """Sign in, and return the session's secret. Return None if the token is not valid, or may not read."""
         holder = await self.holder_of_token(token)
-        if holder is None:
+        if holder is None or not holder.role.includes(Role.VIEWER):
             return None
         async with self._ledger.write() as tx:
             return await sessions.begin(tx, holder.name, tokens.hash_of(token))

@@ -11,7 +11,8 @@ from compatgate_rules.text.wording import show
 
 _TEAM_IN_GROUP = "{team}"
 _EVERY_TEAM = "*"
-_RULE = re.compile(rf"(?P<group>\S.*?)\s*=\s*(?P<role>{'|'.join(Role)})(\s*:\s*(?P<team>[^=]+))?")
+_ROLES_OF_PEOPLE = [role for role in Role if role.includes(Role.VIEWER)]
+_RULE = re.compile(rf"(?P<group>\S.*?)\s*=\s*(?P<role>{'|'.join(_ROLES_OF_PEOPLE)})(\s*:\s*(?P<team>[^=]+))?")
 
 
 class Grant(NamedTuple):
@@ -51,7 +52,7 @@ class SignedInPerson(TokenHolder):
 def parse_rule(text: str) -> GrantRule:
     match = _RULE.fullmatch(text.strip())
     if match is None:
-        raise _mistake(text, f"expected GROUP=ROLE:TEAM, where ROLE is one of {', '.join(Role)}")
+        raise _mistake(text, f"expected GROUP=ROLE:TEAM, where ROLE is one of {', '.join(_ROLES_OF_PEOPLE)}")
     group, role, team = match["group"], Role(match["role"]), match["team"]
     if team is None and role is not Role.VIEWER:
         raise _mistake(text, f"name the team, as in {role}:payments, or write {role}:* for every team")

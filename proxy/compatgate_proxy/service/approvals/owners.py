@@ -10,7 +10,7 @@ from compatgate_proxy.service.writes.inheritance import is_subject
 from compatgate_rules.consumers.inventory import merge_consumers
 from compatgate_rules.evidence import Consumer
 from compatgate_rules.subjects import WILDCARD_SCOPE
-from compatgate_rules.text.wording import listing
+from compatgate_rules.text.wording import listing, with_article
 
 
 def subject_owners(services: Services, subjects: Iterable[str]) -> dict[str, str | None]:
@@ -38,10 +38,10 @@ async def consumer_owners(services: Services, tx: Transaction, subject: str) -> 
 def require_team(holder: TokenHolder, role: Role, owner: str | None, what: str) -> None:
     """Refuse unless the holder has the role for the owner of `what`, which begins a sentence."""
     if not holder.acts_for(owner, role):
-        ownership = f"belongs to {owner}" if owner else f"has no owner, so it takes an {role} without teams"
+        ownership = f"belongs to {owner}" if owner else f"has no owner, so it takes {with_article(role)} without teams"
         raise Refusal(403, 403, f"{what} {ownership}, and {describe_reach(holder, role)}.")
 
 
 def describe_reach(holder: TokenHolder, role: Role) -> str:
     teams = sorted(holder.teams_for(role) or ())
-    return f"{holder.name} is an {role} " + (f"only for {listing(teams, ', ')}" if teams else "for no team")
+    return f"{holder.name} is {with_article(role)} " + (f"only for {listing(teams, ', ')}" if teams else "for no team")

@@ -13,6 +13,7 @@ from compatgate_proxy.service.notifications.approvals import approval_notices
 from compatgate_proxy.service.notifications.breaks import break_notices
 from compatgate_proxy.service.notifications.deprecations import DeprecationWatch
 from compatgate_proxy.service.notifications.notice import tell
+from compatgate_proxy.service.notifications.records import record_notice
 from compatgate_proxy.service.services import Services
 
 _TICK_SECONDS = 0.25
@@ -73,6 +74,9 @@ class Notifier:
         public_url = self._services.config.public_url
         if occasion.kind == "approval":
             await tell(tx, self._courier, approval_notices(occasion.data, public_url))
+            return True
+        if occasion.kind == "records":
+            await tell(tx, self._courier, [record_notice(occasion.data, public_url)])
             return True
         if occasion.kind == "version":
             decision = await decisions.find(tx, occasion.data["decision"])

@@ -213,6 +213,7 @@ def _approval_request(
         kind=DecisionKind.REGISTER,
         digest=proposal.digest,
         content=content_digest(proposal.body, result, check_input.data_contract, latest),
+        fingerprint=result.held_fingerprint,
         binding=bindings.for_registration(latest, result),
         principals=caller.principals,
         owner=check_input.settings.owner,

@@ -11,6 +11,7 @@ _TEXT_COLUMNS = (
     ("approvals", "pull_request"),
     ("approvals", "sign_offs"),
     ("approvals", "consumers"),
+    ("approvals", "fingerprint"),
     ("decisions", "policy_revision"),
     ("sessions", "person"),
     ("tokens", "teams"),
@@ -38,6 +39,37 @@ def upgrade() -> None:
     )
     op.create_table("notified", Column("key", Text, primary_key=True), Column("until", Double, nullable=False))
     op.create_index("notified_by_time", "notified", ["until"])
+    _keep_reports_of_records()
+
+
+def _keep_reports_of_records() -> None:
+    op.create_table(
+        "replays",
+        Column("id", BigInteger().with_variant(Integer(), "sqlite"), primary_key=True),
+        Column("approval_id", Text, nullable=False),
+        Column("reported_by", Text, nullable=False),
+        Column("at", Double, nullable=False),
+        Column("result", Text, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("replays_by_approval", "replays", ["approval_id", "id"])
+    op.create_table(
+        "monitored_topics",
+        Column("subject", Text, primary_key=True),
+        Column("episodes", Text, nullable=False),
+        Column("at", Double, nullable=False),
+    )
+    op.create_index("monitored_topics_by_time", "monitored_topics", ["at"])
+    op.create_table(
+        "topic_summaries",
+        Column("subject", Text, primary_key=True),
+        Column("monitor", Text, primary_key=True),
+        Column("sequence", BigInteger, nullable=False),
+        Column("reported_by", Text, nullable=False),
+        Column("at", Double, nullable=False),
+        Column("summary", Text, nullable=False),
+    )
+    op.create_index("topic_summaries_by_time", "topic_summaries", ["at"])
 
 
 def _keep_every_ruling() -> None:
