@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from compatgate_rules.formats.examples import Budget, NoExample
-from compatgate_rules.formats.protobuf.examples.values import ValueMaker
+from compatgate_rules.formats.protobuf.examples.values import ValueMaker, map_entry
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
 from compatgate_rules.formats.protobuf.types import (
     DefinedBy,
@@ -68,7 +68,7 @@ class _SampleBuilder:
         if isinstance(alternative, ProtobufMessage):
             return self.message(alternative, variant)
         if isinstance(alternative, ProtobufMap):
-            entry = {1: self._value(alternative.keys, variant), 2: self._value(alternative.extras, variant)}
+            entry = map_entry(self._value(alternative.keys, variant), self._value(alternative.extras, variant))
             return self._maker.list_with(alternative, entry)
         if isinstance(alternative, Array) and is_repeated(alternative):
             return self._maker.list_with(alternative, self._value(alternative.items, variant))

@@ -32,10 +32,13 @@ from compatgate_rules.model.types import (
     physical,
 )
 
+ENTRY_KEY, ENTRY_VALUE = 1, 2
+"""The numbers of the two fields of a map's entry."""
 _LONGEST_TEXT = 2000
 _LONGEST_LIST = 200
 _MOST_DIGITS = 1000
-_JSON_TEXT = {3: "some text"}
+_JSON_TEXT, _JSON_NUMBER = {3: "some text"}, {2: 1.5}
+"""Two values of `google.protobuf.Value`."""
 _WELL_KNOWN: dict[object, list[WireMessage]] = {
     encodings.TIMESTAMP: [{1: 1_700_000_000}, {}, {1: -1, 2: 123_456_789}],
     encodings.DURATION: [{1: 90}, {}, {1: -1, 2: -500_000_000}],
@@ -46,6 +49,11 @@ _WELL_KNOWN: dict[object, list[WireMessage]] = {
     encodings.STRUCT: [{1: [{1: "key", 2: _JSON_TEXT}]}, {}],
     encodings.LIST_VALUE: [{1: [_JSON_TEXT]}, {}],
 }
+"""Values of the well-known messages, by the numbers of their fields. The first of each is an everyday one."""
+
+
+def map_entry(key: WireValue, value: WireValue) -> WireMessage:
+    return {ENTRY_KEY: key, ENTRY_VALUE: value}
 
 
 class ValueMaker:
@@ -55,7 +63,7 @@ class ValueMaker:
 
     def values_of(self, value_type: Type, reader: Alternative | None = None) -> Iterator[WireValue]:
         if is_any(value_type):
-            return iter([_JSON_TEXT, {2: 1.5}])
+            return iter([_JSON_TEXT, _JSON_NUMBER])
         return self.values(value_type.alternatives[0], reader)
 
     def values(self, writer: Alternative, reader: Alternative | None = None) -> Iterator[WireValue]:
@@ -113,7 +121,7 @@ class ValueMaker:
             sizes += [] if reader.size.most is None else [reader.size.most + 1]
         for size in dict.fromkeys(sizes):
             yield self._items(writer, size)
-        if isinstance(writer, Array):
+        if isinstance(writer, Array):  # One item several times shows a reader that wants them unique.
             yield self._items(writer, 1) * max(2, writer.size.least % _LONGEST_LIST)
 
     def _items(self, collection: Array | ProtobufMap, size: int) -> list[WireValue]:
@@ -121,7 +129,7 @@ class ValueMaker:
         if isinstance(collection, Array):
             return list(islice(cycle(self.values_of(collection.items)), size))
         keys = islice(dict.fromkeys(self.values_of(collection.keys)), size)
-        return [{1: key, 2: self.first_of(collection.extras)} for key in keys]
+        return [map_entry(key, self.first_of(collection.extras)) for key in keys]
 
 
 def _scalars(writer: Alternative, reader: Alternative) -> Iterator[WireValue]:
@@ -173,7 +181,7 @@ def _numbers(writer: Integer | Number, reader: Alternative) -> Iterator[int | fl
     limits = [writer, reader] if isinstance(reader, Integer | Number) else [writer]
     ends = [bound.value for limit in limits for bound in reversed(widths.bounds_of(limit)) if bound]
     near_ends = (math.floor(end) + step for end in ends for step in (0, 1, -1))
-    if isinstance(writer, Integer):
+    if isinstance(writer, Integer):  # -1 shows a change of sign, and 2**32 + 5 a reader that keeps only 32 bits.
         yield from dict.fromkeys(chain((7, -1, 2**32 + 5, 0), near_ends))
     else:
         between = [float(sum(ends[:2]) / 2)] if writer.lower and writer.upper else []
