@@ -11,7 +11,7 @@ import pytest
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.protobuf.reading import parser, shared_references
 from compatgate_rules.formats.protobuf.reading.definitions import EnumConstant
-from compatgate_rules.formats.protobuf.reading.loader import looks_like_protobuf
+from compatgate_rules.formats.protobuf.reading.source import looks_like_protobuf
 from tests.protobuf.generated_files import damaged, generated_file
 from tests.protobuf.reading_oracle import compile_files, our_facts, read
 

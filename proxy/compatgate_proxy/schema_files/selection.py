@@ -66,7 +66,7 @@ class Selection:
         former_schemas = self.schemas_in(self.revisions[-1]) if self.revisions else []
         files = sorted({*self._paths_on_disk, *filter(self.disk.has, former_schemas)}.difference(self.skipped_files))
         if not files and not former_schemas:
-            format_titles = listing([each.title for each in FORMATS.values()], ", ", conjunction="or")
+            format_titles = listing([known.title for known in FORMATS.values()], ", ", conjunction="or")
             raise FileError(f"{self._paths[0]}: there is no {format_titles} file in this folder")
         return files
 

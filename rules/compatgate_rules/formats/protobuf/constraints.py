@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from compatgate_rules.deferred import deferred
 from compatgate_rules.formats.protobuf.other_rules import AT_LEAST_ONE, AT_MOST_ONE, OtherRule, other_rules
-from compatgate_rules.formats.protobuf.properties import as_json, as_list
+from compatgate_rules.formats.protobuf.properties import as_json
 from compatgate_rules.formats.protobuf.reading.definitions import (
     FieldDefinition,
     FileDefinition,
     MessageDefinition,
     Options,
     OptionValue,
+    as_list,
 )
 from compatgate_rules.formats.protobuf.types import ProtobufEnum
 from compatgate_rules.model.types import Alternative, Array, Bound, Integer, Number, Object, Span, String

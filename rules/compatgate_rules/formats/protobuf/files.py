@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 from compatgate_rules.deferred import deferred
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.files import AmbiguousReferenceError, FieldLocator, Neighbours, SourceFile
-from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.schema import Limits, Schema
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf import locator
-    from compatgate_rules.formats.protobuf.reading import built_in, loader
+    from compatgate_rules.formats.protobuf.reading import built_in, loader, source
     from compatgate_rules.formats.protobuf.writing import descriptors
 else:  # A check of another format needs none of these.
     built_in = deferred("compatgate_rules.formats.protobuf.reading.built_in")
     descriptors = deferred("compatgate_rules.formats.protobuf.writing.descriptors")
     loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     locator = deferred("compatgate_rules.formats.protobuf.locator")
+    source = deferred("compatgate_rules.formats.protobuf.reading.source")
 
 
 class ProtobufFiles:
@@ -33,7 +33,7 @@ class ProtobufFiles:
     def schema_name(self, file: SourceFile) -> str | None:
         """Name the first message, as Confluent's `RecordNameStrategy` does, or else the first enum."""
         try:
-            definition = loader.read_file(file.text, Limits().max_depth)
+            definition = source.read_file(file.text, Limits().max_depth)
         except SchemaError:
             return None
         first = next(definition.types(), None)
@@ -62,7 +62,7 @@ class ProtobufFiles:
         return {path: path for path in _imported_paths(file.text)}
 
     def as_descriptor(self, schema: Schema) -> str | None:
-        return descriptors.serialize(loader.load(schema, ParseOptions(False, (), Limits())))
+        return descriptors.serialize(loader.load_stored(schema))
 
     def field_locator(self, file: SourceFile, referenced_files: Mapping[str, SourceFile]) -> FieldLocator:
         return locator.ProtobufLocator(file, referenced_files)
@@ -72,7 +72,7 @@ class ProtobufFiles:
 def _imported_paths(text: str) -> tuple[str, ...]:
     """List the imports that need a file. Many schemas of a folder import the same file, so the answer is kept."""
     try:
-        imports = loader.read_file(text, Limits().max_depth).imports
+        imports = source.read_file(text, Limits().max_depth).imports
     except SchemaError:
         return ()  # Parsing the schema reports it.
     return tuple(imported.path for imported in imports if not built_in.is_built_in(imported.path))

@@ -23,18 +23,18 @@ if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf.decoding import decoder
     from compatgate_rules.formats.protobuf.editing import editor
     from compatgate_rules.formats.protobuf.examples import samples
-    from compatgate_rules.formats.protobuf.reading import loader
+    from compatgate_rules.formats.protobuf.reading import source
     from compatgate_rules.formats.protobuf.registry import canonical, forms, normalization, tags
 else:  # A check of another format needs none of these.
     canonical = deferred("compatgate_rules.formats.protobuf.registry.canonical")
     comparer = deferred("compatgate_rules.formats.protobuf.comparison.comparer")
     decoder = deferred("compatgate_rules.formats.protobuf.decoding.decoder", in_servers=False)
     editor = deferred("compatgate_rules.formats.protobuf.editing.editor")
-    loader = deferred("compatgate_rules.formats.protobuf.reading.loader")
     mapping = deferred("compatgate_rules.formats.protobuf.mapping")
     forms = deferred("compatgate_rules.formats.protobuf.registry.forms")
     normalization = deferred("compatgate_rules.formats.protobuf.registry.normalization")
     samples = deferred("compatgate_rules.formats.protobuf.examples.samples")
+    source = deferred("compatgate_rules.formats.protobuf.reading.source")
     tags = deferred("compatgate_rules.formats.protobuf.registry.tags")
 
 
@@ -63,7 +63,7 @@ class Protobuf:
         return editor.ProtobufEditor()
 
     def recognises(self, text: str) -> bool:
-        return not text.lstrip().startswith(("{", "[", '"')) and loader.looks_like_protobuf(text)
+        return not text.lstrip().startswith(("{", "[", '"')) and source.looks_like_protobuf(text)
 
     def parse(self, schema: Schema, options: ParseOptions) -> ParsedSchema:
         return mapping.parse_protobuf(schema, options)

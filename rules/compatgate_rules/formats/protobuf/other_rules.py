@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from compatgate_rules.formats.protobuf.properties import as_json, as_list
-from compatgate_rules.formats.protobuf.reading.definitions import OptionValue
+from compatgate_rules.formats.protobuf.properties import as_json
+from compatgate_rules.formats.protobuf.reading.definitions import OptionValue, as_list
 from compatgate_rules.text.jsontext import canonical
 
 AT_LEAST_ONE, AT_MOST_ONE = "at least one of", "at most one of"

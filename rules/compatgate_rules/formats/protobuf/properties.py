@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.formats.protobuf.reading.definitions import FileDefinition, Options, OptionValue
+from compatgate_rules.formats.protobuf.reading.definitions import FileDefinition, Options, OptionValue, as_list
 from compatgate_rules.model import promises
 from compatgate_rules.model.tags import TAGS
 from compatgate_rules.model.types import NO_ANNOTATIONS, Annotations
@@ -63,13 +63,6 @@ def is_generated_by_connect(file: FileDefinition) -> bool:
         if is_envelope or message.name == "ConnectDefault1" or any(key.startswith(_CONNECT_PARAMS) for key in keys):
             return True
     return False
-
-
-def as_list(value: "OptionValue | None") -> list[OptionValue]:
-    """List the values of a repeated option, which holds no list if it is given once."""
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
 
 
 def as_json(value: OptionValue) -> Json:

@@ -10,12 +10,12 @@ from compatgate_rules.compare.named_formats import signed, unsigned
 from compatgate_rules.formats.protobuf.constraints import FieldRules
 from compatgate_rules.formats.protobuf.decoding.lossless import LosslessClasses, adds_path_segments, attribute_of
 from compatgate_rules.formats.protobuf.decoding.rule_tests import rule_tests
-from compatgate_rules.formats.protobuf.properties import as_list
 from compatgate_rules.formats.protobuf.reading.definitions import (
     EnumDefinition,
     FieldDefinition,
     MessageDefinition,
     Options,
+    as_list,
 )
 from compatgate_rules.formats.protobuf.types import ProtobufMap, ProtobufMessage
 from compatgate_rules.formats.protobuf.validation import ValueTest, range_test, value_tests

@@ -20,8 +20,7 @@ from compatgate_rules.formats.protobuf.editing.options import META_IMPORT
 from compatgate_rules.formats.protobuf.editing.splices import Splices
 from compatgate_rules.formats.protobuf.mapping import parse_protobuf
 from compatgate_rules.formats.protobuf.reading.definitions import EnumDefinition, MessageDefinition
-from compatgate_rules.formats.protobuf.reading.loader import read_file
-from compatgate_rules.formats.protobuf.reading.source import is_descriptor
+from compatgate_rules.formats.protobuf.reading.source import is_descriptor, read_file
 from compatgate_rules.formats.protobuf.roots import pair_roots
 from compatgate_rules.formats.protobuf.types import Numbered, ProtobufFile, local_name
 from compatgate_rules.formats.protobuf.writing.text import write_text

@@ -29,6 +29,13 @@ Options: TypeAlias = dict[str, OptionValue]
 """Options by name, such as `deprecated` or `(confluent.field_meta)`. `(a).b = 1` is kept as `{"(a)": {"b": 1}}`."""
 
 
+def as_list(value: "OptionValue | None") -> list[OptionValue]:
+    """List the values of a repeated option, which holds no list if it is given once."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
 class TextRange(NamedTuple):
     """Two offsets into a file's text. Both are 0 for what is not written there, as in a descriptor."""
 

@@ -28,8 +28,9 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 from compatgate_rules.formats.protobuf.reading.features import restore_edition
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.formats.protobuf.reading.option_values import as_float32
-from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec, scopes_of
+from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
 from compatgate_rules.formats.protobuf.reading.parser import parse_text
+from compatgate_rules.formats.protobuf.reading.scopes import scopes_of
 from compatgate_rules.formats.protobuf.writing.literals import literal
 from compatgate_rules.text.wording import show
 

@@ -71,7 +71,8 @@ class FileSet:
             if path not in self._references or file in self._adopted:
                 continue
             if sources:
-                resolve_options(linked_schema([each.file for each in sources.values() if each.file]), [file], max_depth)
+                files = [source.file for source in sources.values() if source.file]
+                resolve_options(linked_schema(files), [file], max_depth)
                 keep_reference(path, self._references[path], max_depth, sources)
             else:
                 unshared.append(file)
@@ -79,7 +80,7 @@ class FileSet:
 
     def _sources_of(self, file: FileDefinition, known: dict[str, Sources]) -> Sources | None:
         """List all that decides how a file is read. Return None if other files may have a part in that."""
-        has_undecided_enum = any(isinstance(each, EnumDefinition) and each.may_be_open for each in file.types())
+        has_undecided_enum = any(isinstance(named, EnumDefinition) and named.may_be_open for named in file.types())
         if has_undecided_enum or file in self._lacking_imports:
             return None
         sources: Sources = {}
@@ -91,7 +92,8 @@ class FileSet:
 
     def _count_fields(self, file: FileDefinition) -> None:
         messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
-        self._options.count(len(file.extensions) + sum(len(each.fields) + len(each.extensions) for each in messages))
+        in_messages = sum(len(message.fields) + len(message.extensions) for message in messages)
+        self._options.count(len(file.extensions) + in_messages)
 
     def _register(self, file: FileDefinition, faults: FileFaults) -> None:
         self._count_fields(file)
@@ -206,12 +208,12 @@ class FileSet:
 
     def _cause(self, file: FileDefinition, name: str) -> str:
         """Say why a type may be missing."""
-        public = [each for other in self._needs for each in other.imports if each.modifier == "public"]
+        public = [imported for other in self._needs for imported in other.imports if imported.modifier == "public"]
         paths = dict.fromkeys(imported.path for imported in (*file.imports, *public))
         if missing := [show(path) for path in paths if path not in self._by_path]:
             noun = counted(len(missing), "import", "imports")
             return f", and no reference supplies the {noun} {listing(missing, ', ')}"
-        names = (each.full_name if "." in name else each.name for other in self._needs for each in other.types())
+        names = (named.full_name if "." in name else named.name for other in self._needs for named in other.types())
         hint = suggestion(name, [*SCALAR_TYPES, *names]) if len(name) < 100 else ""
         return f" ({hint.removeprefix('; ')})" if hint else ""
 
@@ -236,7 +238,7 @@ def _in_dependency_order(
     stack = [(start, iter(needs(start)))]
     while stack:
         file, remaining = stack[-1]
-        needed = next((each for each in remaining if each not in seen and each not in done), None)
+        needed = next((other for other in remaining if other not in seen and other not in done), None)
         if needed is None:
             ordered.append(file)
             stack.pop()

@@ -7,12 +7,11 @@ That is valid in text too, and it is encoded as the same bytes again.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import cast
 
 from compatgate_rules.errors import LimitError
 from compatgate_rules.formats.protobuf.reading import wire
 from compatgate_rules.formats.protobuf.reading.definitions import (
-    Definition,
     EnumConstant,
     EnumDefinition,
     EnumValueDefinition,
@@ -22,48 +21,16 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     MessageDefinition,
     Options,
     OptionValue,
+    as_list,
 )
 from compatgate_rules.formats.protobuf.reading.known_options import known_options
+from compatgate_rules.formats.protobuf.reading.scopes import option_holders, scopes_of
 from compatgate_rules.formats.protobuf.reading.wire import WireError, WireField, WireType
 from compatgate_rules.formats.protobuf.writing.literals import literal
 
 _UNKNOWN_FIELD = re.compile(r"\(?unknown_field_([0-9]{1,9})\)?")
 _DEEPEST_VALUE = 100
 """The nesting at which the protobuf runtimes stop."""
-
-
-class OptionHolder(NamedTuple):
-    """A file or a definition, with what is needed to read its options."""
-
-    owner: FileDefinition | Definition
-    kind: str
-    """The message that holds its options in a descriptor, such as `FieldOptions`."""
-    scope: str
-    """The package or the message in which the name of a custom option is looked up first."""
-
-
-def option_holders(file: FileDefinition) -> Iterator[OptionHolder]:
-    yield OptionHolder(file, "FileOptions", file.package)
-    for service in file.services:
-        yield OptionHolder(service, "ServiceOptions", file.package)
-        yield from (OptionHolder(method, "MethodOptions", file.package) for method in service.methods)
-    for container, scope in scopes_of(file):
-        yield from (OptionHolder(extension, "FieldOptions", scope) for extension in container.extensions)
-        for enum in container.enums:
-            yield OptionHolder(enum, "EnumOptions", scope)
-            yield from (OptionHolder(value, "EnumValueOptions", scope) for value in enum.values)
-        if isinstance(container, MessageDefinition):
-            yield OptionHolder(container, "MessageOptions", scope)
-            yield from (OptionHolder(field, "FieldOptions", scope) for field in container.fields)
-            yield from (OptionHolder(oneof, "OneofOptions", scope) for oneof in container.oneofs)
-
-
-def scopes_of(file: FileDefinition) -> list[tuple[FileDefinition | MessageDefinition, str]]:
-    """List the file with its package, and every message with its full name."""
-    scopes: list[tuple[FileDefinition | MessageDefinition, str]] = [(file, file.package)]
-    for container, scope in scopes:
-        scopes += [(message, f"{scope}.{message.name}".lstrip(".")) for message in container.messages]
-    return scopes
 
 
 class OptionsCodec:
@@ -159,7 +126,7 @@ class OptionsCodec:
         field = self._field_named(key, message, scope)
         if field is None:
             return _unknown_bytes(key, value)
-        values = value if isinstance(value, list) else [value]
+        values = as_list(value)
         if len(values) != 1 and field.label != "repeated" and not isinstance(field.target, MessageDefinition):
             raise WireError("the field takes one value")
         wire_type = _wire_type(field)

@@ -9,6 +9,7 @@ from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.protobuf.reading.definitions import FileDefinition
 from compatgate_rules.formats.protobuf.reading.parser import parse_text
 from compatgate_rules.formats.protobuf.reading.tokens import GAP
+from compatgate_rules.schema import Limits
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf.reading import descriptors
@@ -43,7 +44,7 @@ def looks_like_protobuf(text: str) -> bool:
     if _decoded(text) is None:
         return False
     try:
-        return any(read_file(text, max_depth=100).types())
+        return any(read_file(text, Limits().max_depth).types())
     except SchemaError:
         return False
 

@@ -8,14 +8,11 @@ since a validation rule limits the records. Otherwise an approval for one rule w
 """
 
 import json
-import sys
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.json_based import DEEPEST_STORED
-from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading import wire
 from compatgate_rules.formats.protobuf.reading.built_in import is_built_in
 from compatgate_rules.formats.protobuf.reading.definitions import (
@@ -29,13 +26,13 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     ServiceDefinition,
     TypeDefinition,
 )
-from compatgate_rules.formats.protobuf.reading.loader import load
+from compatgate_rules.formats.protobuf.reading.loader import load_stored
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
 from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.registry.normalization import in_printed_order
 from compatgate_rules.formats.protobuf.writing.literals import literal
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
-from compatgate_rules.schema import Limits, Schema
+from compatgate_rules.schema import Schema
 
 _HINTS = frozenset({"lazy", "unverified_lazy", "weak", "deprecated_legacy_json_field_conflicts"})
 """Standard options that only guide a code generator, and that Confluent's registry drops from a descriptor."""
@@ -44,44 +41,41 @@ _Outline = list[object]
 
 
 def canonical_text(schema: Schema) -> str:
-    return _Outliner(_load(schema), keeps_order=False).text()
+    return _Outliner(load_stored(schema), keeps_order=False).text()
 
 
 def lookup_text(schema: Schema) -> str:
     """Unlike in `canonical_text`, the order of fields and enum values counts, as it does for Confluent's registry."""
-    return _Outliner(_load(schema), keeps_order=True).text()
+    return _Outliner(load_stored(schema), keeps_order=True).text()
 
 
 def registry_key(schema: Schema) -> Hashable:
-    return _Layout.of(schema.text), *((path, _Layout.of(text)) for path, text in sorted(schema.references.items()))
+    return _SpacedText.of(schema.text), *(
+        (path, _SpacedText.of(text)) for path, text in sorted(schema.references.items())
+    )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Layout:
+class _SpacedText:
     """Equal for texts that differ only in their layout. Most versions differ in more, so they need not be parsed."""
 
     text: str
     without_spaces: str = field(repr=False)
 
     @classmethod
-    def of(cls, text: str) -> "_Layout":
+    def of(cls, text: str) -> "_SpacedText":
         return cls(text, "".join(text.split()))
 
     def __hash__(self) -> int:
         return hash(self.without_spaces)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Layout) or self.without_spaces != other.without_spaces:
+        if not isinstance(other, _SpacedText) or self.without_spaces != other.without_spaces:
             return False
         with suppress(SchemaError):  # White space counts in a string, and it can end a comment.
             texts = {self.text, other.text}
             return len(texts) == 1 or len({write_text(read_file(text, DEEPEST_WRITTEN)) for text in texts}) == 1
         return False
-
-
-def _load(schema: Schema) -> LinkedSchema:
-    """The limits that operators set are applied by the gate, and must not change a fingerprint."""
-    return load(schema, ParseOptions(False, (), Limits(DEEPEST_STORED, sys.maxsize)))
 
 
 class _Outliner:
@@ -100,15 +94,13 @@ class _Outliner:
             if modifier == "public" or not (is_built_in(path) or modifier == "weak")
         }
         homes = {definition: home for home in (*self._linked.imports.values(), file) for definition in home.types()}
+        types = sorted(self._reachable_types(), key=lambda definition: definition.full_name)
         outline = [
             [file.edition or file.syntax, file.package, sorted(imports)],
             self._options(file.options, "FileOptions", file.package),
             self._declarations(file, file.package),
             [self._service(service, file.package) for service in file.services],
-            [
-                self._type(each, homes[each])
-                for each in sorted(self._reachable_types(), key=lambda each: each.full_name)
-            ],
+            [self._type(definition, homes[definition]) for definition in types],
         ]
         return json.dumps(outline, separators=(",", ":"))
 
@@ -142,8 +134,8 @@ class _Outliner:
         return [names, self._extensions(container.extensions, scope)]
 
     def _extensions(self, extensions: Iterable[FieldDefinition], scope: str) -> _Outline:
-        ordered = sorted(extensions, key=lambda each: (_name_of(each.extended), each.number))
-        return [(_name_of(each.extended), self._field(each, scope)) for each in ordered]
+        ordered = sorted(extensions, key=lambda extension: (_name_of(extension.extended), extension.number))
+        return [(_name_of(extension.extended), self._field(extension, scope)) for extension in ordered]
 
     def _type(self, definition: MessageDefinition | EnumDefinition, home: FileDefinition) -> _Outline:
         features = {key: value for key, value in home.options.items() if key == "features"}
@@ -163,7 +155,7 @@ class _Outliner:
         by_number = sorted(message.fields, key=lambda member: member.number)
         fields = in_printed_order(message.fields if self._keeps_order else by_number)
         used = {member.oneof for member in fields}
-        oneofs = {each.name: self._options(each.options, "OneofOptions", scope) for each in message.oneofs}
+        oneofs = {oneof.name: self._options(oneof.options, "OneofOptions", scope) for oneof in message.oneofs}
         return [
             "map entry" if message.is_map_entry else "message",
             self._options(message.options, "MessageOptions", scope),

@@ -1,20 +1,17 @@
 """The forms in which registries keep and return a Protobuf schema."""
 
-import sys
 from typing import TYPE_CHECKING
 
 from compatgate_rules.deferred import deferred
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.base import RegistryText
-from compatgate_rules.formats.json_based import DEEPEST_STORED
-from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading.definitions import Definition, FieldDefinition, FileDefinition
-from compatgate_rules.formats.protobuf.reading.loader import load
+from compatgate_rules.formats.protobuf.reading.loader import load_stored
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
-from compatgate_rules.formats.protobuf.reading.options_codec import option_holders
+from compatgate_rules.formats.protobuf.reading.scopes import option_holders
 from compatgate_rules.formats.protobuf.reading.source import is_descriptor, read_file
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
-from compatgate_rules.schema import Limits, Schema
+from compatgate_rules.schema import Schema
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.protobuf.writing import descriptors
@@ -40,8 +37,7 @@ def serialized(schema: Schema) -> str:
     """Write the schema as a descriptor in base64."""
     if is_descriptor(schema.text):
         return schema.text
-    # The operator's limits are for new versions. Consumers must get whatever is stored.
-    linked = load(schema, ParseOptions(False, (), Limits(DEEPEST_STORED, sys.maxsize)))
+    linked = load_stored(schema)
     for owner, _, _ in option_holders(linked.file):
         if isinstance(owner, FieldDefinition) and owner.json_name is None:
             owner.json_name = usual_json_name(owner.name)  # JavaScript's runtime does not work it out.

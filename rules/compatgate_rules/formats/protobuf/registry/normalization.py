@@ -15,7 +15,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     FileDefinition,
     OptionValue,
 )
-from compatgate_rules.formats.protobuf.reading.options_codec import option_holders
+from compatgate_rules.formats.protobuf.reading.scopes import option_holders
 from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
 from compatgate_rules.schema import Schema

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.protobuf.properties import as_list
 from compatgate_rules.formats.protobuf.reading.definitions import (
     FieldDefinition,
     FileDefinition,
     MessageDefinition,
     OptionValue,
+    as_list,
 )
-from compatgate_rules.formats.protobuf.reading.options_codec import scopes_of
+from compatgate_rules.formats.protobuf.reading.scopes import scopes_of
 from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
 from compatgate_rules.formats.tags import TagEdit

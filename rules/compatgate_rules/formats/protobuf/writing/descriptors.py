@@ -22,6 +22,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     OptionValue,
     ServiceDefinition,
     TypeDefinition,
+    as_list,
 )
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
 from compatgate_rules.formats.protobuf.writing.literals import escaped_bytes, literal, members
@@ -93,9 +94,8 @@ class _DescriptorWriter:
                 modifiers[path] = ""
         for path, modifier in modifiers.items():
             if modifier in ("public", "weak"):
-                (proto.public_dependency if modifier == "public" else proto.weak_dependency).append(
-                    len(proto.dependency)
-                )
+                indexes = proto.public_dependency if modifier == "public" else proto.weak_dependency
+                indexes.append(len(proto.dependency))
             (proto.option_dependency if modifier == "option" else proto.dependency).append(path)
 
     def _message(self, message: MessageDefinition, proto: pb.DescriptorProto) -> None:
@@ -194,11 +194,7 @@ class _DescriptorWriter:
             return
         encoded, left_over = self._codec.encode(options, proto.DESCRIPTOR.name, scope)
         # An option whose declaration is absent has no number. A descriptor has a place for it, which runtimes ignore.
-        uninterpreted = [
-            _uninterpreted(key, item)
-            for key, value in left_over.items()
-            for item in (value if isinstance(value, list) else [value])
-        ]
+        uninterpreted = [_uninterpreted(key, item) for key, value in left_over.items() for item in as_list(value)]
         proto.MergeFromString(encoded + pb.FileOptions(uninterpreted_option=uninterpreted).SerializeToString())
 
 

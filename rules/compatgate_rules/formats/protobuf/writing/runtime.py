@@ -183,7 +183,7 @@ def _enums_with_taken_names(file: FileDefinition) -> Iterator[EnumDefinition]:
         if not isinstance(container, EnumDefinition):
             fields = container.fields if isinstance(container, MessageDefinition) else ()
             values = (value for enum in container.enums for value in enum.values)
-            counts = Counter(each.name for each in (*container.messages, *container.enums, *fields, *values))
+            counts = Counter(member.name for member in (*container.messages, *container.enums, *fields, *values))
             yield from (enum for enum in container.enums if any(counts[value.name] > 1 for value in enum.values))
 
 
@@ -204,7 +204,9 @@ def _has_key_and_value(entry: MessageDefinition) -> bool:
         return False
     key, enum = entry.fields[0], entry.fields[1].target
     # The runtime reads a missing value as zero, so a closed enum must begin with that.
-    lacks_zero = isinstance(enum, EnumDefinition) and not enum.is_open and any(each.number for each in enum.values[:1])
+    lacks_zero = (
+        isinstance(enum, EnumDefinition) and not enum.is_open and any(first.number for first in enum.values[:1])
+    )
     return not (key.target or key.type_name in ("float", "double", "bytes") or lacks_zero)
 
 

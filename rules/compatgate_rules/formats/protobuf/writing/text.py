@@ -14,6 +14,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     Options,
     ServiceDefinition,
     TypeDefinition,
+    as_list,
 )
 from compatgate_rules.formats.protobuf.reading.names import map_entry_name
 from compatgate_rules.formats.protobuf.writing.literals import literal
@@ -199,8 +200,7 @@ def _block(definition: Definition, head: str, lines: list[str]) -> list[str]:
 
 def _assignments(options: Options) -> list[str]:
     """Give an option with several values once for each, since protoc takes a list only inside braces."""
-    pairs = ((key, item) for key, value in options.items() for item in (value if isinstance(value, list) else [value]))
-    return [f"{key} = {literal(item)}" for key, item in pairs]
+    return [f"{key} = {literal(item)}" for key, value in options.items() for item in as_list(value)]
 
 
 def _option_statements(options: Options) -> list[str]:

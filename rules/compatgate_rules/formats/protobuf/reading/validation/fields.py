@@ -108,7 +108,7 @@ def encoding_problems(field: FieldDefinition, file: FileDefinition) -> Iterator[
         "field_presence": not (is_repeated or field.oneof or field.extendee)
         and not (is_message and stated.get("field_presence") == "IMPLICIT"),
         "repeated_field_encoding": is_repeated,
-        "utf8_validation": any(each.type_name == "string" for each in parts),
+        "utf8_validation": any(part.type_name == "string" for part in parts),
         "message_encoding": is_message and parts == [field],
     }
     for name, value in stated.items():

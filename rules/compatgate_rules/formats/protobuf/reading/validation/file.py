@@ -32,11 +32,13 @@ class _Validator:
         self._linked = linked
         self._file = linked.file
         self._faults = faults
-        self._private_types = {each for file in linked.imports.values() for each in _private_types(file)}
+        self._private_types = {private for file in linked.imports.values() for private in _private_types(file)}
         # Many fields may ask about one large type.
         self._value_names = cache(lambda enum: {value.name for value in enum.values})
         self._extension_numbers = cache(lambda message: numbers.NumberRanges(message.extension_numbers))
-        self._first_extensions = cache(lambda message: {each.number: each for each in linked.extensions[message][::-1]})
+        self._first_extensions = cache(
+            lambda message: {field.number: field for field in linked.extensions[message][::-1]}
+        )
 
     def check_file(self) -> None:
         file, faults = self._file, self._faults

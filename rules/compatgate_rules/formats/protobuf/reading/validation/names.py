@@ -41,7 +41,7 @@ def check_names(members: list[Definition], owner: Definition | None, faults: Fil
             reason = f"{described(member, owner)} has the same name as {other}"
             if isinstance(member, EnumValueDefinition):
                 reason += ", and the values of an enum share the scope that is around it"
-            elif any(isinstance(each, MessageDefinition) and each.is_map_entry for each in (first, member)):
+            elif any(isinstance(user, MessageDefinition) and user.is_map_entry for user in (first, member)):
                 reason += ", since each map defines a message that is named after it"
             faults.refuse(reason, max(member.at, first.at))
 

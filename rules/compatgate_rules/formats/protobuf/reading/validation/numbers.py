@@ -24,7 +24,7 @@ class NumberRanges:
     """Ranges that may overlap, in which a number is found without trying each."""
 
     def __init__(self, ranges: Iterable[range]) -> None:
-        ordered = sorted((each.start, each.stop) for each in ranges)
+        ordered = sorted((numbers.start, numbers.stop) for numbers in ranges)
         self._starts = [start for start, _ in ordered]
         self._stops = list(accumulate((stop for _, stop in ordered), max))
 

@@ -53,9 +53,9 @@ def _problems(file: FileDefinition, definition: Definition | None, options: Opti
     elif not isinstance(options[name], dict):
         yield 'must set "features" once, to a message'
     else:
-        yield from filter(
-            None, (_feature_problem(file, definition, *each) for each in stated_features(options).items())
-        )
+        for feature, value in stated_features(options).items():
+            if problem := _feature_problem(file, definition, feature, value):
+                yield problem
 
 
 def _feature_problem(file: FileDefinition, definition: Definition | None, name: str, value: object) -> str | None:
