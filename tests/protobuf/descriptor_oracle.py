@@ -1,6 +1,5 @@
 """Puts definitions and descriptors in forms that can be compared with those of protoc."""
 
-import base64
 import dataclasses
 import json
 
@@ -10,7 +9,6 @@ from compatgate_rules.formats import FORMATS
 from compatgate_rules.formats.protobuf.reading.definitions import Definition, FileDefinition
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.schema import Schema
-from tests.protobuf.reading_oracle import compile_files
 from tests.support.schemas import shared
 
 PROTOBUF = FORMATS["PROTOBUF"]
@@ -22,29 +20,21 @@ def schema(text, references=None):
     return Schema(text, "PROTOBUF", references=references or {})
 
 
-def encoded(descriptor):
-    return base64.b64encode(descriptor.SerializeToString()).decode()
-
-
-def compiled(folder, text, references):
-    """Return protoc's descriptors as clients send them, which is without comments. The text's own is last."""
-    descriptors = compile_files(folder, {**references, "main.proto": text})
-    for descriptor in descriptors:
-        descriptor.ClearField("source_code_info")
-    return descriptors
-
-
 def said_by(value, *, comments=False):
     """List what linked definitions say, apart from where they are written and how they spell the names of types."""
     if isinstance(value, Definition | FileDefinition):
         skipped = {"at", "package_at", "options_at", "has_comments", "may_be_open", *_LINKS}
         skipped |= set() if comments else {"comment"}
-        said = {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.name not in skipped}
+        said = {
+            attribute.name: getattr(value, attribute.name)
+            for attribute in dataclasses.fields(value)
+            if attribute.name not in skipped
+        }
         for link, name in zip(_LINKS, _NAMES_OF_LINKS, strict=True):
             if target := getattr(value, link, None):
                 said[name] = target.full_name
         if isinstance(value, FileDefinition):
-            said |= {"name": "", "imports": [each[:2] for each in value.imports]}
+            said |= {"name": "", "imports": [imported[:2] for imported in value.imports]}
             features = dict(value.options.get("features", {}))
             features.pop("enforce_naming_style", None)
             said["options"] = value.options | {"features": features}
@@ -62,9 +52,9 @@ def comparable(descriptor, imported, *, with_imports=True):
     """Read a descriptor with its custom options, and drop what protoc is free to write in another way."""
     pool = descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(descriptor_pb2.DESCRIPTOR.serialized_pb)
-    for each in imported:
-        if each.name != descriptor_pb2.DESCRIPTOR.name:
-            message_factory.GetMessageClassesForFiles([pool.Add(each).name], pool)
+    for dependency in imported:
+        if dependency.name != descriptor_pb2.DESCRIPTOR.name:
+            message_factory.GetMessageClassesForFiles([pool.Add(dependency).name], pool)
     file_class = message_factory.GetMessageClass(pool.FindMessageTypeByName("google.protobuf.FileDescriptorProto"))
     file = file_class.FromString(descriptor.SerializeToString())
     file.ClearField("name")

@@ -1,15 +1,11 @@
 """Protobuf schemas for the tests of the gate, as texts and as the descriptors that clients send."""
 
-import subprocess
-import sys
-import tempfile
-from base64 import b64decode, b64encode
-from importlib.resources import files
-from pathlib import Path
+from base64 import b64decode
 from typing import Any
 
-from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
+from tests.protobuf.compiler import encoded
 from tests.support.gate import Answer, Client
 
 
@@ -34,28 +30,12 @@ def descriptor(*fields: tuple[str, int, str]) -> str:
     return encoded(file)
 
 
-def encoded(message: FileDescriptorProto | FileDescriptorSet) -> str:
-    return b64encode(message.SerializeToString()).decode()
-
-
 def fields_in(serialized: str) -> list[str]:
     return [field.name for field in FileDescriptorProto.FromString(b64decode(serialized)).message_type[0].field]
 
 
 FIRST_DESCRIPTOR = descriptor(("weight", 2, "int32"))
 PATCHED_DESCRIPTOR = descriptor(("weight", 2, "int32"), ("note", 3, "string"))
-
-
-def compiled(texts: dict[str, str]) -> FileDescriptorSet:
-    """Compile the files with protoc. The last descriptor is that of the last text."""
-    with tempfile.TemporaryDirectory() as folder:
-        for name, text in texts.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_text(text)
-        roots = (".", files("grpc_tools") / "_proto")
-        protoc = [sys.executable, "-m", "grpc_tools.protoc", *(f"-I{root}" for root in roots)]
-        subprocess.run([*protoc, "--include_imports", "-oset", name], cwd=folder, check=True, timeout=60)
-        return FileDescriptorSet.FromString(Path(folder, "set").read_bytes())
 
 
 def register(registry: Client, subject: str, text: str, query: str = "", **keys: Any) -> Answer:

@@ -90,8 +90,8 @@ class _Writer:
     def join(self, statements):
         gaps = ("".join(self.rng.choices(_GAPS, k=self.rng.choice([1, 1, 2, 3]))) for _ in range(len(statements) + 1))
         return "".join(
-            gap.replace("{}", f"c{self.rng.randrange(999)}") + each
-            for gap, each in zip(gaps, [*statements, ""], strict=True)
+            gap.replace("{}", f"c{self.rng.randrange(999)}") + statement
+            for gap, statement in zip(gaps, [*statements, ""], strict=True)
         )
 
     def block(self, head, statements):
@@ -135,8 +135,8 @@ class _Writer:
         makers = [self.field] * 8 + [self.oneof, self.map, self.reserved, self.extensions, self.extend]
         makers += [lambda: self.enum(full_name)] + [lambda: self.message(full_name, depth + 1)] * (depth < 3)
         body = self.options("json_format") + self.some(6, *makers)
-        inner = [each for each in self.messages if each.startswith(f"{full_name}.")]
-        self.messages, self.enums = [*messages, name, *inner, *(each[len(scope) + 1 :] for each in inner)], enums
+        inner = [message for message in self.messages if message.startswith(f"{full_name}.")]
+        self.messages, self.enums = [*messages, name, *inner, *(message[len(scope) + 1 :] for message in inner)], enums
         return self.block(f"{self.visibility()}message {name}", body)
 
     def type(self):
@@ -173,7 +173,7 @@ class _Writer:
 
     def oneof(self):
         fields = self.some(3, lambda: self.field(is_in_oneof=True))
-        return self.block(f"oneof {self.name('o')}", [f"option {each};" for each in self.feature()] + fields)
+        return self.block(f"oneof {self.name('o')}", [f"option {feature};" for feature in self.feature()] + fields)
 
     def map(self):
         key = self.pick(["string", "int32", "bool", "fixed64"], ["float", "bytes", ".a.Open", "Top"])

@@ -1,14 +1,8 @@
 """Reads a schema with protoc and with our reader, and puts both results in one form that can be compared."""
 
 import math
-import os
-import sys
-from importlib.resources import files
-from pathlib import Path
 
 from google.protobuf import descriptor_pb2, descriptor_pool
-from google.type import date_pb2
-from grpc_tools import protoc
 
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.reading.definitions import EnumConstant, EnumDefinition
@@ -16,12 +10,7 @@ from compatgate_rules.formats.protobuf.reading.loader import load
 from compatgate_rules.formats.protobuf.reading.names import usual_json_name
 from compatgate_rules.schema import Limits, Schema
 
-INCLUDES = [str(files("grpc_tools") / "_proto"), str(Path(date_pb2.__file__).parents[2])]
 _Field = descriptor_pb2.FieldDescriptorProto
-
-
-class ProtocError(Exception):
-    pass
 
 
 def read(text, references=None, *, strict=True, **limits):
@@ -29,34 +18,9 @@ def read(text, references=None, *, strict=True, **limits):
     return load(schema, ParseOptions(strict, (), Limits(**limits)))
 
 
-def compile_files(folder, texts, main="main.proto"):
-    """Return the descriptors of the main file and its imports, the main file's last. Raise what protoc prints."""
-    for name, text in texts.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
-    output, errors = folder / "descriptors", folder / "errors"
-    arguments = [f"-I{path}" for path in (folder, *INCLUDES)]
-    sys.stderr.flush()
-    original = os.dup(2)
-    with errors.open("wb") as sink:  # protoc runs in this process, and prints to the file descriptor.
-        os.dup2(sink.fileno(), 2)
-        try:
-            status = protoc.main(
-                ["protoc", *arguments, "--include_imports", "--include_source_info", f"-o{output}", main]
-            )
-        finally:
-            os.dup2(original, 2)
-            os.close(original)
-    for name in texts:
-        (folder / name).unlink()
-    if status:
-        raise ProtocError(errors.read_text(errors="replace"))
-    return list(descriptor_pb2.FileDescriptorSet.FromString(output.read_bytes()).file)
-
-
 def our_facts(file, text=None):
     """Map each definition's name to what we read of it. With the file's `text`, add comments and positions."""
-    facts = {"": (file.package, file.edition or file.syntax, [each[:2] for each in file.imports])}
+    facts = {"": (file.package, file.edition or file.syntax, [imported[:2] for imported in file.imports])}
 
     def add(name, definition, *details):
         facts[name] = (*details, definition.options.get("deprecated", False))
@@ -80,17 +44,19 @@ def our_facts(file, text=None):
 
     package = f".{file.package}" if file.package else ""
     add_fields(package, file.extensions)
-    facts["order"] = [each.name for each in file.messages]
+    facts["order"] = [nested.name for nested in file.messages]
     for definition in file.types():
         name = f".{definition.full_name}"
-        reserved = ([(each.start, each.stop) for each in definition.reserved_numbers], definition.reserved_names)
+        reserved = ([(span.start, span.stop) for span in definition.reserved_numbers], definition.reserved_names)
         if isinstance(definition, EnumDefinition):
             add(name, definition, reserved, definition.is_open)
             for position, value in enumerate(definition.values):
                 add(f"{name}.{value.name}", value, position, value.number)
             continue
-        ranges = [(each.start, each.stop) for each in definition.extension_numbers]
-        add(name, definition, reserved, ranges, definition.is_map_entry, [each.name for each in definition.messages])
+        ranges = [(span.start, span.stop) for span in definition.extension_numbers]
+        add(
+            name, definition, reserved, ranges, definition.is_map_entry, [nested.name for nested in definition.messages]
+        )
         add_fields(name, definition.fields)
         add_fields(name, definition.extensions)
         for oneof in definition.oneofs:
@@ -153,15 +119,15 @@ def protoc_facts(descriptors, text=None):
     def add_types(scope, messages, enums, paths):
         for index, enum in enumerate(enums):
             name, path = f"{scope}.{enum.name}", (*paths[1], index)
-            reserved = ([(each.start, each.end + 1) for each in enum.reserved_range], list(enum.reserved_name))
+            reserved = ([(span.start, span.end + 1) for span in enum.reserved_range], list(enum.reserved_name))
             add(name, enum, path, reserved, not pool.FindEnumTypeByName(name[1:]).is_closed)
             for position, value in enumerate(enum.value):
                 add(f"{name}.{value.name}", value, (*path, 2, position), position, value.number)
         for index, message in enumerate(messages):
             name, path = f"{scope}.{message.name}", (*paths[0], index)
-            reserved = ([(each.start, each.end) for each in message.reserved_range], list(message.reserved_name))
-            ranges = [(each.start, each.end) for each in message.extension_range]
-            nested = [each.name for each in message.nested_type]
+            reserved = ([(span.start, span.end) for span in message.reserved_range], list(message.reserved_name))
+            ranges = [(span.start, span.end) for span in message.extension_range]
+            nested = [inner.name for inner in message.nested_type]
             add(name, message, path, reserved, ranges, message.options.map_entry, nested)
             add_fields(name, message.field, (*path, 2), message)
             add_fields(name, message.extension, (*path, 6))
@@ -173,7 +139,7 @@ def protoc_facts(descriptors, text=None):
 
     package = f".{file.package}" if file.package else ""
     add_fields(package, file.extension, (7,))
-    facts["order"] = [each.name for each in file.message_type]
+    facts["order"] = [message.name for message in file.message_type]
     add_types(package, file.message_type, file.enum_type, ((4,), (5,)))
     for index, service in enumerate(file.service):
         add(f"{package}.{service.name}", service, (6, index))

@@ -3,14 +3,10 @@
 import re
 import shlex
 from datetime import date
-from importlib.resources import files
-from pathlib import Path
-
-from google.type import date_pb2
-from grpc_tools import protoc
 
 from compatgate_rules import Schema, check
 from compatgate_rules.formats.protobuf.reading.built_in_files.confluent import FILES as CONFLUENT_FILES
+from tests.protobuf.compiler import ProtocError, compile_text
 
 TODAY = date(2027, 1, 10)
 VALIDATE = """syntax = "proto2"; package buf.validate; import "google/protobuf/descriptor.proto";
@@ -39,18 +35,9 @@ def repair_confirming_renames(new, history, level, **options):
     return repair, renames
 
 
-def compile_proto(folder, path):
-    """Compile a file of the folder, and return its serialized `FileDescriptorSet`, or None if protoc refuses it."""
-    roots = (folder, files("grpc_tools") / "_proto", Path(date_pb2.__file__).parents[2])
-    output = folder / "descriptors.bin"
-    status = protoc.main(["protoc", *(f"-I{root}" for root in roots), "--include_imports", f"-o{output}", path])
-    return None if status else output.read_bytes()
-
-
-def compiles(folder, schema):
+def assert_compiles(schema):
     schema = as_schema(schema)
-    texts = {**CONFLUENT_FILES, "buf/validate/validate.proto": VALIDATE, **schema.references, "s.proto": schema.text}
-    for name, text in texts.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
-    return compile_proto(folder, "s.proto") is not None
+    try:
+        compile_text(schema.text, {**CONFLUENT_FILES, "buf/validate/validate.proto": VALIDATE, **schema.references})
+    except ProtocError as error:
+        raise AssertionError(f"{error}\n{schema.text}") from None

@@ -136,7 +136,7 @@ def test_normalizing_sorts_and_rounds(written, stored, warning):
     text, warnings = PROTOBUF.normalize(schema(proto2(written)))
 
     assert said_by(read(text, strict=False).file) == said_by(read(proto2(stored), strict=False).file)
-    assert [warning in each.message for each in warnings] == ([True] if warning else [])
+    assert [warning in found.message for found in warnings] == ([True] if warning else [])
     assert PROTOBUF.normalize(schema(text)) == (text, ())
 
 

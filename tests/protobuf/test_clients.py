@@ -11,10 +11,12 @@ from confluent_kafka.schema_registry import SchemaRegistryClient, SchemaRegistry
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import json_format, message_factory
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 
 from tests.peers.clients import ClientError, node_driver
-from tests.protobuf.gate_schemas import compiled, encoded, load
+from tests.protobuf.compiler import compile_files, encoded
+from tests.protobuf.gate_schemas import load
 from tests.support.gate import Gate, fresh
 from tests.support.peers import configured_registry
 
@@ -58,7 +60,7 @@ RECORD = {
 
 @cache
 def descriptors(text):
-    return compiled({MONEY_PATH: MONEY, "order.proto": text})
+    return FileDescriptorSet(file=compile_files({MONEY_PATH: MONEY, "order.proto": text}))
 
 
 def order_class(text):

@@ -17,18 +17,19 @@ from compatgate_rules.formats.protobuf.writing.descriptors import serialize, to_
 from compatgate_rules.formats.protobuf.writing.runtime import message_class
 from compatgate_rules.formats.protobuf.writing.text import write_text
 from compatgate_rules.schema import Limits
-from tests.protobuf.descriptor_oracle import PROTOBUF, comparable, compiled, encoded, real_versions, said_by, schema
+from tests.protobuf.compiler import ProtocError, compile_text, encoded
+from tests.protobuf.descriptor_oracle import PROTOBUF, comparable, real_versions, said_by, schema
 from tests.protobuf.descriptor_samples import OPTION_FILES, SAMPLES
 from tests.protobuf.generated_files import REFERENCES, generated_file
-from tests.protobuf.reading_oracle import ProtocError, read
+from tests.protobuf.reading_oracle import read
 
 Field = descriptor_pb2.FieldDescriptorProto
 samples = pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
 
 
-def assert_agrees_with_protoc(folder, text, references):
-    *imported, descriptor = compiled(folder, text, references)
-    as_descriptors = {each.name: encoded(each) for each in imported if each.name in references}
+def assert_agrees_with_protoc(text, references):
+    *imported, descriptor = compile_text(text, references)
+    as_descriptors = {dependency.name: encoded(dependency) for dependency in imported if dependency.name in references}
     from_text, from_descriptor = read(text, references, strict=False), read(encoded(descriptor), as_descriptors)
     stored = PROTOBUF.registry_text(encoded(descriptor)).text
     rewritten = write_text(from_text.file)
@@ -36,7 +37,7 @@ def assert_agrees_with_protoc(folder, text, references):
     expected = comparable(descriptor, imported)
     assert comparable(to_descriptor(from_text, from_text.file), imported) == expected
     assert comparable(to_descriptor(from_descriptor, from_descriptor.file), imported) == expected
-    assert comparable(compiled(folder, rewritten, references)[-1], imported) == expected
+    assert comparable(compile_text(rewritten, references)[-1], imported) == expected
     assert said_by(from_descriptor.file) == said_by(read(serialize(from_text), references).file)
     assert said_by(read(stored, references).file) == said_by(from_descriptor.file)
     assert said_by(read(rewritten, references).file, comments=True) == said_by(from_text.file, comments=True)
@@ -50,7 +51,7 @@ def assert_runtime_agrees(linked, descriptors):
     def facts(field):
         enum = field.enum_type and (
             field.enum_type.is_closed,
-            [(each.name, each.number) for each in field.enum_type.values],
+            [(value.name, value.number) for value in field.enum_type.values],
         )
         return (
             (field.name, field.json_name, field.number, field.type, repr(field.default_value), enum),
@@ -61,60 +62,60 @@ def assert_runtime_agrees(linked, descriptors):
     pool = descriptor_pool.DescriptorPool()
     for descriptor in descriptors:
         pool.Add(descriptor)
-    for message in (each for each in linked.file.types() if isinstance(each, MessageDefinition)):
+    for message in (definition for definition in linked.file.types() if isinstance(definition, MessageDefinition)):
         ours, theirs = message_class(linked, message).DESCRIPTOR, pool.FindMessageTypeByName(message.full_name)
         assert list(map(facts, ours.fields)) == list(map(facts, theirs.fields))
 
 
-def assert_generated_files_agree(folder, seeds):
+def assert_generated_files_agree(seeds):
     accepted = 0
     for text in map(generated_file, seeds):
         try:
-            compiled(folder, text, REFERENCES)
+            compile_text(text, REFERENCES)
         except ProtocError:
             continue
         accepted += 1
-        from_text, from_descriptor = assert_agrees_with_protoc(folder, text, REFERENCES)
+        from_text, from_descriptor = assert_agrees_with_protoc(text, REFERENCES)
         assert said_by(from_text.file) == said_by(from_descriptor.file)
     assert accepted > len(seeds) / 4
 
 
 @samples
-def test_every_kind_of_option_agrees_with_protoc(tmp_path, text):
-    assert_agrees_with_protoc(tmp_path, text, OPTION_FILES)
+def test_every_kind_of_option_agrees_with_protoc(text):
+    assert_agrees_with_protoc(text, OPTION_FILES)
 
 
-def test_generated_files_agree_with_protoc(tmp_path):
-    assert_generated_files_agree(tmp_path, range(30))
-
-
-@pytest.mark.integration
-def test_many_generated_files_agree_with_protoc(tmp_path):
-    assert_generated_files_agree(tmp_path, range(30, 130))
+def test_generated_files_agree_with_protoc():
+    assert_generated_files_agree(range(30))
 
 
 @pytest.mark.integration
-def test_real_files_agree_with_protoc(tmp_path):
+def test_many_generated_files_agree_with_protoc():
+    assert_generated_files_agree(range(30, 130))
+
+
+@pytest.mark.integration
+def test_real_files_agree_with_protoc():
     versions = list(real_versions())
     for label, text, imports in versions:
-        from_text, from_descriptor = assert_agrees_with_protoc(tmp_path, text, imports)
+        from_text, from_descriptor = assert_agrees_with_protoc(text, imports)
         assert said_by(from_text.file) == said_by(from_descriptor.file), label
     assert len(versions) > 100
 
 
 @samples
-def test_a_descriptor_has_the_model_of_its_text(tmp_path, text):
-    descriptor = encoded(compiled(tmp_path, text, OPTION_FILES)[-1])
+def test_a_descriptor_has_the_model_of_its_text(text):
+    descriptor = encoded(compile_text(text, OPTION_FILES)[-1])
 
     options = ParseOptions(True, (), Limits())
-    one, other = (PROTOBUF.parse(schema(each, OPTION_FILES), options) for each in (text, descriptor))
+    one, other = (PROTOBUF.parse(schema(form, OPTION_FILES), options) for form in (text, descriptor))
 
     assert (one.root.full_hash, one.properties) == (other.root.full_hash, other.properties)
 
 
 @pytest.mark.parametrize("name", ["meta", "validated"])
-def test_known_options_need_no_files(tmp_path, name):
-    *imported, descriptor = compiled(tmp_path, SAMPLES[name], OPTION_FILES)
+def test_known_options_need_no_files(name):
+    *imported, descriptor = compile_text(SAMPLES[name], OPTION_FILES)
 
     written = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(serialize(read(SAMPLES[name]))))
 
@@ -135,15 +136,15 @@ def test_the_standard_options_are_those_of_the_library():
                 queue.append((field.target, other.message_type))
             elif field.target:
                 assert all(
-                    other.enum_type.values_by_name[each.name].number == each.number for each in field.target.values
+                    other.enum_type.values_by_name[value.name].number == value.number for value in field.target.values
                 )
             else:
                 assert Field.Type.Name(other.type) == f"TYPE_{field.type_name.upper()}"
     assert checked > 50
 
 
-def test_options_without_their_file_keep_their_bytes(tmp_path):
-    *imported, descriptor = compiled(tmp_path, SAMPLES["custom"], OPTION_FILES)
+def test_options_without_their_file_keep_their_bytes():
+    *imported, descriptor = compile_text(SAMPLES["custom"], OPTION_FILES)
 
     stored = PROTOBUF.registry_text(encoded(descriptor)).text
     linked = read(stored)
@@ -161,31 +162,31 @@ def test_the_deepest_schema_that_is_rewritten_fits_on_the_stack():
     assert PROTOBUF.canonical_text(schema(write_text(read(text).file))) == PROTOBUF.canonical_text(schema(text))
 
 
-def test_a_rule_of_the_users_own_is_named_through_the_references(tmp_path):
+def test_a_rule_of_the_users_own_is_named_through_the_references():
     text = """import "buf/validate/validate.proto"; package shop;
         extend buf.validate.StringRules { optional bool is_sku = 1001; }
         message M { optional string sku = 1 [(buf.validate.field).string.(is_sku) = true]; }"""
-    descriptor = encoded(compiled(tmp_path, text, OPTION_FILES)[-1])
+    descriptor = encoded(compile_text(text, OPTION_FILES)[-1])
 
-    options = [read(each, OPTION_FILES).file.messages[0].fields[0].options for each in (text, descriptor)]
+    options = [read(form, OPTION_FILES).file.messages[0].fields[0].options for form in (text, descriptor)]
 
     assert options == [{"(buf.validate.field)": {"string": {"(shop.is_sku)": True}}}] * 2
 
 
-def test_an_own_option_may_have_the_number_of_a_known_one(tmp_path):
+def test_an_own_option_may_have_the_number_of_a_known_one():
     text = """import "google/protobuf/descriptor.proto";
         extend google.protobuf.FieldOptions { optional string note = 1071; }
         message M { optional int32 a = 1 [(note) = "not a rule"]; }"""
 
-    linked = read(encoded(compiled(tmp_path, text, {})[-1]))
+    linked = read(encoded(compile_text(text, {})[-1]))
 
     assert linked.file.messages[0].fields[0].options == {"(note)": "not a rule"}
 
 
-def test_what_protoc_leaves_out_of_generated_code_does_not_count(tmp_path):
+def test_what_protoc_leaves_out_of_generated_code_does_not_count():
     text = """edition = "2024"; import "acme/options.proto"; option features.enforce_naming_style = STYLE_LEGACY;
         message lower { int32 Upper = 1 [(acme.draft) = "x"]; }"""
-    descriptor = schema(encoded(compiled(tmp_path, text, OPTION_FILES)[-1]), OPTION_FILES)
+    descriptor = schema(encoded(compile_text(text, OPTION_FILES)[-1]), OPTION_FILES)
 
     assert PROTOBUF.canonical_text(descriptor) == PROTOBUF.canonical_text(schema(text, OPTION_FILES))
     assert check(descriptor).compatible
@@ -200,9 +201,9 @@ def test_options_that_nothing_declares_survive_a_descriptor():
     assert said_by(read(serialize(read(text))).file) == said_by(read(text).file)
 
 
-def test_an_entry_is_written_out_where_it_counts_among_the_indexes_of_messages(tmp_path):
+def test_an_entry_is_written_out_where_it_counts_among_the_indexes_of_messages():
     def stored(body):
-        return PROTOBUF.registry_text(encoded(compiled(tmp_path, f"message M {{ {body} }}", {})[-1])).text
+        return PROTOBUF.registry_text(encoded(compile_text(f"message M {{ {body} }}", {})[-1])).text
 
     assert "map<string, int32> m = 1;" in stored("message In {} map<string, int32> m = 1;")
     assert "option map_entry = true;" in stored("map<string, int32> m = 1; message In {}")
@@ -272,8 +273,8 @@ def test_nesting_is_capped():
         read(with_field(options=options))
 
 
-def assert_mutants_are_read_or_refused(folder, seeds):
-    originals = [compiled(folder, text, OPTION_FILES)[-1].SerializeToString() for text in SAMPLES.values()]
+def assert_mutants_are_read_or_refused(seeds):
+    originals = [compile_text(text, OPTION_FILES)[-1].SerializeToString() for text in SAMPLES.values()]
     references = {"acme/options.proto": OPTION_FILES["acme/options.proto"]}
     accepted = 0
     for rng in map(random.Random, seeds):
@@ -299,10 +300,10 @@ def assert_mutants_are_read_or_refused(folder, seeds):
     assert accepted > len(seeds) / 20
 
 
-def test_mutated_descriptors_are_read_or_refused(tmp_path):
-    assert_mutants_are_read_or_refused(tmp_path, range(300))
+def test_mutated_descriptors_are_read_or_refused():
+    assert_mutants_are_read_or_refused(range(300))
 
 
 @pytest.mark.integration
-def test_many_mutated_descriptors_are_read_or_refused(tmp_path):
-    assert_mutants_are_read_or_refused(tmp_path, range(300, 1800))
+def test_many_mutated_descriptors_are_read_or_refused():
+    assert_mutants_are_read_or_refused(range(300, 1800))

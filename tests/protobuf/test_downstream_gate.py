@@ -1,15 +1,14 @@
 """The console, the scan, deprecations, certification and the audit bundle for Protobuf subjects, on a running gate."""
 
-import base64
 import json
 
 import pytest
 from aiohttp import web
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from grpc_tools import protoc
 
 from tests.gate.test_console import words
 from tests.gate.test_console_check import check, decision_in, form_in
+from tests.protobuf.compiler import compile_text, encoded, run_protoc
+from tests.protobuf.gate_schemas import register
 from tests.protobuf.short_schemas import meta, order
 from tests.support.gate import Gate, day, eventually, fresh
 from tests.support.kits import run_kit
@@ -43,10 +42,6 @@ def gate(tmp_path_factory):
         yield running
 
 
-def register(registry, subject, text):
-    return registry.send("POST", f"/subjects/{subject}/versions", {"schema": text, "schemaType": "PROTOBUF"})
-
-
 def load(registry, subject, *texts):
     registry.set_level(subject, "NONE" if subject.startswith("watched") else "BACKWARD")
     for text in texts:
@@ -59,14 +54,6 @@ def page(gate, path):
     answer = gate.admin.send("GET", path)
     assert answer.status == 200, answer.body
     return answer.body.decode()
-
-
-def descriptor(folder, text):
-    """Compile a schema into what Python's serializer registers."""
-    (folder / "order.proto").write_text(text)
-    assert protoc.main(["protoc", f"-I{folder}", f"-o{folder}/order.bin", "order.proto"]) == 0
-    [file] = FileDescriptorSet.FromString((folder / "order.bin").read_bytes()).file
-    return base64.b64encode(file.SerializeToString()).decode()
 
 
 def test_the_diff_shows_numbers_renames_and_the_message_of_each_field(gate):
@@ -82,7 +69,7 @@ def test_the_diff_shows_numbers_renames_and_the_message_of_each_field(gate):
 
 def test_a_registry_that_keeps_descriptors_is_shown_as_text(tmp_path):
     texts = [FIRST, order("string id = 1; int64 cents = 2 [deprecated = true]; string note = 3;")]
-    descriptors = {number: descriptor(tmp_path, text) for number, text in enumerate(texts, 1)}
+    descriptors = {number: encoded(compile_text(text)[-1]) for number, text in enumerate(texts, 1)}
 
     async def answer_with_descriptors(_request, proceed):
         response = await proceed()
@@ -155,7 +142,7 @@ def test_a_consumer_certifies_with_its_generated_class(gate):
 
     assert gate.cli("migrate", "kit", *options, "--output", "kit").returncode == 0
     folder = gate.folder / "kit/margin"
-    assert protoc.main(["protoc", f"-I{gate.folder}", f"--python_out={folder}", "new.proto"]) == 0
+    run_protoc(gate.folder, f"--python_out={folder}", "new.proto")
     with (folder / "test_margin.py").open("a") as tests:
         tests.write(CONSUMER)
     assert run_kit(gate.folder / "kit").returncode == 0

@@ -12,7 +12,7 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import message_factory
 from google.protobuf.descriptor_pool import DescriptorPool
 
-from tests.protobuf.gate_schemas import compiled
+from tests.protobuf.compiler import compile_files
 from tests.support.gate import Gate, fresh
 from tests.support.peers import configured_registry
 
@@ -53,7 +53,7 @@ class Checkout:
 
     def sends_and_reads_back(self, *, normalize=False):
         pool = DescriptorPool()
-        for file in compiled(self.texts).file:
+        for file in compile_files(self.texts):
             for message in file.message_type:  # The code that protoc generates has no JSON names.
                 for field in (*message.field, *(field for entry in message.nested_type for field in entry.field)):
                     field.ClearField("json_name")
@@ -80,7 +80,7 @@ def test_a_producer_finds_what_was_published_also_after_an_import_changes(checko
 
     assert "3 registered, 0 already stored" in publish().stdout
     references = checkout.latest(f"{checkout.name}.order-value").schema.references
-    assert [(each.name, each.subject, each.version) for each in references] == [(checkout.money, checkout.money, 1)]
+    assert [(found.name, found.subject, found.version) for found in references] == [(checkout.money, checkout.money, 1)]
     assert checkout.sends_and_reads_back(normalize=normalize)
     assert "0 registered, 3 already stored" in publish().stdout
 

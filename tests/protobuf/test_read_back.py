@@ -2,16 +2,15 @@
 
 import os
 from collections import Counter
-from importlib.resources import files
 from random import Random
 
 import pytest
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
-from grpc_tools import protoc
 
 from compatgate_rules import Policy, check
 from compatgate_rules.catalog import RULES
+from tests.protobuf.compiler import compile_text
 from tests.protobuf.evolution import Evolution, as_text
 
 POLICY = Policy.from_yaml("defaults: {declare: never}")
@@ -23,13 +22,10 @@ MESSAGES_PER_PAIR = 12
 class Compiled:
     """One version, as protoc compiles it."""
 
-    def __init__(self, types, folder):
+    def __init__(self, types):
         self.types, self.text = types, as_text(types)
-        (folder / "s.proto").write_text(self.text)
-        arguments = [f"-I{folder}", f"-I{files('grpc_tools') / '_proto'}", "--include_imports", f"-o{folder}/s.bin"]
-        assert protoc.main(["protoc", *arguments, "s.proto"]) == 0, self.text
         pool = descriptor_pool.DescriptorPool()
-        for file in descriptor_pb2.FileDescriptorSet.FromString((folder / "s.bin").read_bytes()).file:
+        for file in compile_text(self.text):
             pool.Add(file)
         self.root = message_factory.GetMessageClass(pool.FindMessageTypeByName(types[0].name))
         self.identities = {
@@ -157,14 +153,14 @@ def first_misread(random, writer, reader):
 
 
 @pytest.mark.integration
-def test_whatever_is_called_compatible_reads_back_equal(tmp_path):
+def test_whatever_is_called_compatible_reads_back_equal():
     outcomes, examples = Counter(), Counter()
     for seed in range(HISTORIES):
         random = Random(seed)
         evolution, direction = Evolution(random), ("BACKWARD", "FORWARD")[seed % 2]
-        history = [Compiled(evolution.first_version(), tmp_path)]
+        history = [Compiled(evolution.first_version())]
         for _ in range(EDITS_PER_HISTORY):
-            new = Compiled(evolution.next_version(history[-1].types), tmp_path)
+            new = Compiled(evolution.next_version(history[-1].types))
             texts = [version.text for version in history]
             if new.text in texts:
                 continue

@@ -1,6 +1,5 @@
 """What the reader makes of texts that protoc cannot judge, such as those that Confluent's registry stores."""
 
-import base64
 import math
 import re
 import subprocess
@@ -12,8 +11,9 @@ from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.protobuf.reading import parser, shared_references
 from compatgate_rules.formats.protobuf.reading.definitions import EnumConstant
 from compatgate_rules.formats.protobuf.reading.source import looks_like_protobuf
+from tests.protobuf.compiler import compile_files, encoded
 from tests.protobuf.generated_files import damaged, generated_file
-from tests.protobuf.reading_oracle import compile_files, our_facts, read
+from tests.protobuf.reading_oracle import our_facts, read
 
 PROTO3 = 'syntax = "proto3";\n'
 
@@ -59,7 +59,7 @@ def test_a_comment_loses_its_markers_and_keeps_its_lines():
 
     file = read(text).file
 
-    assert [each.comment for each in file.definitions()] == ["An order.\n  Indented.", "One.\nTwo."]
+    assert [definition.comment for definition in file.definitions()] == ["An order.\n  Indented.", "One.\nTwo."]
     assert file.has_comments
     assert not read(f'{PROTO3}option go_package = "http://a/*";').file.has_comments
 
@@ -166,7 +166,7 @@ def test_a_reference_is_shared_between_schemas_only_while_all_that_it_imports_is
     first, second, third = (first_field(text, outer | inner).target for inner in (narrow, narrow, wide))
 
     assert first is second
-    assert [each.fields[0].target.fields[0].type_name for each in (first, third)] == ["int32", "int64"]
+    assert [message.fields[0].target.fields[0].type_name for message in (first, third)] == ["int32", "int64"]
     assert "more.proto" in read(text, outer | wide | {"more.proto": PROTO3}).imports
     with pytest.raises(SchemaError, match="no reference supplies"):
         read(text, outer)
@@ -187,7 +187,7 @@ def test_extensions_are_gathered_from_every_file():
 
     linked = read('import "a.proto"; message M { extend A { optional int32 ours = 2; } }', references)
 
-    assert {message.name: [each.name for each in fields] for message, fields in linked.extensions.items()} == {
+    assert {message.name: [field.name for field in fields] for message, fields in linked.extensions.items()} == {
         "A": ["theirs", "ours"]
     }
 
@@ -200,12 +200,12 @@ def test_an_option_import_supplies_options_and_no_types():
         read('edition = "2024"; import option "a.proto"; message M { A a = 1; }', references)
 
 
-def test_a_descriptor_is_linked_like_its_text_and_may_be_a_reference(tmp_path):
+def test_a_descriptor_is_linked_like_its_text_and_may_be_a_reference():
     texts = {
         "a.proto": f"{PROTO3}message A {{ repeated int32 n = 1; }}",
         "main.proto": f'{PROTO3}import "a.proto"; message M {{ A a = 1; }}',
     }
-    imported, main = (base64.b64encode(each.SerializeToString()).decode() for each in compile_files(tmp_path, texts))
+    imported, main = map(encoded, compile_files(texts, "main.proto", comments=True))
 
     linked = read(main, {"a.proto": imported})
 

@@ -13,8 +13,9 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.protobuf.reading.built_in import built_in_texts, is_built_in
+from tests.protobuf.compiler import INCLUDES, ProtocError, compile_files
 from tests.protobuf.generated_files import REFERENCES, damaged, generated_file
-from tests.protobuf.reading_oracle import INCLUDES, ProtocError, compile_files, our_facts, protoc_facts, read
+from tests.protobuf.reading_oracle import our_facts, protoc_facts, read
 from tests.support.schemas import shared
 
 LET_PASS = re.compile(
@@ -30,10 +31,10 @@ LET_PASS = re.compile(
 """What protoc says about the texts that we accept on purpose."""
 
 
-def compare(folder, text, references):
+def compare(text, references):
     """Assert that both readers agree, and say what they did."""
     try:
-        descriptors = compile_files(folder, {**references, "main.proto": text})
+        descriptors = compile_files({**references, "main.proto": text}, "main.proto", comments=True)
     except ProtocError as refusal:
         try:
             read(text, references)
@@ -48,8 +49,8 @@ def compare(folder, text, references):
 
 
 @pytest.mark.parametrize("seeds", [range(200), pytest.param(range(200, 1700), marks=pytest.mark.integration)])
-def test_generated_files(tmp_path, seeds):
-    outcomes = Counter(compare(tmp_path, generated_file(seed), REFERENCES) for seed in seeds)
+def test_generated_files(seeds):
+    outcomes = Counter(compare(generated_file(seed), REFERENCES) for seed in seeds)
 
     assert outcomes["equal"] > len(seeds) / 2
     assert outcomes["refused"] > len(seeds) / 4
@@ -57,30 +58,30 @@ def test_generated_files(tmp_path, seeds):
 
 
 @pytest.mark.integration
-def test_damaged_files(tmp_path):
-    outcomes = Counter(compare(tmp_path, damaged(generated_file(seed), seed), REFERENCES) for seed in range(2000))
+def test_damaged_files():
+    outcomes = Counter(compare(damaged(generated_file(seed), seed), REFERENCES) for seed in range(2000))
 
     assert outcomes["equal"] > 200
     assert outcomes["let pass"] < 60
 
 
 @pytest.mark.integration
-def test_real_histories(tmp_path):
+def test_real_histories():
     paths = sorted(shared("corpus", "protobuf").glob("*.jsonl"))
     versions = [
-        each for path in paths for line in path.read_bytes().splitlines() for each in json.loads(line)["versions"]
+        version for path in paths for line in path.read_bytes().splitlines() for version in json.loads(line)["versions"]
     ]
 
-    outcomes = Counter(compare(tmp_path, each["schema"], each.get("imports", {})) for each in versions)
+    outcomes = Counter(compare(version["schema"], version.get("imports", {})) for version in versions)
 
     assert outcomes == {"equal": len(versions)}
 
 
-def test_the_schemas_in_confluents_own_tests(tmp_path):
+def test_the_schemas_in_confluents_own_tests():
     pairs = map(json.loads, shared("corpus", "pairs", "confluent-protobuf.jsonl").read_bytes().splitlines())
     schemas = [(pair[side], pair.get(f"{side}_imports", {})) for pair in pairs for side in ("old", "new")]
 
-    outcomes = Counter(compare(tmp_path, *schema) for schema in schemas)
+    outcomes = Counter(compare(*schema) for schema in schemas)
 
     assert outcomes["equal"] > 90
     assert all(read(*schema, strict=False).file for schema in schemas)
@@ -106,13 +107,13 @@ def assert_built_in_like(descriptors):
     assert our_facts(read(f'import "{original.name}";').imports[original.name]) == protoc_facts(descriptors)
 
 
-def test_the_built_in_files_are_those_that_google_ships(tmp_path):
+def test_the_built_in_files_are_those_that_google_ships():
     folders = [(Path(INCLUDES[0]), "google/protobuf"), (Path(INCLUDES[1]), "google/type")]
     paths = [path.relative_to(root).as_posix() for root, folder in folders for path in (root / folder).rglob("*.proto")]
 
     assert set(paths) == {path for path in built_in_texts() if path.startswith("google/")}
     for path in paths:
-        assert_built_in_like(compile_files(tmp_path, {}, path))
+        assert_built_in_like(compile_files({}, path))
 
 
 @pytest.mark.parametrize("module", [meta_pb2, decimal_pb2, variant_pb2, former_decimal_pb2])

@@ -10,7 +10,7 @@ import pytest
 
 from compatgate_rules import Policy, Schema
 from tests.protobuf.evolution import Evolution, as_text
-from tests.protobuf.repairing import as_schema, compiles, judge, repair_confirming_renames
+from tests.protobuf.repairing import as_schema, assert_compiles, judge, repair_confirming_renames
 from tests.support.schemas import shared
 
 pytestmark = pytest.mark.integration
@@ -47,7 +47,7 @@ def random_edits():
                 history.append(as_text(edited))
 
 
-def outcomes(folder, new, history, level, options):
+def outcomes(new, history, level, options):
     verdict = judge(new, history, level, **options)
     if verdict.decision != "reject":
         return
@@ -58,7 +58,7 @@ def outcomes(folder, new, history, level, options):
     repaired = replace(as_schema(new), text=repair.schema)
     again = judge(repaired, history, level, renames=renames, **options)
     assert (again.admitted, again.repair, again.version) == (True, None, repair.version), repair.schema
-    assert compiles(folder, repaired), repair.schema
+    assert_compiles(repaired)
     yield "admitted"
     if renames:
         yield "needed --rename"
@@ -67,8 +67,8 @@ def outcomes(folder, new, history, level, options):
 
 
 @pytest.mark.parametrize(("changes", "share"), [(labelled_cases, 0.9), (history_steps, 0.7), (random_edits, 0.9)])
-def test_most_rejections_are_admitted_after_the_repair(tmp_path, changes, share):
-    counts = Counter(outcome for change in changes() for outcome in outcomes(tmp_path, *change))
+def test_most_rejections_are_admitted_after_the_repair(changes, share):
+    counts = Counter(outcome for change in changes() for outcome in outcomes(*change))
 
     print(dict(counts))
     assert counts["admitted"] >= share * counts["rejected"] > 0

@@ -4,7 +4,7 @@ import pytest
 
 from compatgate_rules import Policy, Schema
 from tests.protobuf.gate_schemas import descriptor
-from tests.protobuf.repairing import compiles, judge
+from tests.protobuf.repairing import assert_compiles, judge
 
 PROTO2, PROTO3, EDITION = 'syntax = "proto2";\n', 'syntax = "proto3";\n', 'edition = "2023";\n'
 META = 'import "confluent/meta.proto";\n'
@@ -22,14 +22,14 @@ def enum(values):
 
 
 @pytest.fixture
-def repaired(tmp_path):
+def repaired():
     def repair(*versions, level="BACKWARD_TRANSITIVE", **options):
         *history, new = versions
         result = judge(new, history, level, **options).repair
         assert result.schema, result.reason
         again = judge(result.schema, history, level, **options)
         assert (again.admitted, again.repair) == (True, None)
-        assert compiles(tmp_path, result.schema), result.schema
+        assert_compiles(result.schema)
         return result.schema
 
     return repair

@@ -7,7 +7,8 @@ import json
 
 import pytest
 
-from tests.protobuf.gate_schemas import compiled, encoded, load, look_up, register
+from tests.protobuf.compiler import compile_files, encoded
+from tests.protobuf.gate_schemas import load, look_up, register
 from tests.support.gate import Gate, fresh
 from tests.support.upstream import error, recording_upstream
 
@@ -64,7 +65,7 @@ def stored_by_descriptor(request):
     """Give two versions, of which the second adds a field."""
     sent, stored, stored_note = SENT_AND_STORED[request.param]
     return {
-        encoded(compiled({RULES_PATH: RULES, "parcel.proto": sent % added}).file[-1]): stored % stored_added
+        encoded(compile_files({RULES_PATH: RULES, "parcel.proto": sent % added})[-1]): stored % stored_added
         for added, stored_added in (("", ""), (NOTE, f"  {stored_note}\n"))
     }
 
