@@ -62,7 +62,7 @@ RECORD_UNCHECKED = Rule(
 RECORD_PARTLY_CHECKED = Rule(
     id="record-partly-checked",
     action=Action.WARN,
-    description="A part of a record was not checked, because its schema's `ruleSet` encrypts or transforms it.",
+    description="A part of a record was not checked, as when a `ruleSet` encrypts it, or a Protobuf rule is in CEL.",
     consequence="Only the producer sees that part as the schema and the conditions describe it.",
     fix="Let the producer run the `ruleSet`, and give this rule the action `allow`.",
 )

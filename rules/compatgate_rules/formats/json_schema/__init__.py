@@ -13,8 +13,8 @@
 4. `examples` finds a record that shows a conflict, and `samples` makes valid records for a consumer's tests. Both
    draw on `values`, `scalar_values` and `pattern_samples`.
 
-Every step may ask `prover`, the only module that calls jsonschema-rs. `cost` keeps those calls short, and `rendering`
-writes a constraint as a document for them. `strings` and `same_shape` add proofs about patterns and formats.
-`keywords` holds small questions about constraints, and `types` about the model's types. `canonical` writes the text
-that is fingerprinted, and `files` reads schemas in files.
+Every step may ask `prover`, the only module of a verdict that calls jsonschema-rs. `cost` keeps those calls
+short, and `rendering` writes a constraint as a document for them. `strings` and `same_shape` add proofs about patterns
+and formats. `keywords` holds small questions about constraints, and `types` about the model's types. `canonical` writes
+the text that is fingerprinted, `files` reads schemas in files, and `decoding` checks records.
 """

@@ -7,8 +7,6 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from compatgate_rules.deferred import deferred
-from compatgate_rules.errors import SchemaError
-from compatgate_rules.text.wording import show
 
 if TYPE_CHECKING:
     import jsonschema_rs as rs
@@ -26,8 +24,8 @@ _IPV6_ZONE_IN_URI = re.compile(r"(?<=[0-9a-fA-F:])%25(?:[\w.~-]|%[0-9a-fA-F]{2})
 
 
 @lru_cache(maxsize=512)
-def pattern_search(pattern: str) -> Callable[[str], bool]:
-    """Compile a pattern of RE2 for Rust's engine, whose time also grows only in step with the text."""
+def pattern_search(pattern: str) -> Callable[[str], bool] | None:
+    """Compile a pattern of RE2 for Rust's engine, which also takes linear time. Return None if that fails."""
     for spelling in filter(None, (pattern, regex.in_rust_syntax(pattern))):
         try:
             return rs.Draft202012Validator(
@@ -35,7 +33,7 @@ def pattern_search(pattern: str) -> Callable[[str], bool]:
             ).is_valid
         except ValueError:
             continue
-    raise SchemaError(f"the gate cannot run the pattern {show(pattern)} of a validation rule")
+    return None
 
 
 @lru_cache

@@ -9,12 +9,14 @@ from functools import partial
 from typing import NamedTuple
 
 from compatgate_rules.compare import widths
+from compatgate_rules.formats.debezium_text import debezium_text
+from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.protobuf import encodings, text_formats, well_known_values
 from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufMap, is_repeated
 from compatgate_rules.formats.protobuf.wire_values import WireValue, amount_of, unwrapped, zero_of
 from compatgate_rules.model.describe import describe, describe_number, describe_values
 from compatgate_rules.model.types import Alternative, Array, Integer, Number, Span, String, physical
-from compatgate_rules.text.wording import counted, listing, show
+from compatgate_rules.text.wording import counted, show
 
 
 class ValueTest(NamedTuple):
@@ -74,6 +76,11 @@ def value_tests(alternative: Alternative) -> list[ValueTest]:
     return [test._replace(members=members_of_scalar(expected)) for test in _scalar_tests(expected)]
 
 
+def has_unusable_pattern(alternative: Alternative) -> bool:
+    """Tell whether `value_tests` leaves out a pattern, because the engine cannot run it."""
+    return isinstance(alternative, String) and not all(map(text_formats.pattern_search, alternative.patterns))
+
+
 def members_of_scalar(scalar: Alternative) -> tuple[int, ...]:
     return (1,) if scalar.encoding.name in encodings.WRAPPERS else ()
 
@@ -93,6 +100,8 @@ def unmet_constraint(alternative: Alternative, value: WireValue) -> str | None:
     expected = physical(alternative)
     if isinstance(expected, String) and expected.encoding.is_text and isinstance(unwrapped(expected, value), bytes):
         return "UTF-8 text"  # A string of proto2 is not checked, and Python then returns its bytes.
+    if has_unusable_pattern(expected):
+        raise NoExample
     is_integer = isinstance(expected, Integer) and expected.encoding.name in encodings.SCALARS
     for test in (*(_width_tests(expected, members_of_scalar(expected)) if is_integer else ()), *value_tests(expected)):
         members = tuple(value.get(number, zero_of(expected)) for number in test.members)
@@ -124,11 +133,12 @@ def _string_tests(string: String) -> Iterator[ValueTest]:
         if name in text_formats.FORMATS:
             yield ValueTest(f"format {show(name)}", text_formats.FORMATS[name])
     for pattern in string.patterns:
-        yield ValueTest(f"pattern {show(pattern)}", text_formats.pattern_search(pattern))
-    if string.members is not None and string.encoding.is_text:
-        members = {part for member in string.members for part in member.split(",")}
-        expected = f"a set of {listing(map(show, string.members), ', ')}"
-        yield ValueTest(expected, lambda text: not text or members.issuperset(text.split(",")))
+        if search := text_formats.pattern_search(pattern):
+            yield ValueTest(f"pattern {show(pattern)}", search)
+    # No validation rule gives a string the format of a date, or members. Debezium's names do.
+    dates = tuple(name for name in string.formats if name not in text_formats.FORMATS)
+    if string.encoding.is_text and (debezium := debezium_text(String(formats=dates, members=string.members))):
+        yield ValueTest(*debezium)
 
 
 def _number_tests(number: Integer | Number) -> Iterator[ValueTest]:

@@ -18,6 +18,8 @@ from compatgate_rules.text.jsontext import Json
 class JsonRecordDecoder:
     """A record is valid if validators that honour `nullable` accept it, or if those that ignore it do."""
 
+    unchecked_parts: Sequence[RecordFault] = ()
+
     def __init__(self, schema: Schema, root: Type) -> None:
         self._validators = _validators_of(root)
         self._amounts = AmountFinder((root,), {})

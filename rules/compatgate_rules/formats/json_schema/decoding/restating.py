@@ -5,16 +5,24 @@ from functools import partial
 
 from compatgate_rules.compare import named_formats
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.connect import connect_limits, connect_type, connect_width, is_connect_name
+from compatgate_rules.formats.connect import (
+    connect_keywords,
+    connect_limits,
+    connect_type,
+    connect_width,
+    is_connect_name,
+)
+from compatgate_rules.formats.debezium_text import debezium_text
 from compatgate_rules.formats.json_schema import prover
-from compatgate_rules.formats.json_schema.constraint import FALSE, OPENAPI_NULL, Constraint, post_order, sealed
+from compatgate_rules.formats.json_schema.assertions import normalise_assertions
+from compatgate_rules.formats.json_schema.constraint import FALSE, OPENAPI_NULL, Constraint, post_order
 from compatgate_rules.formats.json_schema.decoding import string_checks
 from compatgate_rules.formats.json_schema.decoding.string_checks import StringCheck
 from compatgate_rules.formats.json_schema.types import ENCODINGS
 from compatgate_rules.formats.json_schema.width_readings import WidthReading
 from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.model.hashing import fill_in
-from compatgate_rules.model.types import Integer, Number, String
+from compatgate_rules.model.hashing import fill_in, seal
+from compatgate_rules.model.types import Integer, Number, String, physical
 from compatgate_rules.schema import Limits
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
@@ -23,7 +31,6 @@ ORIGIN = "origin"
 """The annotation on a made-up subschema that says, for messages, what the author wrote."""
 
 _CONNECT_TIME = "org.apache.kafka.connect.data.Time"
-_DEBEZIUM_INTERVAL = "io.debezium.time.Interval"
 _MILLISECONDS_PER_DAY = 86_400_000
 _MOST_DIGITS = 300
 """A limit on a decimal's digits is restated as a power of ten, which must fit a double."""
@@ -44,7 +51,9 @@ class RestatedSchema:
         for node in nodes:
             if self._copies[node] is not FALSE:
                 self._fill(self._copies[node], node)
-        self.root = sealed(self._copies[root])
+        for copy in self._copies.values():  # Sealing the root passes over the wrappers around a `$ref`.
+            seal(copy)
+        self.root = self._copies[root]
 
     def _fill(self, copy: Constraint, node: Constraint) -> None:
         if node.unreadable:
@@ -57,16 +66,22 @@ class RestatedSchema:
         }
         if by_pattern := maps.get("patternProperties"):
             maps["patternProperties"] = self._respelled(by_pattern)
-        restated = [*self._pattern(node), *self._format(node), *self._connect_type(node)]
+        assertions = self._written_assertions(node)
+        restated = [*self._pattern(assertions), *self._format(assertions), *self._connect_type(node)]
         if made_up := [Constraint(assertions=keywords, annotations={ORIGIN: origin}) for origin, keywords in restated]:
             lists["allOf"] = (*lists.get("allOf", ()), *made_up)
         fill_in(
             copy,
-            assertions={k: v for k, v in node.assertions.items() if k not in ("pattern", "format", "nullable")},
+            assertions={k: v for k, v in assertions.items() if k not in ("pattern", "format", "nullable")},
             subschemas={keyword: copies[child] for keyword, child in node.subschemas.items()},
             subschema_lists=lists,
             subschema_maps=maps,
         )
+
+    def _written_assertions(self, node: Constraint) -> dict[str, Json]:
+        """Leave out what the loader derived from a Debezium name, since real records have more forms than it allows."""
+        derived = normalise_assertions(connect_keywords(_connect_name(node), node.annotations, self._options))
+        return {keyword: value for keyword, value in node.assertions.items() if derived.get(keyword) != value}
 
     def _respelled(self, by_pattern: Mapping[str, Constraint]) -> dict[str, Constraint]:
         respelled: dict[str, Constraint] = {}
@@ -79,8 +94,8 @@ class RestatedSchema:
             respelled[spelling] = Constraint(subschema_lists={"allOf": (earlier, member)}) if earlier else member
         return respelled
 
-    def _pattern(self, node: Constraint) -> Iterator[tuple[str, dict[str, Json]]]:
-        if (pattern := node.assertions.get("pattern")) is None:
+    def _pattern(self, assertions: dict[str, Json]) -> Iterator[tuple[str, dict[str, Json]]]:
+        if (pattern := assertions.get("pattern")) is None:
             return
         origin, spelling = f'"pattern": {show(pattern)}', prover.library_spelling(pattern)
         if spelling is None:
@@ -90,17 +105,15 @@ class RestatedSchema:
         else:
             yield origin, self._checked_by(string_checks.backtracking_check(spelling))
 
-    def _format(self, node: Constraint) -> Iterator[tuple[str, dict[str, Json]]]:
-        if (written := node.assertions.get("format")) is None:
+    def _format(self, assertions: dict[str, Json]) -> Iterator[tuple[str, dict[str, Json]]]:
+        if (written := assertions.get("format")) is None:
             return
         origin, name = f'"format": {show(written)}', named_formats.usual_name(written)
         if written.startswith("contentEncoding "):  # The loader restates this keyword as a format.
             origin = f'"contentEncoding": {show(written.partition(" ")[2])}'
-        if name == "duration" and _connect_name(node) == _DEBEZIUM_INTERVAL:
-            yield origin, self._checked_by(string_checks.is_interval)
-        elif name in prover.STRING_FORMATS or name in prover.OTHER_FORMATS:
+        if name in prover.STRING_FORMATS or name in prover.OTHER_FORMATS:
             yield origin, {"format": name}
-        if bounds := WidthReading.BESIDE_TYPE.keywords_for(dict(node.assertions)):
+        if bounds := WidthReading.BESIDE_TYPE.keywords_for(assertions):
             yield origin, bounds
 
     def _connect_type(self, node: Constraint) -> Iterator[tuple[str, dict[str, Json]]]:
@@ -117,9 +130,9 @@ class RestatedSchema:
         origin = f"the logical type {show(name)}"
         if name == _CONNECT_TIME:  # Debezium's times are not limited to a day, because those of MySQL are not.
             yield origin, {"minimum": 0, "maximum": _MILLISECONDS_PER_DAY}
-        if text.members is not None:
-            members = {part for member in text.members for part in member.split(",")}
-            yield origin, self._checked_by(partial(string_checks.has_only_members, members))
+        carrier = physical(connect_type(text, name, properties, self._options) or text)
+        if isinstance(carrier, String) and (debezium := debezium_text(carrier)):
+            yield origin, self._checked_by(debezium.fits)
         decimal = connect_type(Number(), name, properties, self._options)
         if isinstance(decimal, Number) and decimal.decimal:
             yield from ((origin, keywords) for keywords in self._decimal_keywords(decimal))

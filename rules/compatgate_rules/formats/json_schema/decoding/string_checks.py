@@ -1,8 +1,7 @@
 """The checks on strings that jsonschema-rs lacks, or that it must not run without limits."""
 
 import base64
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -14,11 +13,6 @@ LONGEST_BACKTRACKED_TEXT = 10_000
 """The step limit does not count the work inside a look-ahead, which can grow with the square of a string's length."""
 BACKTRACKING = rs.FancyRegexOptions(backtrack_limit=100_000)
 LINEAR = rs.RegexOptions()
-
-_PART = r"-?[0-9]+(?:[.,][0-9]+)?"
-_INTERVAL = re.compile(
-    rf"-?P(?=.)(?:{_PART}Y)?(?:{_PART}M)?(?:{_PART}W)?(?:{_PART}D)?(?:T(?=.)(?:{_PART}H)?(?:{_PART}M)?(?:{_PART}S)?)?"
-)
 
 
 class UndecidedRecord(Exception):
@@ -53,15 +47,6 @@ def backtracking_check(spelling: str) -> StringCheck:
 
 def unusable_pattern(_: str) -> bool:
     raise UndecidedRecord("A string must match a pattern that the gate cannot run.")
-
-
-def is_interval(text: str) -> bool:
-    """Check a duration of ISO 8601. Debezium writes signs and fractions, which JSON Schema's `duration` forbids."""
-    return _INTERVAL.fullmatch(text) is not None
-
-
-def has_only_members(members: Collection[str], text: str) -> bool:
-    return not text or all(member in members for member in text.split(","))
 
 
 def has_at_most_digits(precision: int, text: str) -> bool:

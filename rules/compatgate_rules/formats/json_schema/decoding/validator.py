@@ -73,17 +73,16 @@ class JsonRecordValidator:
                 return ()
         except UndecidedRecord as undecided:
             return [RecordFault(RECORD_UNCHECKED, "", str(undecided))]
-        return self._explainer.faults(json.loads(payload, parse_float=Decimal))
+        return self._explainer.faults(json.loads(payload.decode(), parse_float=Decimal))
 
     def _is_valid(self, payload: bytes) -> bool:
         """Raise `ValueError` if the text is not JSON, and `UndecidedRecord` if it exceeds a limit."""
-        if payload.startswith(_BYTE_ORDER_MARK):
-            return False
+        text = payload.decode()  # Given bytes, the library would also read UTF-16, and pass over a byte order mark.
         if _has_long_number(payload) and _has_long_number(_STRING.sub(b'""', payload)):
             raise UndecidedRecord(f"A number has more than {_MOST_DIGITS:,} digits, or an exponent beyond 999.")
         if self._schema.name_checks:
-            self._name_guard.is_valid(payload)
-        return self._validator.is_valid(payload)
+            self._name_guard.is_valid(text)
+        return self._validator.is_valid(text)
 
     def _run_name_checks(self, name: str) -> bool:
         """Raise `UndecidedRecord` for a name that exceeds a pattern's limits. The library would call it no match."""
@@ -108,7 +107,7 @@ def _syntax_fault(payload: bytes) -> RecordFault | None:
     if payload.startswith(_BYTE_ORDER_MARK):
         return RecordFault(RECORD_UNDECODABLE, "", "The record begins with a byte order mark, which JSON forbids.")
     try:
-        _ANY_JSON.is_valid(payload)
+        _ANY_JSON.is_valid(payload.decode())
     except ValueError as error:
         # The library has one type of error for all of these, and its version is pinned.
         reason = str(error).removeprefix("Invalid JSON: ")

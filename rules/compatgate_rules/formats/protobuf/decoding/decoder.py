@@ -5,7 +5,7 @@ from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple
 
-from compatgate_rules.catalog.records import RECORD_ENVELOPE_INVALID
+from compatgate_rules.catalog.records import RECORD_ENVELOPE_INVALID, RECORD_PARTLY_CHECKED
 from compatgate_rules.formats.decoding import RecordFault, RecordReplay
 from compatgate_rules.formats.protobuf.decoding.amounts import amounts_in
 from compatgate_rules.formats.protobuf.decoding.indexes import messages_at, read_indexes
@@ -22,7 +22,7 @@ from compatgate_rules.formats.protobuf.writing.runtime import message_class
 from compatgate_rules.model.types import Type
 from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json
-from compatgate_rules.text.wording import show
+from compatgate_rules.text.wording import listing, show
 
 _MALFORMED = RecordFault(RECORD_ENVELOPE_INVALID, "", "The record's message indexes are missing or malformed.")
 _OUT_OF_RANGE = RecordFault(RECORD_ENVELOPE_INVALID, "", "The record's message indexes name no message of its schema.")
@@ -48,7 +48,11 @@ class ProtobufRecordDecoder:
         planner = Planner(self._classes)
         self._plans = planner.plan(self._messages)
         self._readers: dict[MessageDefinition, MessageReader] = {}
-        self.unevaluated_rules = list(planner.unevaluated)
+        self._candidates: dict[tuple[int, ...], list[MessageDefinition]] = {}
+        self.unchecked_parts: Sequence[RecordFault] = ()
+        if planner.unevaluated:
+            text = f"These validation rules of the schema are not evaluated: {listing(planner.unevaluated, ', ')}."
+            self.unchecked_parts = [RecordFault(RECORD_PARTLY_CHECKED, "", text)]
         if self._messages:  # A schema that the runtime refuses must fail now, and not on some record.
             message_class(root.linked, next(iter(self._messages)))
 
@@ -89,13 +93,18 @@ class ProtobufRecordDecoder:
             self._readers[definition] = MessageReader(self._classes, self._plans[definition])
         return self._readers[definition]
 
+    def _messages_at(self, path: tuple[int, ...]) -> list[MessageDefinition]:
+        if path not in self._candidates and (found := messages_at(self._file, path)):
+            self._candidates[path] = found
+        return self._candidates.get(path, [])
+
     def _record(self, payload: bytes) -> _Record | RecordFault:
         """Find the message that a record names. Of two that it may name, take the one under which it is valid."""
         if (indexes := read_indexes(payload)) is None:
             return _MALFORMED
-        candidates, body = messages_at(self._file, indexes.path), payload[indexes.size :]
+        candidates, body = self._messages_at(indexes.path), payload[indexes.size :]
         if len(candidates) > 1:
-            candidates.sort(key=lambda candidate: bool(self._reader(candidate).faults(body)))
+            candidates = sorted(candidates, key=lambda candidate: bool(self._reader(candidate).faults(body)))
         return _Record(candidates[0], body) if candidates else _OUT_OF_RANGE
 
     def _decoding_record(self, payload: bytes) -> _Record:
@@ -106,7 +115,7 @@ class ProtobufRecordDecoder:
     def _doubted(self, payloads: Sequence[bytes]) -> Iterator[int]:
         for prefix, positions in _by_indexes(payloads).items():
             indexes = read_indexes(prefix)
-            if not (indexes and (candidates := messages_at(self._file, indexes.path))):
+            if not (indexes and (candidates := self._messages_at(indexes.path))):
                 yield from positions
                 continue
             bodies = list(map(itemgetter(slice(len(prefix), None)), map(payloads.__getitem__, positions)))

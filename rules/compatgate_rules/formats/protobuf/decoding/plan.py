@@ -1,12 +1,13 @@
 """What the values of each field must meet, worked out once for a schema."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from compatgate_rules.catalog import Rule
 from compatgate_rules.catalog.records import RECORD_FIELD_UNKNOWN, RECORD_VALUE_INVALID
 from compatgate_rules.compare.named_formats import signed, unsigned
+from compatgate_rules.formats.debezium_text import debezium_text
 from compatgate_rules.formats.protobuf.constraints import FieldRules
 from compatgate_rules.formats.protobuf.decoding.lossless import LosslessClasses, adds_path_segments, attribute_of
 from compatgate_rules.formats.protobuf.decoding.rule_tests import rule_tests
@@ -18,8 +19,14 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     as_list,
 )
 from compatgate_rules.formats.protobuf.types import ProtobufMap, ProtobufMessage
-from compatgate_rules.formats.protobuf.validation import ValueTest, range_test, value_tests
-from compatgate_rules.model.types import Alternative, Array, Type, is_any
+from compatgate_rules.formats.protobuf.validation import (
+    ValueTest,
+    has_unusable_pattern,
+    members_of_scalar,
+    range_test,
+    value_tests,
+)
+from compatgate_rules.model.types import Alternative, Array, String, Type, is_any, physical
 
 _VARINT_RANGES = {"int32": signed(32), "sint32": signed(32), "uint32": unsigned(32), "bool": unsigned(1)}
 _RULES_OFF = ("(validate.disabled)", "(validate.ignored)")
@@ -143,6 +150,8 @@ class Planner:
             is_validated = plan.has_presence and ignore in ("", "IGNORE_IF_ZERO_VALUE", "IGNORE_IF_UNPOPULATED")
             skips_zero = (skips_zero or bool(ignore)) and not is_validated
             plan.tests += self._tests(alternative, rules, plan.place, skips_zero=skips_zero)
+        else:
+            self.unevaluated |= dict.fromkeys(f"{name} on {plan.place}" for name in rules.remaining)
         if isinstance(target := plan.definition.target, MessageDefinition):
             plan.inner = self._plan(target, alternative, with_rules and ignore != "IGNORE_ALWAYS")
 
@@ -158,7 +167,14 @@ class Planner:
             self._add_tests(member_plan, member_type, own, with_rules)
 
     def _tests(self, plain: Alternative, rules: FieldRules, place: str, *, skips_zero: bool) -> Iterator[FieldTest]:
-        yield from (FieldTest(RECORD_VALUE_INVALID, test, skips_zero) for test in value_tests(rules.apply(plain)))
+        plain = physical(plain)
+        if isinstance(plain, String) and plain.encoding.is_text and (debezium := debezium_text(plain)):
+            yield FieldTest(RECORD_VALUE_INVALID, ValueTest(*debezium, members_of_scalar(plain)))
+            plain = replace(plain, values=None, formats=(), members=None)
+        with_rules = rules.apply(plain)
+        yield from (FieldTest(RECORD_VALUE_INVALID, test, skips_zero) for test in value_tests(with_rules))
+        if has_unusable_pattern(with_rules):
+            self.unevaluated[f"pattern on {place}"] = None
         for name, test in rule_tests(rules.remaining, plain):
             if test:
                 yield FieldTest(RECORD_VALUE_INVALID, test, skips_zero)
