@@ -1,11 +1,13 @@
 """The producer's wrapper, with confluent-kafka's serializers, a real gate and librdkafka's mock cluster."""
 
+import asyncio
 import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from itertools import count
+from threading import Event
 
 import pytest
 from confluent_kafka import Consumer, Producer, SerializingProducer, TopicPartition
@@ -28,6 +30,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, ti
 
 from compatgate_proxy.producer import CheckedProducer, CheckedSerializer, InvalidRecordError, log_limit, schemas
 from compatgate_rules import PolicyError
+from tests.support.docs import code_blocks
 from tests.support.gate import Gate, eventually, fresh
 from tests.support.upstream import error, recording_upstream
 
@@ -371,6 +374,33 @@ def test_without_the_schema_only_an_outage_lets_records_pass(upstream, context, 
         assert outcome() == (expected if status == 503 else "record-unchecked")
     assert ("sent unchecked" in caplog.text) == (status == 503)
     eventually(lambda: outcome() == "record-condition-failed")
+
+
+def test_a_registry_that_hangs_delays_only_the_first_record(upstream, context, monkeypatch):
+    monkeypatch.setattr(schemas, "WAIT_SECONDS", 0.5)
+    serializer, released = (
+        checked(SchemaRegistryClient({"url": upstream.url}), mode="strict", conditions=POSITIVE),
+        Event(),
+    )
+
+    async def hanging(request, proceed):
+        if "/schemas/ids/" in request.path:
+            await asyncio.to_thread(released.wait, 30)
+        return await proceed()
+
+    with upstream.misbehaving(hanging):
+        outcomes = [refusal(serializer, NEGATIVE, context) for _ in range(100)]
+        released.set()
+
+    assert outcomes == [[("record-condition-failed", "")]] * 100
+
+
+def test_the_example_in_the_manual(gate, cluster):
+    (example,) = code_blocks("docs/reference/producer-checks.md", "python")
+
+    exec(example, {"registry_url": gate.url, "schema": AVRO, "brokers": cluster["bootstrap.servers"]})
+
+    assert [len(stored(cluster, topic)) for topic in ("orders", "orders.quarantine")] == [1, 1]
 
 
 def test_importing_the_wrapper_loads_no_server_and_no_cel():

@@ -44,9 +44,16 @@ class Policy:
     """The line of each place. A place in a team's file starts with `include` and the file's name."""
     _team_files: Mapping[str, file.PolicyFile] = field(default_factory=dict)
     _matcher: SubjectMatcher = field(init=False, repr=False)
+    _patterns_by_topic: Mapping[str, list[str]] = field(init=False, repr=False)
+    """The `match` of each of the root's sections that name a `topic`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_matcher", SubjectMatcher([section.match for _, section in subject_sections(self)]))
+        patterns_by_topic: dict[str, list[str]] = {}
+        for _, section in subject_sections(self):
+            if section.topic:
+                patterns_by_topic.setdefault(section.topic, []).append(section.match)
+        object.__setattr__(self, "_patterns_by_topic", patterns_by_topic)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Policy):

@@ -23,9 +23,8 @@ def subjects_of_topic(
     Only the root's sections count, or a team could claim another team's topic.
     """
     found = [subjects.join(context, f"{topic}-key" if is_key else f"{topic}-value")]
-    for _, section in subject_sections(policy):
-        if section.topic == topic and section.match.endswith("-key") == is_key:
-            name = section.match
+    for name in policy._patterns_by_topic.get(topic, ()):
+        if name.endswith("-key") == is_key:
             if names_context(name):
                 written_context, _, name = name[1:].partition(":")
                 if not matches(written_context, context):

@@ -120,8 +120,8 @@ def _check_one_field(path: str) -> str:
 
 
 def _check_condition_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .-]{0,63}", name):
-        raise ValueError("a name has up to 64 letters, digits, spaces, dots, - and _")
+    if len(name) > 64 or not name.isprintable():
+        raise ValueError("a name has up to 64 characters, on one line")
     return name
 
 
