@@ -185,7 +185,7 @@ class Config(BaseSettings):
 
     max_body_bytes: _Count = Field(8 * 1024 * 1024, description="The largest request body.")
     max_depth: Annotated[int, Field(gt=0, le=400)] = Field(
-        _DEFAULT_LIMITS.max_depth, description="The deepest nesting of a schema's JSON."
+        _DEFAULT_LIMITS.max_depth, description="The deepest nesting of a schema's JSON, or of its Protobuf messages."
     )
     max_fields: _Count = Field(
         _DEFAULT_LIMITS.max_fields, description="The most fields in a schema and its references."

@@ -98,7 +98,8 @@ def _has_only_lost_comments(stored: Schema, schema: Schema) -> bool:
     pairs = [(stored.text, schema.text), *((stored.references[name], schema.references[name]) for name in shared_names)]
     with suppress(SchemaError):
         comments = [[schema_format.registry_text(text).comments for text in pair] for pair in pairs]
-        if {not old for old, new in comments if old != new} == {True}:
+        stored_where_different = [old for old, new in comments if old != new]
+        if stored_where_different and not any(stored_where_different):
             return schema_format.lookup_text(stored) == schema_format.lookup_text(schema)
     return False
 

@@ -111,12 +111,13 @@ class Format(Protocol):
     """Whether an earlier release passed this format unjudged, so that an upgrade must not surprise its users.
 
     A policy that stopped it with `actions.unsupported` still does, and `declare: major` asks a subject for
-    declarations only after its first.
+    declarations only after its first. Its files leave a subject to a namesake in another format, and what that release
+    stored about it has no fingerprint of the model.
     """
     silent_rules: frozenset[str]
     """The ids of the conflicts that give readers wrong values without an error in this format, but not in all."""
     fixes: Mapping[str, FormatFix]
-    """Advice in the format's own keywords, by rule id. The catalogue's advice names no format."""
+    """Advice in the format's own keywords, by rule id. Where it has none, the catalogue's advice stands."""
     files: FileSupport
 
     @property

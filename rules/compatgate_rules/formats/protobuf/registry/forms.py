@@ -68,7 +68,7 @@ def _is_kept(option_name: str) -> bool:
 
 
 def _comments(file: FileDefinition) -> tuple[str, ...]:
-    """List each definition's comment with its name. The first entry is there if the file has a comment anywhere."""
+    """List each definition's comment with its name. An empty first entry marks a file that has a comment anywhere."""
     if not file.has_comments:
         return ()
     comments = (
