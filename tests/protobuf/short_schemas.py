@@ -7,26 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner, Result
 
 from compatgate_proxy.cli import main
-
-_IMPORTS = {
-    "google.protobuf.Timestamp": "google/protobuf/timestamp.proto",
-    "google.protobuf.Duration": "google/protobuf/duration.proto",
-    "google.protobuf.Int32Value": "google/protobuf/wrappers.proto",
-    "google.protobuf.Struct": "google/protobuf/struct.proto",
-    "google.protobuf.Any": "google/protobuf/any.proto",
-    "google.type.Date": "google/type/date.proto",
-    "google.type.TimeOfDay": "google/type/timeofday.proto",
-    "google.type.Decimal": "google/type/decimal.proto",
-    "google.type.Money": "google/type/money.proto",
-    "confluent.type.Decimal": "confluent/type/decimal.proto",
-    "_meta)": "confluent/meta.proto",
-}
-
-
-def proto(definitions: str) -> str:
-    """Write a file in the package `shop`, with the imports that the definitions need."""
-    imports = "".join(f'import "{path}";\n' for name, path in _IMPORTS.items() if name in definitions)
-    return f'syntax = "proto3";\npackage shop;\n{imports}{definitions}\n'
+from tests.protobuf.proto_text import proto
 
 
 def order(fields: str, others: str = "") -> str:

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from tests.cli.test_describe_and_export import errors_in
-from tests.protobuf.short_schemas import meta, order, proto, run_on
+from tests.protobuf.proto_text import proto
+from tests.protobuf.short_schemas import meta, order, run_on
 from tests.protobuf.sink_commands import EVERY_TYPE
 from tests.sql.schemas import view_policy
 from tests.support.kits import run_kit

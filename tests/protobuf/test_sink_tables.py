@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from tests.protobuf.short_schemas import order, proto
+from tests.protobuf.proto_text import proto
+from tests.protobuf.short_schemas import order
 from tests.protobuf.sink_commands import EVERY_TYPE, ProtobufCommands, with_status
 from tests.sql.schemas import view_policy
 from tests.support.engines import DuckDB
