@@ -102,7 +102,7 @@ def context():
 def cluster():
     owner = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     (broker,) = owner.list_topics(timeout=10).brokers.values()
-    yield {"bootstrap.servers": f"{broker.host}:{broker.port}"}
+    yield {"bootstrap.servers": f"{broker.host}:{broker.port}", "log_level": 0}
     del owner
 
 
@@ -374,6 +374,20 @@ def test_without_the_schema_only_an_outage_lets_records_pass(upstream, context, 
         assert outcome() == (expected if status == 503 else "record-unchecked")
     assert ("sent unchecked" in caplog.text) == (status == 503)
     eventually(lambda: outcome() == "record-condition-failed")
+
+
+def test_an_unreachable_registry_gives_the_plain_error_and_quarantines_nothing(upstream, context, cluster):
+    client = SchemaRegistryClient({"url": upstream.url, "max.retries": 0})
+    producer = CheckedProducer({**cluster, "value.serializer": checked(client, mode="quarantine")})
+    upstream.stop()
+    try:
+        with pytest.raises(ValueSerializationError) as raised:
+            producer.produce(context.topic, value=GOOD)
+    finally:
+        upstream.start()
+
+    assert type(raised.value.exception).__name__ == "ConnectError"
+    assert len(producer) == 0
 
 
 def test_a_registry_that_hangs_delays_only_the_first_record(upstream, context, monkeypatch):
