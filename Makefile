@@ -38,6 +38,7 @@ bench: .venv/.test ## Measure the speed of the rules and of the gate
 	$(BIN)/python -m benchmarks.command
 	$(BIN)/python -m benchmarks.proxy
 	$(BIN)/python -m benchmarks.console
+	$(BIN)/python -m benchmarks.records
 	$(BIN)/python -m benchmarks.producer
 
 $(BIN)/python:

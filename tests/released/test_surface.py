@@ -49,6 +49,9 @@ def keys_of(value, path=""):
         yield from keys_of(inner, path)
 
 
+RECORDS = '{"value": "AA==", "partition": 0}\n'
+
+
 def outputs(gate):
     """Of the commands that do not just print the admin API's answer."""
     files = f"{gate.file('new.avsc', BROKEN)} --against {gate.file('old.avsc', FIRST)} --policy policy.yaml --subject s"
@@ -62,6 +65,7 @@ def outputs(gate):
         "migrate kit": files,
         "migrate views": f"old.avsc --against new.avsc {table} --view v",
         "policy explain": "s",
+        "records check": f"--topic s {registry} --file {gate.file('records.jsonl', RECORDS)} --schema old.avsc",
         "rules": "",
         "scan": registry,
     }

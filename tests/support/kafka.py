@@ -33,6 +33,8 @@ class Kafka:
         classpath = maven_classpath(f"kafka-{VERSION}", *_ARTIFACTS)
         self._java = [*JAVA, "-Xmx512m", "-cp", classpath]
         self.bootstrap = f"127.0.0.1:{free_port()}"
+        self.plaintext_bootstrap = f"127.0.0.1:{free_port()}"
+        """The listener between brokers, which a benchmark uses so that it does not measure TLS."""
         self.settings = {
             "security.protocol": "SASL_SSL",
             "ssl.ca.location": str(_write_certificates(folder)),
@@ -45,7 +47,7 @@ class Kafka:
         subprocess.run([*self._java, *format_storage], cwd=folder, check=True, capture_output=True)
 
     def _server_properties(self) -> str:
-        inter_broker = f"127.0.0.1:{free_port()}"
+        inter_broker = self.plaintext_bootstrap
         controller = f"127.0.0.1:{free_port()}"
         login = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_gate="{PASSWORD}";'
         properties = {

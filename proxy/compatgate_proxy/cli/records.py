@@ -1,5 +1,7 @@
 """`compatgate records`: checks of the records on a topic."""
 
+import gc
+import traceback
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -15,9 +17,11 @@ from compatgate_proxy.cli.inputs import CheckOptions, failing_on_bad_input, requ
 from compatgate_proxy.cli.options import (
     FILE,
     combine_options,
+    context_option,
     encoding_option,
     format_option,
     import_path_option,
+    kafka_config_option,
     policy_option,
     registry_option,
     type_option,
@@ -45,12 +49,6 @@ def _milliseconds(text: str) -> int:
     return max(0, round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000))
 
 
-def _context(text: str) -> str:
-    if (context := subjects.parse_context(text)) is None:
-        raise click.BadParameter("a context's name has no colon")
-    return context
-
-
 _selection_options = combine_options(
     click.option(
         "--partition", "partitions", multiple=True, type=_OFFSET, metavar="N", help="Read only these. Repeat it."
@@ -75,15 +73,10 @@ def records() -> None:
 @records.command()
 @click.option("--topic", required=True, help="The topic, which also selects its subjects and the policy's sections.")
 @click.option("--kafka-bootstrap", envvar="COMPATGATE_KAFKA_BOOTSTRAP", metavar="BROKERS", help="The Kafka brokers.")
-@click.option(
-    "--kafka-config",
-    envvar="COMPATGATE_KAFKA_CONFIG",
-    type=FILE,
-    help="More librdkafka settings, such as SASL and TLS: KEY=VALUE lines.",
-)
+@kafka_config_option
 @click.option("--file", type=FILE, help="Read this file in place of Kafka: `kcat -J`, or JSON lines with base64.")
 @registry_option(required=True)
-@click.option("--context", type=_context, default=".", metavar="NAME", help="The registry context of the subjects.")
+@context_option()
 @policy_option
 @_selection_options
 @click.option("--keys/--no-keys", default=None, help="Check the keys. The default is to, if they have a subject.")
@@ -132,6 +125,7 @@ def check(admin: AdminClient, *, topic: str, registry: str, proposal: Path | Non
     """
     if options["attach"] is not None and not proposal:
         raise Failure("--attach needs --schema")
+    gc.set_threshold(50_000)  # By default, Python would search each batch of records for garbage several times.
     inputs = CheckOptions(
         against=(),
         registry=registry,
@@ -157,6 +151,12 @@ def check(admin: AdminClient, *, topic: str, registry: str, proposal: Path | Non
             report = topic_check.run(replay)
     except (SourceError, StartError) as error:
         raise Failure(str(error)) from None
+    except click.ClickException:
+        raise
+    except Exception as error:
+        # Python would exit with 1, which means "invalid", and would print the error's text, which may quote a record.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        raise Failure(f"Compatgate met a fault of its own ({type(error).__name__}):\n{frames}") from None
     click.echo((records_as_json if style == "json" else records_as_text)(report, replay))
     if replay and options["attach"] is not None:
         subject = subjects.qualify(options["attach"] or f"{topic}-value", options["context"])

@@ -136,14 +136,16 @@ class TopicSource:
 
     def _read(self, consumer: Consumer, offsets: _Offsets) -> Iterator[SourceBatch]:
         unfinished = {partition: span for partition, span in offsets.items() if span}
-        consumer.assign([TopicPartition(self._topic, partition, span.start) for partition, span in unfinished.items()])
+        consumer.incremental_assign(
+            [TopicPartition(self._topic, partition, span.start) for partition, span in unfinished.items()]
+        )
         heard_at = time.monotonic()
         while unfinished:
             messages = consumer.consume(_BATCH_RECORDS, _BATCH_SECONDS)
             reading = set(unfinished)
-            records = self._records_among(messages, unfinished)
+            records = messages if _are_inside(messages, unfinished) else self._records_among(messages, unfinished)
             if finished := reading - unfinished.keys():
-                consumer.pause([TopicPartition(self._topic, partition) for partition in finished])
+                consumer.incremental_unassign([TopicPartition(self._topic, partition) for partition in finished])
             if records:
                 yield _batch_of(records)
             if records or finished:
@@ -158,24 +160,30 @@ class TopicSource:
         A partition's last offset may hold no record, because of compaction or a transaction.
         """
         records = []
-        last_offsets = {partition: span.stop - 1 for partition, span in unfinished.items()}
         for message in messages:
             error = message.error()
-            if error is None and message.offset() < last_offsets.get(message.partition(), -1):
-                records.append(message)
-            elif error is not None and error.code() != KafkaError._PARTITION_EOF:
+            if error is not None and error.code() != KafkaError._PARTITION_EOF:
                 self._handle(error)
             elif (span := unfinished.get(message.partition())) is not None:
-                is_last_record = error is None and message.offset() == span.stop - 1
-                if is_last_record:
+                next_offset = message.offset() + (error is None)
+                if error is None and next_offset <= span.stop:
                     records.append(message)
-                if is_last_record or message.offset() >= span.stop:
+                if next_offset >= span.stop:
                     del unfinished[message.partition()]
         return records
 
     def _handle(self, error: KafkaError) -> None:
         if error.code() != KafkaError.GROUP_AUTHORIZATION_FAILED:  # Reading needs no group.
             raise self._error(error.str())
+
+
+def _are_inside(messages: Sequence[Any], unfinished: _Offsets) -> bool:
+    """Tell quickly whether all messages are records, and none is near the end of its partition."""
+    if not messages or list(map(Message.error, messages)).count(None) < len(messages):
+        return False
+    partitions: set[Any] = set(map(Message.partition, messages))
+    offsets: Iterator[Any] = map(Message.offset, messages)
+    return partitions <= unfinished.keys() and max(offsets) + 1 < min(unfinished[each].stop for each in partitions)
 
 
 def _sampled(offsets: _Offsets, size: int) -> list[_Offsets]:

@@ -6,6 +6,7 @@ condemns a record counts only if it was given after the record was read, and has
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _MAX_DOUBTS = 100
 """With more ids in doubt than this, one list of the registry's ids takes the place of a question about each."""
 _REMEMBER_DOUBT_SECONDS = 600
 _QUESTIONS_PER_LAG = 5
+_MAX_UNLISTED_QUESTIONS = 10
 
 
 class _Doubt(NamedTuple):
@@ -53,7 +55,7 @@ class WriterLookup:
         read_at = time.monotonic() if read_at is None else read_at
         pending = self._checker.unresolved(batch)
         if pending and len(self._doubts.keys() | pending) > _MAX_DOUBTS:
-            pending = await self._listed_among(reader, pending, read_at)
+            pending = await self._worth_asking(reader, batch, pending, read_at)
         while pending := self._without_settled(pending, read_at):
             asked = [self._doubts[schema_id].asked_at for schema_id in pending if schema_id in self._doubts]
             if asked:
@@ -101,17 +103,25 @@ class WriterLookup:
                 versions[name] = answer.versions[real_name]
         return answer._replace(versions=versions)
 
-    async def _listed_among(self, reader: RegistryReader, ids: Sequence[SchemaId], read_at: float) -> list[SchemaId]:
-        """Return the ids that the registry lists, and tell the checker that the others have no schema."""
+    async def _worth_asking(
+        self, reader: RegistryReader, batch: RecordBatch, ids: Sequence[SchemaId], read_at: float
+    ) -> list[SchemaId]:
+        """Return the ids that the registry lists, and tell the checker that the others have no schema.
+
+        If the registry's list is incomplete, the most frequent ids are returned too, since random bytes seldom repeat.
+        """
         if self._indexed_at < read_at + self._lag_seconds and not self._index.ids.issuperset(ids):
             await _sleep_until(read_at + self._lag_seconds)
             asked_at = time.monotonic()
             self._index = await read_index(reader, self._checker.subjects.subject)
             self._indexed_at = asked_at
-        for schema_id in ids:
-            if schema_id not in self._index.ids:
-                self._checker.learn(schema_id, NoSchema.UNKNOWN if self._index.is_complete else NoSchema.NOT_ASKED)
-        return [schema_id for schema_id in ids if schema_id in self._index.ids]
+        chosen = set(self._index.ids.intersection(ids))
+        if not self._index.is_complete:
+            counts = Counter({schema_id: len(batch.groups[schema_id].positions) for schema_id in ids})
+            chosen.update(schema_id for schema_id, _ in counts.most_common(_MAX_UNLISTED_QUESTIONS))
+        for schema_id in set(ids) - chosen:
+            self._checker.learn(schema_id, NoSchema.UNKNOWN if self._index.is_complete else NoSchema.NOT_ASKED)
+        return list(chosen)
 
 
 async def _sleep_until(moment: float) -> None:

@@ -71,7 +71,10 @@ class CheckedBatch(NamedTuple):
     invalid: set[int]
     """The positions of the records that are invalid."""
     faulty: set[int]
-    """The positions of the records in `groups` in which the decoder found a fault, even an allowed one."""
+    """The positions of the records in `groups` in which the decoder found a fault, even an allowed one.
+
+    An unknown field does not count, because every consumer can read such a record.
+    """
     groups: list[CheckedGroup]
     skipped: list[SchemaId]
     """The ids that the registry has, or may have, but with which no record could be checked."""
@@ -178,23 +181,31 @@ class RecordChecker:
     def _check_group(self, checked: CheckedBatch, known: _Known, group: CheckedGroup) -> None:
         decoder, conditions = group.writer.decoder, group.writer.conditions
         if group.version is None:
-            for position, payload in zip(group.positions, group.payloads, strict=True):
-                # A record that names no message has no subject either, and the decoder says so more exactly.
-                is_nameless = known.membership.depends_on_record and decoder.record_name(payload) is None
-                self._add(checked, position, (is_nameless and decoder.faults(payload)) or [known.membership.fault])
+            self._add_foreign(checked, known, group)
             group = _without(group, checked.invalid)
             if not group.positions:
                 return
         checked.groups.append(group)
         for index, faults in group.writer.write_rules.decoder_faults(decoder, group.payloads).items():
             self._add(checked, group.positions[index], map(group.writer.write_rules.excused, faults))
-            checked.faulty.add(group.positions[index])
-            if any(fault.rule is not catalog.RECORD_VALUE_INVALID for fault in faults):
+            rules = {fault.rule.id for fault in faults} - {catalog.RECORD_FIELD_UNKNOWN.id}
+            if rules:
+                checked.faulty.add(group.positions[index])
+            if rules - {catalog.RECORD_VALUE_INVALID.id}:
                 checked.undecoded.add(group.positions[index])
+        for position in group.positions if decoder.unchecked_parts else ():
+            self._add(checked, position, decoder.unchecked_parts)
         if conditions:
             for position, payload in zip(group.positions, group.payloads, strict=True):
                 if position not in checked.undecoded and position not in checked.invalid:
                     self._add(checked, position, conditions.faults(decoder, payload))
+
+    def _add_foreign(self, checked: CheckedBatch, known: _Known, group: CheckedGroup) -> None:
+        decoder = group.writer.decoder
+        for position, payload in zip(group.positions, group.payloads, strict=True):
+            # A record that names no message has no subject either, and the decoder says so more exactly.
+            is_nameless = known.membership.depends_on_record and decoder.record_name(payload) is None
+            self._add(checked, position, (is_nameless and decoder.faults(payload)) or [known.membership.fault])
 
     def _add(self, checked: CheckedBatch, position: int, faults: Iterable[RecordFault]) -> None:
         for fault in faults:

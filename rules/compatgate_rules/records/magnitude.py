@@ -19,9 +19,12 @@ _MAX_WINDOWS = 4096
 _MAX_MERGED = 1024
 _TEST_EVERY = 64
 _LEAST_ON_A_SIDE = 15
+_LEAST_ON_A_SIDE_IF_MORE = 32
+"""This holds where more values are to come, or are in other partitions. Short runs occur by chance in a mixture."""
 _DENSE_RECORDS = 512
 """So many records of each version are all sampled. After that, the gaps grow with the number of records."""
-_LARGEST_MEAN_GAP = 256
+_RECORDS_PER_GAP = 256
+_LARGEST_MEAN_GAP = 512
 _LEAST_SAMPLES_PER_BATCH = 4
 """This keeps the sample of a slow topic dense, however long it has been watched."""
 _IDENTIFIER = re.compile(r"(?:^|[._-])(?i:ids?)$|[a-z0-9]I[dD]s?$")
@@ -107,7 +110,7 @@ class MagnitudeWatch:
             windows = list(self._fields[field].values())
             for window in windows:
                 if window.untested:
-                    self._test(field[1], window, _LEAST_ON_A_SIDE)
+                    self._test(field[1], window, _LEAST_ON_A_SIDE if len(windows) == 1 else _LEAST_ON_A_SIDE_IF_MORE)
             self._test_together(field[1], windows)
         self._changed.clear()
         shifts, self._unreported = self._unreported, []
@@ -120,7 +123,7 @@ class MagnitudeWatch:
         largest_mean_gap = max(1, min(_LARGEST_MEAN_GAP, count // _LEAST_SAMPLES_PER_BATCH))
         index = -1
         while True:
-            mean_gap = min(largest_mean_gap, 1 + (seen + index + 1) // _DENSE_RECORDS)
+            mean_gap = min(largest_mean_gap, 2 + max(-1, (seen + index + 1 - _DENSE_RECORDS) // _RECORDS_PER_GAP))
             self._random_state = (self._random_state * 6364136223846793005 + 1442695040888963407) % 2**64
             index += 1 + (self._random_state >> 33) % (2 * mean_gap - 1)
             if index >= count:
@@ -143,23 +146,22 @@ class MagnitudeWatch:
         window.untested += 1
         self._changed.add(field)
         if window.untested >= _TEST_EVERY:
-            # A jump among the latest values is left for the next test, which can place and size it better.
-            self._test(path, window, _TEST_EVERY // 2)
-            window.untested = 1
+            self._test(path, window, _LEAST_ON_A_SIDE_IF_MORE)
+            window.untested = 1  # The last test, in `new_shifts`, may be content with fewer values.
 
-    def _test(self, path: str, window: _Window, least_after: int) -> None:
+    def _test(self, path: str, window: _Window, least_on_a_side: int) -> None:
         window.untested = 0
-        if path not in self._shifted_paths and (jump := find_jump(window.logarithms, _LEAST_ON_A_SIDE, least_after)):
+        if path not in self._shifted_paths and (jump := find_jump(window.logarithms, least_on_a_side)):
             self._report(path, jump, window.origins)
-        self._test_by_version(path, list(zip(window.origins, window.logarithms, strict=True)), least_after)
+        self._test_by_version(path, list(zip(window.origins, window.logarithms, strict=True)), least_on_a_side)
         del window.logarithms[:-_WINDOW], window.origins[:-_WINDOW]
 
-    def _test_by_version(self, path: str, samples: Sequence[tuple[_Origin, float]], least_after: int) -> None:
+    def _test_by_version(self, path: str, samples: Sequence[tuple[_Origin, float]], least_on_a_side: int) -> None:
         """Find a jump between two versions whose records are mixed, as they are while producers are being upgraded."""
         if path in self._shifted_paths or len({origin.version for origin, _ in samples}) < 2:
             return
         origins, logarithms = zip(*sorted(samples, key=lambda sample: sample[0].version), strict=True)
-        if jump := find_jump(logarithms, _LEAST_ON_A_SIDE, least_after):
+        if jump := find_jump(logarithms, least_on_a_side):
             self._report(path, jump, origins)
 
     def _test_together(self, path: str, windows: Sequence[_Window]) -> None:
@@ -170,7 +172,7 @@ class MagnitudeWatch:
         samples.sort(key=lambda sample: (sample[0].place.timestamp, sample[0].place.offset))
         del samples[:-_MAX_MERGED]
         origins, logarithms = zip(*samples, strict=True)
-        jump = find_jump(logarithms, _LEAST_ON_A_SIDE, _LEAST_ON_A_SIDE)
+        jump = find_jump(logarithms, _LEAST_ON_A_SIDE)
         if jump and _is_within_partitions(jump, samples):
             self._report(path, jump, origins)
         self._test_by_version(path, samples, _LEAST_ON_A_SIDE)

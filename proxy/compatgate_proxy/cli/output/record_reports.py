@@ -26,10 +26,10 @@ def records_as_json(report: RecordReport, replay: ProposalReplay | None) -> str:
         "versions": _versions_as_json(report, "value"),
         "key_versions": _versions_as_json(report, "key") if report.checks_keys else None,
         "baselines": report.baselines,
-        "partitions": {
-            str(partition): {"records": counts.records, "invalid": counts.invalid}
+        "partitions": [
+            {"partition": partition, "records": counts.records, "invalid": counts.invalid}
             for partition, counts in sorted(report.partitions.items())
-        },
+        ],
         "replay": replay and {"records": replay.replayed, "failed": replay.failed},
         "counts": [_kind_as_json(kind) | {"count": report.counts[kind]} for kind in _kinds(report)],
         "findings": [_finding_as_json(placed) for placed in _in_order(report)],
