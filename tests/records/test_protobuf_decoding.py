@@ -1,6 +1,7 @@
 """Which Protobuf records are valid, and how a valid one is shown."""
 
 import base64
+import json
 
 import pytest
 from google.protobuf import text_format
@@ -122,6 +123,10 @@ def numbers(*values):
     return [f"f: {value}" for value in values]
 
 
+def pattern(text):
+    return validated("string", f"string: {{pattern: {json.dumps(text)}}}")
+
+
 VALUES = [
     (typed(TIMESTAMP), each("", "seconds: 253402300799"), each("seconds: 1700000000000", "nanos: -1")),
     (typed(DURATION), each("seconds: -1 nanos: -1"), each("seconds: 1 nanos: -1", "seconds: 315576000001")),
@@ -162,7 +167,11 @@ VALUES = [
     (validated(TIMESTAMP, "timestamp: {gt: {seconds: 5}}"), ["", *each("seconds: 5 nanos: 1")], each("seconds: 5")),
     (validated("string", "string: {min_len: 1, max_len: 2}"), texts("éé"), texts("", "abc")),
     (validated("string", 'string: {max_bytes: 3, prefix: "a"}'), texts("aé"), texts("aéé", "b")),
-    (validated("string", r'string: {pattern: "^\\d+$"}'), texts("12"), texts(r"12\n", "١٢")),
+    (pattern(r"^\d+$"), texts("12"), texts(r"12\n", "١٢")),
+    (pattern(r"^a.\S$"), texts(r"a\r\v"), texts(r"a\nb", "ab ")),
+    (pattern(r"^(?s:.)[[:alpha:]&]\Q.)\E$"), texts(r"\n&.)", "ab.)"), texts("a:.)", "abc)")),
+    (pattern(r"^[\w-.]{,2}$"), texts("-{,2}", ".{,2}"), texts("a")),
+    (validated("double", "required: true"), numbers("-0.0"), numbers(0)),
     (validated("string", 'string: {in: ["a", "b"]}'), texts("a"), texts("", "c")),
     (validated("string", "string: {email: true}"), texts("a.b+c@d"), texts("a", "a@b.", "A <a@b>")),
     (validated("string", "string: {hostname: true}"), texts("a-1.example."), texts("-a", "a.1", "a" * 64)),
@@ -243,6 +252,12 @@ def test_a_descriptor_with_a_reference_is_read_like_text():
     assert places(decoder, bytes.fromhex("00 0a020802")) == [(INVALID, "n.a")]
 
 
+def test_a_float_that_is_no_number_is_shown_and_is_no_amount():
+    decoder, payload = decoder_of(typed("float")), bytes.fromhex("00 0d0100c0ff")
+
+    assert (decoder.as_json(payload), decoder.numbers(payload)) == ({"f": "NaN"}, [])
+
+
 def test_a_record_is_shown_and_its_amounts_are_listed():
     fields = f"""repeated N lines = 1; map<int32, double> by_shop = 2; {TIMESTAMP} at = 3; E e = 4; bool b = 5;
         confluent.type.Decimal total = 6; google.protobuf.Int64Value count = 7;"""
@@ -272,6 +287,7 @@ REPLAYS = [
     (typed("bytes"), typed("string"), 'f: "a"', r'f: "\xff"', "not UTF-8"),
     (typed("repeated string"), typed("string"), 'f: "a"', 'f: ["a", "b"]', "is lost"),
     (typed("map<string, int64>"), typed("map<string, int32>"), "f {value: 1}", "f {value: 4294967301}", "fits int32"),
+    (typed("map<string, int64>"), typed("map<string, string>"), "", 'f {key: "a"}', "another type"),
     (typed("int32"), p3("int32 f = 2;"), "", "f: 1", "number 2, so its value is lost"),
     (p3("int32 f = 1; int32 g = 2;"), p3("int32 g = 1;"), "", "f: 1", 'lands in "g"'),
     (p3("optional int32 a = 1; optional int32 f = 2;"), p3(ONEOF.replace("b", "f")), "f: 1", None, ""),

@@ -41,6 +41,10 @@ class RecordDecoder(Protocol):
         """Give what `faults` would, by the positions of the records that have any, but faster."""
 
     @property
+    def unchecked_parts(self) -> Sequence[RecordFault]:
+        """Warnings that hold for every record, about what the schema asks for and `faults` does not check."""
+
+    @property
     def record_names(self) -> Sequence[str]:
         """The full names that the record name strategies can give this schema's records."""
 

@@ -1,39 +1,26 @@
-"""The patterns and the formats of strings, as protovalidate defines them."""
+"""The formats of strings, as protovalidate defines them."""
 
 import ipaddress
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from compatgate_rules.deferred import deferred
 
 if TYPE_CHECKING:
     import jsonschema_rs as rs
 
-    from compatgate_rules.compare import regex
-else:  # Most schemas have no patterns.
-    regex = deferred("compatgate_rules.compare.regex")
+else:  # Most schemas have no URIs.
     rs = deferred("jsonschema_rs")
 
 _LONGEST_HOSTNAME = 253
 _LABEL = "[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
 _LABELS = rf"{_LABEL}(?:\.{_LABEL})*"
 _HEX = "[0-9a-fA-F]"
+_AUTHORITY = re.compile(r"(?:[^:/?#]*:)?//([^/?#]*)")
 _IPV6_ZONE_IN_URI = re.compile(r"(?<=[0-9a-fA-F:])%25(?:[\w.~-]|%[0-9a-fA-F]{2}){1,255}(?=\])", re.ASCII)
-
-
-@lru_cache(maxsize=512)
-def pattern_search(pattern: str) -> Callable[[str], bool] | None:
-    """Compile a pattern of RE2 for Rust's engine, which also takes linear time. Return None if that fails."""
-    for spelling in filter(None, (pattern, regex.in_rust_syntax(pattern))):
-        try:
-            return rs.Draft202012Validator(
-                {"pattern": spelling}, pattern_options=rs.RegexOptions(), offline=True
-            ).is_valid
-        except ValueError:
-            continue
-    return None
 
 
 @lru_cache
@@ -42,6 +29,11 @@ def _library_format(name: str) -> Callable[[str], bool]:
 
 
 def _is_uri(name: str, text: str) -> bool:
+    authority = _AUTHORITY.match(text)
+    try:
+        unquote(authority[1].rpartition("@")[2] if authority else "", errors="strict")
+    except UnicodeDecodeError:  # RFC 3986 asks that a host's name be UTF-8.
+        return False
     return _library_format(name)(_IPV6_ZONE_IN_URI.sub("", text, count=1))
 
 

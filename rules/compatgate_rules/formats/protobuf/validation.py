@@ -11,7 +11,7 @@ from typing import NamedTuple
 from compatgate_rules.compare import widths
 from compatgate_rules.formats.debezium_text import debezium_text
 from compatgate_rules.formats.examples import NoExample
-from compatgate_rules.formats.protobuf import encodings, text_formats, well_known_values
+from compatgate_rules.formats.protobuf import encodings, patterns, text_formats, well_known_values
 from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufMap, is_repeated
 from compatgate_rules.formats.protobuf.wire_values import WireValue, amount_of, unwrapped, zero_of
 from compatgate_rules.model.describe import describe, describe_number, describe_values
@@ -78,7 +78,7 @@ def value_tests(alternative: Alternative) -> list[ValueTest]:
 
 def has_unusable_pattern(alternative: Alternative) -> bool:
     """Tell whether `value_tests` leaves out a pattern, because the engine cannot run it."""
-    return isinstance(alternative, String) and not all(map(text_formats.pattern_search, alternative.patterns))
+    return isinstance(alternative, String) and not all(map(patterns.pattern_search, alternative.patterns))
 
 
 def members_of_scalar(scalar: Alternative) -> tuple[int, ...]:
@@ -133,7 +133,7 @@ def _string_tests(string: String) -> Iterator[ValueTest]:
         if name in text_formats.FORMATS:
             yield ValueTest(f"format {show(name)}", text_formats.FORMATS[name])
     for pattern in string.patterns:
-        if search := text_formats.pattern_search(pattern):
+        if search := patterns.pattern_search(pattern):
             yield ValueTest(f"pattern {show(pattern)}", search)
     # No validation rule gives a string the format of a date, or members. Debezium's names do.
     dates = tuple(name for name in string.formats if name not in text_formats.FORMATS)

@@ -1,5 +1,6 @@
 """Values as a record holds them, by number, and the same values as people read them, by name."""
 
+import math
 import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -122,7 +123,7 @@ def _scalar(scalar: Alternative, value: WireValue) -> Json:
             return date_value(scalar, value)
     if isinstance(scalar, Number) and scalar.decimal and isinstance(value, bytes):
         return _decimal(scalar, {1: value} if scalar.encoding.name in encodings.WRAPPERS else value)
-    if isinstance(scalar, Number) and scalar.bits == 32:
+    if isinstance(scalar, Number) and scalar.bits == 32 and math.isfinite(value):
         # A float's shortest digits are those that a person wrote, and not those of the nearest double.
         digits = (float(f"{value:.{count}g}") for count in range(1, 10))
         with suppress(OverflowError):

@@ -1,5 +1,6 @@
 """Tests the values of many parsed messages, one field at a time, so that the loops over them run in C."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
 from operator import attrgetter, methodcaller
@@ -31,7 +32,15 @@ def are_set(field: FieldPlan, messages: Sequence[LosslessMessage]) -> list[bool]
     """Tell for each message whether it has the field. Without presence, that means a value other than zero."""
     if field.has_presence:
         return list(map(methodcaller("HasField", field.attribute), messages))
-    return list(map(bool, map(attrgetter(field.attribute), messages)))
+    is_float = field.definition.type_name in ("float", "double")
+    return list(map(_is_nonzero if is_float else bool, map(attrgetter(field.attribute), messages)))
+
+
+def _is_nonzero(value: WireValue) -> bool:
+    """Take a value, or the members of a message as a tuple. Protobuf writes -0.0, and so counts it as set."""
+    if isinstance(value, tuple):
+        return any(value)
+    return bool(value) or (isinstance(value, float) and math.copysign(1, value) < 0)
 
 
 def _field_misfits(field: FieldPlan, messages: Sequence[LosslessMessage], path: str) -> _Misfits:
@@ -77,7 +86,7 @@ def _failures(tests: Sequence[FieldTest], values: list[WireValue], path: str) ->
             continue
         fault = RecordFault(rule, path, f"The schema expects {test.expected}.")
         for position, value in enumerate(column):
-            if not test.fits(value) and position not in failed and (value or not skips_zero):
+            if not test.fits(value) and position not in failed and (not skips_zero or _is_nonzero(value)):
                 failed.add(position)
                 yield position, fault
 

@@ -163,7 +163,7 @@ class Planner:
         members = sorted(self._classes.fields[definition].items())
         for (number, member), member_type, own in zip(members, (entries.keys, entries.extras), rules, strict=False):
             plan.inner.fields[number] = member_plan = _field_plan(member, definition)
-            member_plan.has_presence = isinstance(member.target, MessageDefinition)
+            member_plan.has_presence = False  # An entry that lacks its value holds a zero, or an empty message.
             self._add_tests(member_plan, member_type, own, with_rules)
 
     def _tests(self, plain: Alternative, rules: FieldRules, place: str, *, skips_zero: bool) -> Iterator[FieldTest]:

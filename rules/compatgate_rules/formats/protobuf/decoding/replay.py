@@ -77,7 +77,8 @@ class MessageReplay:
             self._pairs[sides] = list(_field_pairs(*sides))
         for pair in self._pairs[sides]:
             path = path_of(pair.read or pair.written, owner_path)
-            [is_set] = are_set(pair.written, [written])
+            # A map's entry holds even a zero, and a reader drops the whole entry if that has another wire type.
+            is_set = sides[1].plan.definition.is_map_entry or are_set(pair.written, [written])[0]
             if problem := pair.if_set if is_set else pair.if_unset:
                 yield unreadable(path, problem)
             elif pair.read and not pair.if_set and (is_set or pair.moved_numbers):
@@ -149,7 +150,8 @@ def _misreading(read: ProtobufField, written: ProtobufField) -> str:
     """Say why every value of the field is lost or misread, if it is."""
     read_type, written_type = (_one_value(field.without_rules or field) for field in (read, written))
     is_decoded = decodes(read_type, written_type) if read_type and written_type else read_type is written_type
-    if read.is_delimited != written.is_delimited or not is_decoded:
+    is_map, was_map = (isinstance(field.type.alternatives[0], ProtobufMap) for field in (read, written))
+    if read.is_delimited != written.is_delimited or not is_decoded or (is_map and not was_map):
         return "The field has another type, so its value is lost or misread."
     # A decimal message carries its own scale, so it is misread only if it does not fit.
     is_comparable = read_type and read_type.encoding not in (encodings.CONFLUENT_DECIMAL, encodings.GOOGLE_DECIMAL)
