@@ -2,6 +2,7 @@
 
 import pytest
 
+from compatgate_rules import check
 from tests.protobuf.gate_schemas import (
     FIRST,
     FIRST_DESCRIPTOR,
@@ -103,6 +104,17 @@ def test_every_route_that_returns_a_schema_can_serialize_it(gate):
     for serialized in (*(answer["schema"] for answer in answers), *bare):
         assert fields_in(serialized) == ["id", "weight", "note"]
     assert gate.get(by_id)["schema"] == gate.get(f"{by_id}?format=other")["schema"] == PATCHED
+
+
+def test_normalizing_an_open_enum_with_a_negative_value_stops_no_producer(gate):
+    enum = "enum State { OPEN = 0; LOST = -1; } State state = 2;"
+    stored_by_confluent = parcel(enum.replace("OPEN = 0; LOST = -1;", "LOST = -1; OPEN = 0;"))
+
+    answers = [register(gate, "negative", parcel(enum), "?normalize=true") for _ in ("new", "known")]
+    verdict = check(parcel(enum, "string note = 3;"), [stored_by_confluent], type="PROTOBUF")
+
+    assert ([answer.status for answer in answers], gate.versions("negative")) == ([200, 200], [1])
+    assert (verdict.compatible, verdict.bump) == (True, "patch")
 
 
 def test_serialized_leaves_other_formats_as_they_are(gate):

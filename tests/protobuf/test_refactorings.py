@@ -1,5 +1,7 @@
 """Changes that move or restyle definitions, and changes to validation rules that no dimension expresses."""
 
+import re
+
 import pytest
 
 from compatgate_rules import Policy, Schema, check
@@ -106,6 +108,11 @@ PAIRS = {
     "ignore under its new name": (
         validated("string", "string: {email: true} ignore: IGNORE_IF_UNPOPULATED"),
         validated("string", "string: {email: true}" + IF_ZERO), "", ""),
+    "ignore that does nothing removed": (
+        validated("optional int32", "int32: {gt: 0}" + IF_ZERO), validated("optional int32", "int32: {gt: 0}"), "", ""),
+    "zero that a rule allows is now missing": (
+        validated("int32", 'cel_expression: "this < 3"'), validated("optional int32", "required: true"),
+        "field-missing", UNMET),
     "new field that may be empty": (p3(""), validated("string", 'string: {not_in: ["0"]}'), "", ""),
     "new field that must be false": (p3(""), validated("bool", "bool: {const: false}"), "", ""),
     "new field that cannot be empty": (p3(""), validated("bytes", 'bytes: {in: ["0"]}'), "field-missing", ""),
@@ -144,6 +151,14 @@ def test_a_loosened_rule_is_backward_compatible_and_minor(field_type, tight, loo
 
     assert (breaks(old, new), breaks(new, old)) == (("", UNMET), (UNMET, ""))
     assert check(new, [old], type="PROTOBUF", policy=POLICY).bump == "minor"
+
+
+def test_a_repair_gives_restyled_values_their_old_numbers():
+    old, new, *_ = PAIRS["enum values restyled and shifted"]
+
+    repair = check(new, [old], type="PROTOBUF", policy=POLICY, fix=True).repair
+
+    assert re.findall(r"(E_\w+) = (\d)", repair.schema) == [("E_RED", "0"), ("E_UNSPECIFIED", "3"), ("E_BLUE", "1")]
 
 
 def test_an_enum_rule_may_allow_further_values():

@@ -82,6 +82,11 @@ class FieldRules:
         self._parts.append(FieldRules(self._rules.pop(name, None), f"{name}."))
         return self._parts[-1]
 
+    def validate_zero(self) -> None:
+        """Drop an `ignore` that does nothing, because the field has presence and a zero in it counts as set."""
+        if self._ignore == _IF_ZERO and "ignore_empty" not in self._rules:
+            self._ignore = ""
+
     def take_ignore(self) -> str:
         """Take out the rule that says when the others are skipped, for a caller that skips them itself."""
         taken, self._ignore = str(self._ignore), ""

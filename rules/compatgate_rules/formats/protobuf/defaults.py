@@ -31,6 +31,8 @@ def default_of(field: FieldDefinition, field_type: Type) -> tuple[str | None, bo
 def _enum_default(field: FieldDefinition, enum: EnumDefinition) -> tuple[str | None, bool]:
     if not enum.values:
         return None, False
-    value = next((value for value in enum.values if value.name == field.default), enum.values[0])
+    # An open enum's default is zero, even if a registry has sorted a negative value before it.
+    first = next((value for value in enum.values if enum.is_open and value.number == 0), enum.values[0])
+    value = next((value for value in enum.values if value.name == field.default), first)
     is_stated_or_implied = field.default is not None or not field.has_presence
     return canonical(value.name) if is_stated_or_implied else None, value.number != 0

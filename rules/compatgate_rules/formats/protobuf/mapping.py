@@ -209,6 +209,8 @@ class _ModelBuilder:
     def _with_rules(
         self, field: ProtobufField, definition: FieldDefinition, params: dict[str, Json], rules: FieldRules
     ) -> ProtobufField:
+        if field.has_presence:
+            rules.validate_zero()
         field_type = self._field_type(definition, params, rules)
         is_declared_required = field.required or (rules.is_required and not field.oneof)
         required = []

@@ -254,7 +254,9 @@ def decodes(reader: Alternative, writer: Alternative) -> bool:
 def _presence_fault(reader: ProtobufField, writer: ProtobufField) -> _Fault | None:
     """Compare what the two make of a field that is not written."""
     name = show(writer.name)
-    if writer.required:
+    # A rule in CEL, for one, makes a field count as required although it may allow the zero that is not written.
+    may_be_omitted = reader.has_presence and writer.other_rules and not writer.is_declared_required
+    if writer.required and not may_be_omitted:
         return None
     if reader.is_declared_required or (
         reader.required

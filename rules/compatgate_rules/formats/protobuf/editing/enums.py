@@ -7,6 +7,7 @@ from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
 from compatgate_rules.formats.protobuf.editing.members import WrittenMember
 from compatgate_rules.formats.protobuf.editing.numbers import NumberEdits, TypePlan
 from compatgate_rules.formats.protobuf.reading.definitions import EnumDefinition, EnumValueDefinition
+from compatgate_rules.formats.protobuf.types import moved_numbers, number_in
 from compatgate_rules.text.wording import listing, show
 
 _Body = WrittenBody[EnumValueDefinition]
@@ -15,14 +16,15 @@ _Body = WrittenBody[EnumValueDefinition]
 def edit_values(body: _Body, old: EnumDefinition, old_text: str, plan: TypePlan) -> None:
     numbers = NumberEdits(body, plan)
     stored = {value.name: value.number for value in old.values}
+    restyled = moved_numbers(plan.pair.new, plan.pair.old)
     for member in body.members:
-        member.stored_number = stored.get(member.name)
+        member.stored_number = stored.get(member.name, restyled.get(member.number))
     named = {member.stored_number for member in body.members}
     for member in list(body.members):
         if member.stored_number is not None:
             numbers.offer_restoring(member)
         elif old_names := plan.pair.old.names_of(member.number):
-            if plan.pair.new.numbers_by_name.get(old_names[0], member.number) != member.number:
+            if number_in(plan.pair.new, old_names[0], plan.pair.old) != member.number:
                 continue  # The value that had this number has moved, so this one is new.
             if member.number not in named and not plan.plan.terms.is_against_latest and numbers.offer_fresh(member):
                 continue

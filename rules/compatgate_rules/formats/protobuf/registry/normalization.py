@@ -15,6 +15,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     FileDefinition,
     OptionValue,
 )
+from compatgate_rules.formats.protobuf.reading.features import file_features
 from compatgate_rules.formats.protobuf.reading.scopes import option_holders
 from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
@@ -31,7 +32,8 @@ def normalize(schema: Schema) -> Normalized:
     messages = _round_numbers(file)
     for definition in file.types():
         if isinstance(definition, EnumDefinition):
-            messages += _sort_values(definition)
+            is_open = file_features(file).overridden_by(definition.options).enum_type == "OPEN"
+            messages += _sort_values(definition, is_open=is_open)
         else:
             definition.fields = in_printed_order(sorted(definition.fields, key=lambda field: field.number))
             # Each entry message is written as a map, and then no longer counts among the indexes of nested messages.
@@ -49,13 +51,15 @@ def in_printed_order(fields: Iterable[FieldDefinition]) -> list[FieldDefinition]
     return [field for members in by_oneof.values() for field in members]
 
 
-def _sort_values(enum: EnumDefinition) -> list[str]:
+def _sort_values(enum: EnumDefinition, *, is_open: bool) -> list[str]:
     written, name = enum.values, show(enum.name)
     enum.values = sorted(written, key=lambda value: (value.number, value.name))
     messages = []
     if written and written[0].number != enum.values[0].number:
         first, default = show(enum.values[0].name), show(written[0].name)
         messages.append(f"Normalizing puts {first} first in the enum {name}, in the place of its default, {default}.")
+        if is_open:  # Its default stays zero wherever that stands, and only this order is valid.
+            enum.values.sort(key=lambda value: value.number != 0)
     old_names = {value.number: value.name for value in reversed(written)}
     for number, new_name in {value.number: value.name for value in reversed(enum.values)}.items():
         if new_name != old_names[number]:
