@@ -1,10 +1,11 @@
 """Changes to the numbers of a message's fields and of an enum's values, and to the numbers that are reserved."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from compatgate_rules import catalog
 from compatgate_rules.compare.graph import Difference
+from compatgate_rules.formats.protobuf.spans import span_text, without_spans
 from compatgate_rules.formats.protobuf.types import Numbered, ProtobufEnum, ProtobufMessage, moved_numbers, number_in
 from compatgate_rules.text.wording import counted, listing, show
 
@@ -65,24 +66,8 @@ def reservation_changes(old: Numbered, new: Numbered) -> Iterator[Difference]:
                     text_names_field=True,
                 )
     if old.reserved != new.reserved and (freed := list(without_spans(old.reserved, new.reserved))):
-        shown = [str(span.start) if len(span) == 1 else f"{span.start} to {span[-1]}" for span in freed]
+        shown = [span_text(span) for span in freed]
         yield Difference(catalog.RESERVATION_DROPPED, f"The schema no longer reserves {_listed(shown)}")
-
-
-def without_spans(spans: Iterable[range], others: Iterable[range]) -> Iterator[range]:
-    """Yield the parts of `spans` that none of `others` covers."""
-    waiting = sorted(others, key=lambda span: span.start, reverse=True)
-    for span in sorted(spans, key=lambda span: span.start):
-        start = span.start
-        while waiting and waiting[-1].start < span.stop:
-            if waiting[-1].start > start:
-                yield range(start, waiting[-1].start)
-            start = max(start, waiting[-1].stop)
-            if waiting[-1].stop > span.stop:
-                break
-            waiting.pop()
-        if start < span.stop:
-            yield range(start, span.stop)
 
 
 def _the_values(enum: ProtobufEnum, numbers: list[int]) -> str:

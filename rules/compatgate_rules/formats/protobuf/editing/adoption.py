@@ -62,7 +62,7 @@ class WrittenFile:
             self.splices.insert(0, f"{snippet}\n")
 
     def _add_to_header(self, snippet: Snippet, *, apart: bool) -> None:
-        header = [s for s in self._statements if s[0].text in ("syntax", "edition", "package", "import")]
+        header = [words for words in self._statements if words[0].text in ("syntax", "edition", "package", "import")]
         if header:
             self.splices.insert_after(range_of(header[-1]), snippet, apart=apart)
         elif self._statements:

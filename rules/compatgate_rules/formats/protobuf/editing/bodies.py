@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence, Set
 from typing import Generic
 
-from compatgate_rules.formats.protobuf.comparison.number_changes import without_spans
 from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, WrittenMember
 from compatgate_rules.formats.protobuf.editing.options import OptionStatements
 from compatgate_rules.formats.protobuf.editing.splices import Snippet, Splices, indent_step, indented
@@ -17,13 +16,13 @@ from compatgate_rules.formats.protobuf.editing.words import (
     words_in,
 )
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    LARGEST_ENUM_NUMBER,
     LARGEST_FIELD_NUMBER,
     MessageDefinition,
     TextRange,
     TypeDefinition,
 )
-
-_LARGEST_ENUM_NUMBER = 2**31 - 1
+from compatgate_rules.formats.protobuf.spans import span_text, without_spans
 
 
 class WrittenBody(Generic[MemberDefinition]):
@@ -37,7 +36,7 @@ class WrittenBody(Generic[MemberDefinition]):
         self.added_names: list[str] = []
         """These two are to be reserved too."""
         is_message = isinstance(definition, MessageDefinition)
-        self.largest_number = LARGEST_FIELD_NUMBER if is_message else _LARGEST_ENUM_NUMBER
+        self.largest_number = LARGEST_FIELD_NUMBER if is_message else LARGEST_ENUM_NUMBER
         oneofs = definition.oneofs if isinstance(definition, MessageDefinition) else []
         self._oneofs = {oneof.name: oneof.at for oneof in oneofs}
         self._written: list[WrittenMember[MemberDefinition]] = list(self.members)
@@ -120,7 +119,9 @@ class WrittenBody(Generic[MemberDefinition]):
     def _write_reservations(self, splices: Splices, quotes_names: bool) -> None:
         """Free the numbers and names that members now have, and add the new reservations."""
         member_starts = {member.definition.at.start for member in self._written}  # A type may be called `reserved`.
-        statements = [s for s in self._statements if s[0].text == "reserved" and s[0].start not in member_starts]
+        statements = [
+            words for words in self._statements if words[0].text == "reserved" and words[0].start not in member_starts
+        ]
         used = [range(member.number, member.number + 1) for member in self.members]
         names = {member.name for member in self.members}
         for statement in statements:
@@ -158,5 +159,4 @@ class WrittenBody(Generic[MemberDefinition]):
         return -number if words[0].text == "-" else number
 
     def describe_span(self, span: range) -> str:
-        last = "max" if span[-1] == self.largest_number else span[-1]
-        return str(span.start) if len(span) == 1 else f"{span.start} to {last}"
+        return span_text(span, self.largest_number)

@@ -7,17 +7,15 @@ from typing import Generic
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.editing.kinds import EditKind
 from compatgate_rules.formats.editing.plan import Edit, EditPlan
-from compatgate_rules.formats.protobuf.comparison.number_changes import without_spans
 from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
 from compatgate_rules.formats.protobuf.editing.counterparts import NumberedPair, definition_of
 from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, WrittenMember
-from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition, TypeDefinition
+from compatgate_rules.formats.protobuf.reading.definitions import KEPT_BY_PROTOBUF, MessageDefinition, TypeDefinition
+from compatgate_rules.formats.protobuf.spans import merged_spans, without_spans
 from compatgate_rules.formats.protobuf.types import Numbered, ProtobufMessage
 from compatgate_rules.model.paths import join
 from compatgate_rules.text.rewrite import RewriteError
 from compatgate_rules.text.wording import listing, show
-
-_KEPT_FOR_PROTOBUF = range(19000, 20000)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +119,7 @@ class NumberEdits(Generic[MemberDefinition]):
             self._body.added_names += names
 
     def _used_spans(self) -> list[range]:
-        return _merged(_set_aside(self._body.definition))
+        return merged_spans(_set_aside(self._body.definition))
 
     def _free_names(self, names: Iterable[str]) -> list[str]:
         body = self._body
@@ -133,7 +131,7 @@ class NumberEdits(Generic[MemberDefinition]):
         versions = [self._plan.pair.new, self._old, *self._plan.history()]
         used = {number for version in versions for number in version.by_number} | {*self._fresh_numbers.values()}
         set_aside = [span for version in versions for span in _set_aside(definition_of(version))]
-        taken, end = _merged([*_spans(used), *set_aside, _KEPT_FOR_PROTOBUF]), self._body.largest_number + 1
+        taken, end = merged_spans([*_spans(used), *set_aside, KEPT_BY_PROTOBUF]), self._body.largest_number + 1
         # An extension's number says nothing about where the message's own fields end.
         highest = max((number for number in used if not any(number in span for span in set_aside)), default=0)
         for start in (max(highest, 0) + 1, 1):
@@ -149,13 +147,3 @@ def _set_aside(definition: TypeDefinition) -> list[range]:
 
 def _spans(numbers: Iterable[int]) -> list[range]:
     return [range(number, number + 1) for number in numbers]
-
-
-def _merged(spans: Iterable[range]) -> list[range]:
-    merged: list[range] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        if merged and span.start <= merged[-1].stop:
-            merged[-1] = range(merged[-1].start, max(merged[-1].stop, span.stop))
-        else:
-            merged.append(span)
-    return merged

@@ -10,6 +10,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 EDITIONS = ("2023", "2024")
 LARGEST_FIELD_NUMBER = 2**29 - 1
+LARGEST_ENUM_NUMBER = 2**31 - 1
+KEPT_BY_PROTOBUF = range(19_000, 20_000)
+"""The field numbers that Protobuf keeps for its own implementation."""
 SCALAR_TYPES = frozenset(
     {"double", "float", "bool", "string", "bytes"}
     | {f"{kind}{bits}" for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in (32, 64)}

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from compatgate_rules.formats.protobuf.reading.comments import split_comments
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    LARGEST_ENUM_NUMBER,
     Definition,
     EnumDefinition,
     EnumValueDefinition,
@@ -21,7 +22,6 @@ from compatgate_rules.formats.protobuf.reading.tokens import Tokens
 LONGEST_CACHED = 1000
 """Comments and options mostly stay the same from version to version. Only short ones are kept, to bound the memory."""
 
-_LARGEST_ENUM_NUMBER = 2**31 - 1
 _cached_split = lru_cache(maxsize=4096)(split_comments)
 
 
@@ -75,7 +75,7 @@ class StatementReader:
         enum = EnumDefinition(name=tokens.name("the enum's name"), comment=comment)
         for value_comment in self._body(enum, start):
             if tokens.token == "reserved" and tokens.peek() != "=":
-                self._reserved(enum, _LARGEST_ENUM_NUMBER)
+                self._reserved(enum, LARGEST_ENUM_NUMBER)
                 continue
             value_start = tokens.start
             name = tokens.name('an enum value or "}"')

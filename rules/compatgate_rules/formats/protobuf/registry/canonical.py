@@ -30,6 +30,7 @@ from compatgate_rules.formats.protobuf.reading.loader import load_stored
 from compatgate_rules.formats.protobuf.reading.options_codec import OptionsCodec
 from compatgate_rules.formats.protobuf.reading.source import read_file
 from compatgate_rules.formats.protobuf.registry.normalization import in_printed_order
+from compatgate_rules.formats.protobuf.spans import merged_spans
 from compatgate_rules.formats.protobuf.writing.literals import literal
 from compatgate_rules.formats.protobuf.writing.text import DEEPEST_WRITTEN, write_text
 from compatgate_rules.schema import Schema
@@ -243,10 +244,4 @@ def _in_one_form(value: OptionValue) -> OptionValue:
 
 
 def _merged(ranges: list[range]) -> list[list[int]]:
-    merged: list[list[int]] = []
-    for numbers in sorted(ranges, key=lambda numbers: numbers.start):
-        if merged and numbers.start <= merged[-1][1]:
-            merged[-1][1] = max(merged[-1][1], numbers.stop)
-        else:
-            merged.append([numbers.start, numbers.stop])
-    return merged
+    return [[span.start, span.stop] for span in merged_spans(ranges)]

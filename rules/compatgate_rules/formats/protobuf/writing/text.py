@@ -4,6 +4,7 @@ from collections import deque
 from itertools import groupby, takewhile
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    LARGEST_ENUM_NUMBER,
     LARGEST_FIELD_NUMBER,
     NOWHERE,
     Definition,
@@ -17,12 +18,11 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     as_list,
 )
 from compatgate_rules.formats.protobuf.reading.names import map_entry_name
+from compatgate_rules.formats.protobuf.spans import span_text
 from compatgate_rules.formats.protobuf.writing.literals import literal
 
 DEEPEST_WRITTEN = 100
 """The nesting of messages that is safe to write by recursion. No protobuf runtime loads a deeper schema."""
-
-_LARGEST_ENUM_NUMBER = 2**31 - 1
 
 
 def write_text(file: FileDefinition) -> str:
@@ -159,7 +159,7 @@ class _ScopeWriter:
 
 
 def _enum(enum: EnumDefinition, syntax: str) -> list[str]:
-    lines = _reserved(enum, _LARGEST_ENUM_NUMBER, syntax)
+    lines = _reserved(enum, LARGEST_ENUM_NUMBER, syntax)
     for value in enum.values:
         lines += [*_comment(value), f"{value.name} = {value.number}{_brackets(value.options)};"]
     return _block(enum, _words(enum.visibility, "enum", enum.name), lines)
@@ -185,12 +185,7 @@ def _reserved(definition: TypeDefinition, largest: int, syntax: str) -> list[str
 
 
 def _ranges(ranges: list[range], largest: int) -> str:
-    return ", ".join(
-        str(numbers.start)
-        if len(numbers) == 1
-        else f"{numbers.start} to {'max' if numbers.stop - 1 == largest else numbers.stop - 1}"
-        for numbers in ranges
-    )
+    return ", ".join(span_text(numbers, largest) for numbers in ranges)
 
 
 def _block(definition: Definition, head: str, lines: list[str]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
 from compatgate_rules.formats.protobuf.reading.definitions import (
+    KEPT_BY_PROTOBUF,
     LARGEST_FIELD_NUMBER,
     EnumDefinition,
     EnumValueDefinition,
@@ -15,9 +16,8 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
 )
 from compatgate_rules.formats.protobuf.reading.faults import FileFaults
 from compatgate_rules.formats.protobuf.reading.validation.wording import described
+from compatgate_rules.formats.protobuf.spans import span_text
 from compatgate_rules.text.wording import show
-
-_KEPT_BY_PROTOBUF = range(19_000, 20_000)
 
 
 class NumberRanges:
@@ -47,7 +47,7 @@ def check_message_numbers(message: MessageDefinition, faults: FileFaults) -> Non
         first = first_users.setdefault(number, field)
         if first is not field:
             faults.refuse(f"{described(field, message)} has the number {number}, as {show(first.name)} does", field.at)
-        if not 0 < number < _KEPT_BY_PROTOBUF.start:
+        if not 0 < number < KEPT_BY_PROTOBUF.start:
             check_field_number(field, message, faults)
         if number in for_extensions:
             faults.refuse(f"{described(field, message)} has the number {number}, which is for extensions", field.at)
@@ -57,7 +57,7 @@ def check_field_number(field: FieldDefinition, message: MessageDefinition | None
     has_number = f"{described(field, message)} has the number {field.number}"
     if not 0 < field.number <= LARGEST_FIELD_NUMBER:
         faults.refuse(f"{has_number}, which is not between 1 and {LARGEST_FIELD_NUMBER}", field.at)
-    elif field.number in _KEPT_BY_PROTOBUF:
+    elif field.number in KEPT_BY_PROTOBUF:
         faults.refuse(f"{has_number}, but Protobuf keeps 19000 to 19999 for itself", field.at)
 
 
@@ -98,15 +98,10 @@ def _check_reservations(
 def _check_ranges(owner: TypeDefinition, ranges: list[range], faults: FileFaults) -> None:
     for numbers in ranges:
         if not numbers:
-            faults.refuse(f"{described(owner)} has the range {_written(numbers)}, which runs backwards", owner.at)
+            faults.refuse(f"{described(owner)} has the range {span_text(numbers)}, which runs backwards", owner.at)
         elif numbers.start < 1 and isinstance(owner, MessageDefinition):
-            faults.refuse(f"{described(owner)} sets aside {_written(numbers)}, but field numbers start at 1", owner.at)
+            faults.refuse(f"{described(owner)} sets aside {span_text(numbers)}, but field numbers start at 1", owner.at)
     for earlier, later in pairwise(sorted(filter(None, ranges), key=lambda numbers: (numbers.start, numbers.stop))):
         if later.start < earlier.stop:
-            both = f"{_written(earlier)} and {_written(later)}"
+            both = f"{span_text(earlier)} and {span_text(later)}"
             faults.refuse(f"{described(owner)} sets aside both {both}, which overlap", owner.at)
-
-
-def _written(numbers: range) -> str:
-    last = numbers.stop - 1
-    return str(last) if last == numbers.start else f"{numbers.start} to {last}"
