@@ -13,7 +13,7 @@ from compatgate_rules.model.types import String
 STAND_INS = frozenset({"", "__debezium_unavailable_value"})
 """What Debezium writes for a column that is missing from the database's log, as in the old row of a deletion."""
 
-_UUID = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}")
+UUID = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}")
 # These are the forms of ISO 8601 that Java writes, which are more than those of RFC 3339.
 _DATE = r"(?P<year>\d{4}|[+-]\d{4,9})-(?P<month>0[1-9]|1[0-2])-(?P<day>0[1-9]|[12]\d|3[01])"
 _TIME = r"(?:(?:[01]\d|2[0-3]):[0-5]\d(?::(?:[0-5]\d|60)(?:\.\d{1,9})?)?|24:00(?::00(?:\.0{1,9})?)?)"
@@ -46,7 +46,7 @@ def debezium_text(string: String) -> DebeziumText | None:
         symbols = _spellings(tuple(map(json.loads, string.values))) | STAND_INS
         return DebeziumText("one of the values that its enum allows", symbols.__contains__)
     if "uuid" in string.formats:
-        return DebeziumText("a UUID", lambda text: bool(_UUID.fullmatch(text)) or text in STAND_INS)
+        return DebeziumText("a UUID", lambda text: bool(UUID.fullmatch(text)) or text in STAND_INS)
     for pattern, description in filter(None, map(_TEXT_DATES.get, string.formats)):
         return DebeziumText(f"{description} in ISO 8601", partial(_is_date, re.compile(pattern, re.ASCII)))
     return None

@@ -22,6 +22,11 @@ _TOKEN = re.compile(
 _CLASS_TOKEN = re.compile(r"\[:(?P<posix>\^?[a-z]+):\]|(?<=\\[dswDSW])(?<!\\\\.)(?P<hyphen>-)|\\.|.", re.DOTALL)
 _LITERALS = (r"\<", r"\>")
 _CLASSES = {r"\s": r"\t\n\f\r\x20", r"\S": "\\x00-\\x08\\x0b\\x0e-\\x1f\\x21-\U0010ffff"}
+_OUTSIDE_CLASSES = {
+    **{escape: f"[{members}]" for escape, members in _CLASSES.items()},
+    **{escape: escape[-1] for escape in _LITERALS},
+    **{".": r"[^\n]", r"\b": r"(?-u:\b)", r"\B": r"(?-u:\B)"},
+}
 _POSIX_CLASSES = {
     **{"alnum": "0-9A-Za-z", "alpha": "A-Za-z", "ascii": r"\x00-\x7f", "blank": r"\t\x20", "cntrl": r"\x00-\x1f\x7f"},
     **{"digit": "0-9", "graph": r"\x21-\x7e", "lower": "a-z", "print": r"\x20-\x7e", "space": r"\t-\r\x20"},
@@ -53,22 +58,19 @@ def _respelled(pattern: str) -> str:
             dot_takes_newline.pop()
         if flags and "s" in flags:
             dot_takes_newline[-1] = "s" in flags.partition("-")[0]
-        if token["members"]:
-            text = f"{token['opening']}{_CLASS_TOKEN.sub(_respelled_member, token['members'])}]"
-        elif token["quoted"] is not None:
-            text = "".join(map(_escaped, token["quoted"]))
-        elif text == ".":
-            text = r"[\s\S]" if dot_takes_newline[-1] else r"[^\n]"
-        elif text in _CLASSES:
-            text = f"[{_CLASSES[text]}]"
-        elif text.startswith("{,"):  # This is no count in RE2.
-            text = "".join(map(_escaped, text))
-        elif text in (r"\b", r"\B"):
-            text = f"(?-u:{text})"
-        elif text in _LITERALS:
-            text = _escaped(text[-1])
-        parts.append(text)
+        parts.append(r"[\s\S]" if text == "." and dot_takes_newline[-1] else _respelled_token(token))
     return "".join(parts)
+
+
+def _respelled_token(token: re.Match[str]) -> str:
+    text = token[0]
+    if token["members"]:
+        return f"{token['opening']}{_CLASS_TOKEN.sub(_respelled_member, token['members'])}]"
+    if token["quoted"] is not None:
+        return "".join(map(_escaped, token["quoted"]))
+    if text.startswith("{,"):  # This is no count in RE2.
+        return "".join(map(_escaped, text))
+    return _OUTSIDE_CLASSES.get(text, text)
 
 
 def _respelled_member(token: re.Match[str]) -> str:

@@ -2,14 +2,12 @@
 
 import json
 import math
-import re
-from calendar import isleap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from compatgate_rules.formats.avro import encodings
 from compatgate_rules.formats.avro.decoding.cursor import Cursor, DecodingStopped
-from compatgate_rules.formats.connect import UNESCAPED_COMMA
+from compatgate_rules.formats.debezium_text import STAND_INS, UUID, debezium_text
 from compatgate_rules.model.types import Alternative, Date, Integer, Number, String, TimeUnit, physical
 
 _UNITS_PER_DAY = {
@@ -18,27 +16,7 @@ _UNITS_PER_DAY = {
     TimeUnit.NANOS: 86_400 * 10**9,
 }
 
-_DEBEZIUM_STAND_INS = frozenset({"", "__debezium_unavailable_value"})
-"""What Debezium writes for a column that is missing from the database's log, as in the old row of a deletion."""
-_UUID = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}")
-_ENCODED_UUID = rf"\x48{_UUID.pattern}"  # The first byte is the length, 36.
-
-# These are the forms of ISO 8601 that Java writes, which are more than those of RFC 3339.
-_DATE = r"(?P<year>\d{4}|[+-]\d{4,9})-(?P<month>0[1-9]|1[0-2])-(?P<day>0[1-9]|[12]\d|3[01])"
-_TIME = r"(?:(?:[01]\d|2[0-3]):[0-5]\d(?::(?:[0-5]\d|60)(?:\.\d{1,9})?)?|24:00(?::00(?:\.0{1,9})?)?)"
-_OFFSET = r"(?:Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d){0,2})"
-_AMOUNT = r"[+-]?\d+"
-_TEXT_DATES = {
-    "date-time": (f"{_DATE}T{_TIME}{_OFFSET}|[+-]?infinity", "a date and time with an offset"),
-    "date with offset": (f"{_DATE}{_OFFSET}?|[+-]?infinity", "a date"),
-    "time": (f"{_TIME}{_OFFSET}", "a time with an offset"),
-    "duration": (
-        rf"[+-]?P(?=.)(?:{_AMOUNT}Y)?(?:{_AMOUNT}M)?(?:{_AMOUNT}W)?(?:{_AMOUNT}D)?"
-        rf"(?:T(?=.)(?:{_AMOUNT}H)?(?:{_AMOUNT}M)?(?:{_AMOUNT}(?:\.\d+)?S)?)?|[+-]?infinity",
-        "a duration",
-    ),
-}
-_DAYS_IN_MONTH = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_ENCODED_UUID = rf"\x48{UUID.pattern}"  # The first byte is the length, 36.
 _MOST_DIGITS_PREPARED = 1000
 
 
@@ -125,51 +103,16 @@ def _bits(bit_length: int) -> ValueCheck:
     # Only the size is checked, since Debezium's connectors differ in which end of the bytes they fill.
     most_bytes = (bit_length + 7) // 8
     return ValueCheck(
-        lambda raw: len(raw) <= most_bytes or raw.decode("latin-1") in _DEBEZIUM_STAND_INS,
+        lambda raw: len(raw) <= most_bytes or raw.decode("latin-1") in STAND_INS,
         f"The value has more than {bit_length} bits.",
     )
 
 
 def _text(string: String) -> ValueCheck | None:
-    if string.members is not None:
-        return _enum_set(string.members)
-    if string.values is not None:
-        symbols = _in_both_spellings(tuple(map(json.loads, string.values))) | _DEBEZIUM_STAND_INS
-        return ValueCheck(symbols.__contains__, "The text is not one of the values that its enum allows.")
-    if "uuid" in string.formats:
-        message = "The text is not a UUID."
-        if connect_name(string) == "io.debezium.data.Uuid":
-            return ValueCheck(
-                lambda text: _UUID.fullmatch(text) or text in _DEBEZIUM_STAND_INS, message, safe_pattern=_ENCODED_UUID
-            )
-        return ValueCheck(_UUID.fullmatch, message, safe_pattern=_ENCODED_UUID)
-    return next((_text_date(*_TEXT_DATES[name]) for name in string.formats if name in _TEXT_DATES), None)
-
-
-def _in_both_spellings(symbols: tuple[str, ...]) -> frozenset[str]:
-    """Debezium escapes the commas in a symbol that it reads from MySQL's log, but not in one from a snapshot."""
-    return frozenset(symbols) | {symbol.replace(",", "\\,") for symbol in symbols}
-
-
-def _enum_set(members: tuple[str, ...]) -> ValueCheck:
-    allowed = _in_both_spellings(members)
-    return ValueCheck(
-        lambda text: text in _DEBEZIUM_STAND_INS or text in allowed or allowed.issuperset(UNESCAPED_COMMA.split(text)),
-        "The set has a member that its type does not allow.",
-    )
-
-
-def _text_date(pattern: str, description: str) -> ValueCheck:
-    compiled = re.compile(pattern, re.ASCII)
-    has_day = "day" in compiled.groupindex
-
-    def is_valid(text: str) -> bool:
-        match = compiled.fullmatch(text)
-        if match is None:
-            return text in _DEBEZIUM_STAND_INS
-        if not has_day or (match["day"] or "") < "29":
-            return True
-        month = int(match["month"])
-        return int(match["day"]) <= _DAYS_IN_MONTH[month - 1] + (month == 2 and isleap(int(match["year"])))
-
-    return ValueCheck(is_valid, f"The text is not {description} in ISO 8601.")
+    is_uuid = "uuid" in string.formats and string.members is None and string.values is None
+    if is_uuid and connect_name(string) != "io.debezium.data.Uuid":
+        return ValueCheck(UUID.fullmatch, "The text is not a UUID.", safe_pattern=_ENCODED_UUID)
+    if (debezium := debezium_text(string)) is None:
+        return None
+    message = f"The text is not {debezium.expected}."
+    return ValueCheck(debezium.fits, message, safe_pattern=_ENCODED_UUID if is_uuid else None)
