@@ -22,10 +22,12 @@ class FaultyProducer(confluent_kafka.Producer):
 
     def begin_transaction(self):
         FaultyProducer.transactions += 1
+        self._reach("checked")
         super().begin_transaction()
 
     def send_offsets_to_transaction(self, *arguments):
         self._reach("copied")
+        self.flush(10)  # As can happen by chance, the copies reach the broker before the offsets do.
         super().send_offsets_to_transaction(*arguments)
         self._reach("offsets-sent")
 

@@ -45,6 +45,7 @@ class TransactionalCopier:
         if self._producer is None:
             producer = self._clients.producer()
             try:
+                producer.list_topics(timeout=_STEP_SECONDS)  # Unless it is connected, the next call idles for a while.
                 producer.init_transactions(_STEP_SECONDS)
             finally:
                 producer.poll(0)  # This passes on its log.
@@ -70,11 +71,13 @@ class TransactionalCopier:
         self._metrics.transactions.labels("committed").inc()
 
     def _abort(self, producer: Producer) -> None:
-        """A producer that is fenced, or whose commit timed out, cannot abort. Its successor ends the transaction."""
+        """Give the producer up, because a refused batch leaves it with a gap in its sequence numbers.
+
+        One that is fenced, or whose commit has timed out, cannot even abort. Its successor ends the transaction then.
+        """
         self._producer = None
         with suppress(KafkaException):
             producer.abort_transaction(_STEP_SECONDS)
-            self._producer = producer
         producer.purge(blocking=False)
         producer.poll(0)
 

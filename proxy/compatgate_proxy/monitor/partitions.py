@@ -16,8 +16,8 @@ _MAX_WAITING_BYTES = 1024 * 1024
 _OVERHEAD_BYTES = 200
 _KEPT_END_OFFSETS = 720
 _FIRST_RETRY_SECONDS = 0.25
-_QUIET_COPY_FAILURES = 2
-"""A rebalance fails a transaction or two, which needs nobody's attention."""
+_QUIET_FAILURES = 2
+"""A rebalance fails a transaction or two, and a registry's restart a call or two. That needs nobody's attention."""
 
 
 class SourceRecord(NamedTuple):
@@ -125,7 +125,7 @@ class SourcePartition:
         """Stop at the first waiting record, which is tried again after a wait that grows each time."""
         self.next_turn_at = time.monotonic() + min(longest_wait, _FIRST_RETRY_SECONDS * 2 ** min(self._failures, 20))
         self._failures += 1
-        if reason is StopReason.COPY_FAILED and self._failures <= _QUIET_COPY_FAILURES:
+        if reason in (StopReason.COPY_FAILED, StopReason.REGISTRY) and self._failures <= _QUIET_FAILURES:
             return
         stop = PartitionStop(self.number, self.waiting[0].offset, reason, message)
         if stop != self.stop:

@@ -197,7 +197,9 @@ class TopicWorker:
             if partition.number in refusals:
                 partition.suspect_limit = max(1, count // 2)
                 if sum(counts.values()) == 1:
-                    self._halt([partition], StopReason.COPY_REFUSED, refusals[partition.number])
+                    # Each try costs a new producer, so the wait begins at its longest.
+                    wait = self._context.longest_retry_seconds
+                    self._halt([partition], StopReason.COPY_REFUSED, refusals[partition.number], wait)
 
     def _halt(
         self, partitions: Iterable[SourcePartition], reason: StopReason, message: str, least_wait: float = 0
