@@ -1,5 +1,7 @@
-"""What `compatgate monitor` does with bad settings, and when it loses Kafka."""
+"""What `compatgate monitor` does with bad settings, with a record that its client cannot read, and without Kafka."""
 
+import socket
+import struct
 import time
 
 import pytest
@@ -40,20 +42,36 @@ def test_a_bad_setting_is_named(tmp_path, own_upstream, variables, message):
     assert "hidden" not in output
 
 
+def write_header_that_is_not_utf8(broker, value):
+    """No Python client can, so this sends a Produce request of version 3 itself. The mock broker checks no CRC."""
+    record = bytes([0, 0, 0, 1, 2 * len(value)]) + value + b"\x02\x02\xff\x00"
+    batch = struct.pack(">ibihiqqqhii", 0, 2, 0, 0, 0, 1000, 1000, -1, -1, -1, 1) + bytes([2 * len(record)]) + record
+    batch = struct.pack(">qi", 0, len(batch)) + batch
+    request = struct.pack(">hhihhhiih6siii", 0, 3, 1, -1, -1, 1, 5000, 1, 6, b"orders", 1, 0, len(batch)) + batch
+    with socket.create_connection((broker.host, broker.port), 10) as connection:
+        connection.sendall(len(request).to_bytes(4) + request)
+        assert connection.recv(100)
+
+
 @pytest.mark.integration
-def test_a_monitor_that_is_cut_off_from_kafka_reports_no_silence(tmp_path):
+def test_a_monitor_outlives_an_unreadable_header_and_reports_no_silence_without_kafka(tmp_path):
     cluster = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     [broker] = cluster.list_topics(timeout=10).brokers.values()
     with embedded_registry(tmp_path / "registry.db") as registry:
         schema_id = Client(registry.url).register("orders-value", ORDER | {"x-contract": {"cadence": "1h"}}).json["id"]
         cluster.produce("orders", order(schema_id), timestamp=int(time.time() - 7200) * 1000)
         cluster.flush()
-        with Monitor(tmp_path, {"bootstrap.servers": f"{broker.host}:{broker.port}"}, registry.url, POLICY) as monitor:
+        write_header_that_is_not_utf8(broker, order(schema_id))
+        kafka = {"bootstrap.servers": f"{broker.host}:{broker.port}", "session.timeout.ms": 6000}
+        with Monitor(tmp_path, kafka, registry.url, POLICY) as monitor:
+            monitor.reaches(1, "findings_total", rule="record-unchecked")
             monitor.reaches(1, "warning", rule="cadence-missed")
 
             del cluster
 
             monitor.reaches(0, "kafka_up")
-            assert (monitor.metric("warning"), monitor.metric("silence_seconds")) == (0, 0)
+            assert monitor.metric("warning", rule="cadence-missed") == monitor.metric("silence_seconds") == 0
             assert monitor.admin.get("/healthz") == {"status": "ok"}
             assert eventually(lambda: monitor.log("kafka unavailable"))
+            monitor.process.kill()  # It would otherwise try for a while to leave its group.
+            monitor.process.wait()
