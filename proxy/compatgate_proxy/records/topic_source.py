@@ -179,7 +179,7 @@ class TopicSource:
 
 def _are_inside(messages: Sequence[Any], unfinished: _Offsets) -> bool:
     """Tell quickly whether all messages are records, and none is near the end of its partition."""
-    if not messages or list(map(Message.error, messages)).count(None) < len(messages):
+    if set(map(type, map(Message.error, messages))) != {type(None)}:  # A `KafkaError` cannot be compared with None.
         return False
     partitions: set[Any] = set(map(Message.partition, messages))
     offsets: Iterator[Any] = map(Message.offset, messages)
