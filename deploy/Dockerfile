@@ -8,7 +8,7 @@ COPY rules rules
 COPY proxy proxy
 RUN python -m venv --without-pip /opt/compatgate \
  && python -m pip --python /opt/compatgate/bin/python install --no-cache-dir --only-binary :all: \
-      --constraint constraints.txt '.[postgres,kafka,notify,oidc]'
+      --constraint constraints.txt '.[postgres,kafka,records,notify,oidc]'
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data --shell /usr/sbin/nologin compatgate \

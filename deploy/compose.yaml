@@ -32,6 +32,36 @@ services:
       registry: {condition: service_healthy}
       postgres: {condition: service_healthy}
 
+  monitor:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    command: [monitor]
+    environment:
+      COMPATGATE_KAFKA_BOOTSTRAP: kafka:19092
+      # The gate would list a monitor that fetched schemas through it as an observed consumer.
+      COMPATGATE_REGISTRY: http://registry:8081
+      COMPATGATE_POLICY: /etc/compatgate/policy.yaml
+      COMPATGATE_MONITOR_LISTEN: 0.0.0.0:9082
+      # The monitor reports to the gate once MONITOR_TOKEN holds a token with the role reporter.
+      COMPATGATE_ADMIN_URL: ${MONITOR_TOKEN:+http://gate:9081}
+      COMPATGATE_ADMIN_TOKEN: ${MONITOR_TOKEN:-}
+    volumes:
+      - ../examples:/etc/compatgate:ro
+    networks: [default, stores]
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    stop_grace_period: 35s
+    restart: unless-stopped
+    healthcheck:
+      # The image's own check is for the gate's port.
+      test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1:9082'); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]
+    depends_on:
+      gate: {condition: service_healthy}
+      kafka: {condition: service_healthy}
+
   kafka:
     image: apache/kafka:3.9.1
     environment:

@@ -18,6 +18,7 @@ subjects:
   - match: orders-value
     consumers:
       - {id: finance.daily-margin, owner: finance, reads: [id, fee]}
+    records: {monitor: true} # `compatgate monitor` checks the records on the topic orders
 
   # Experiments: record what would have happened, and refuse nothing.
   - match: "sandbox.*"

@@ -9,3 +9,6 @@ scrape_configs:
   - job_name: compatgate # The rules expect a job name that starts with "compatgate".
     static_configs:
       - targets: ["gate:9081"]
+  - job_name: record-monitor # A monitor's job name starts with this.
+    static_configs:
+      - targets: ["monitor:9082"]

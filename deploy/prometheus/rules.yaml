@@ -221,3 +221,85 @@ groups:
         annotations:
           summary: Approvals have been waiting for four hours; now {{ $value }}.
           runbook: Run "compatgate approvals list", and approve or deny each.
+
+  # A monitor's job has a name that starts with "record-monitor", so that the rules above do not take it for a gate.
+  - name: compatgate.records
+    rules:
+      - alert: CompatgateCadenceMissed
+        expr: max by (job, namespace, topic, owner) (compatgate_monitor_warning{rule="cadence-missed"}) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The topic {{ $labels.topic }} has had no record for longer than its promised cadence.
+          runbook: The monitor has caught up, so the topic itself is silent. Ask the owner whether the producer runs.
+
+      - alert: CompatgateRecordsLate
+        expr: max by (job, namespace, topic, owner) (compatgate_monitor_warning{rule="records-late"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Records arrive on {{ $labels.topic }} later than its schema allows.
+          runbook: The subject's page has the offset of a late record. Ask the owner about a backlog, a backfill or a wrong clock.
+
+      - alert: CompatgateInvalidRecordsRising
+        expr: max by (job, namespace, topic, owner) (compatgate_monitor_warning{rule="invalid-records-rose"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The share of invalid records on {{ $labels.topic }} has risen.
+          runbook: The subject's page has the rules and fields, and "compatgate records check" finds the offsets. Look for a producer that was just released.
+
+      - alert: CompatgateMagnitudeShifted
+        expr: max by (job, namespace, topic, owner) (compatgate_monitor_warning{rule="magnitude-shifted"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A numeric field on {{ $labels.topic }} has jumped by about a power of ten.
+          runbook: The subject's page has the field. Ask the owner whether its unit has changed. The alert ends after an hour, even if the new unit stays.
+
+      - alert: CompatgatePartitionStopped
+        expr: sum by (job, namespace, topic, reason) (compatgate_monitor_stopped_partitions) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The monitor has stopped on {{ $value }} of the partitions of {{ $labels.topic }} (reason: {{ $labels.reason }})."
+          runbook: Nothing behind that record is checked or copied. The monitor's log and the subject's page have the offset and the cause.
+
+      - alert: CompatgateMonitorPaused
+        expr: |
+          min by (job, namespace, waiting_for) (
+            label_replace(compatgate_monitor_kafka_up, "waiting_for", "Kafka", "", "")
+            or label_replace(compatgate_monitor_registry_up, "waiting_for", "the registry", "", "")
+          ) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A monitor cannot reach {{ $labels.waiting_for }}, so records are waiting to be checked.
+          runbook: The monitor's log has the error. Check the address, the network and its credentials. It goes on by itself, and skips no record.
+
+      - alert: CompatgateMonitorLagging
+        # A busy topic always has some lag, so the lag must also be over five minutes of the monitor's work.
+        expr: |
+          sum by (job, namespace, topic) (compatgate_monitor_lag_records) > 1000
+          > 300 * sum by (job, namespace, topic) (rate(compatgate_monitor_records_total[10m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The monitor is {{ $value | humanize }} records behind on {{ $labels.topic }}.
+          runbook: Unless a partition is stopped or the monitor is paused, add monitors, up to one for each partition. A missed cadence is not reported meanwhile.
+
+      - alert: CompatgateMonitorDown
+        # A monitor is optional, so a job that Prometheus has not seen for a day raises nothing.
+        expr: |
+          group by (job, namespace) (last_over_time(up{job=~"record-monitor.*"}[1d]))
+          unless max by (job, namespace) (up{job=~"record-monitor.*"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No monitor answers Prometheus, so no record is checked or copied.
+          runbook: Read the monitor's log. It goes on from its committed offsets when it starts. Until then, the other alerts about records cannot fire.
+
+      - alert: CompatgateMonitorReportsFailing
+        expr: sum by (job, namespace) (rate(compatgate_monitor_report_failures_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The gate does not take a monitor's reports, so owners are not notified.
+          runbook: The monitor's log line "report failed" has the cause. Check --admin-url, and that the token is a reporter for the topics' owners.

@@ -79,6 +79,32 @@ webhook: {existingSecret: "", urlKey: url, secretKey: secret}
 # Tell teams in Slack, in Teams or by e-mail. The key holds the file of addresses, which is read again when it changes.
 notifications: {existingSecret: "", key: notifications.yaml}
 
+# The monitor checks the records on the topics for which the policy sets `records: {monitor: true}`. It has pods of its
+# own, which share the gate's image, policy, security contexts, service account, pod labels and annotations,
+# nodeSelector and tolerations.
+monitor:
+  enabled: false
+  replicaCount: 1 # The replicas share the partitions.
+  kafka:
+    bootstrap: ""
+    group: compatgate-monitor
+    # This is like kafka.config, and is mounted in the same folder of the monitor's pods.
+    config: {existingSecret: "", key: client.properties}
+  registry:
+    url: "" # If this is empty, the monitor reads schemas through this release's gate.
+    context: "" # The registry context of the topics' subjects, if it is not the default one.
+    # Read-only credentials: USER:PASSWORD, or a token.
+    auth: {existingSecret: "", key: auth}
+  # A token with the role reporter. Without it, the console shows no records and no owner is notified.
+  token: {existingSecret: "", key: token}
+  # For HTTPS to the registry and the gate, trust this CA, and present the certificate and key in this one PEM file.
+  ca: {existingSecret: "", key: ca.crt}
+  clientCertificate: {existingSecret: "", key: tls-combined.pem}
+  resources:
+    requests: {cpu: 250m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  extraEnv: []
+
 # Each port serves the tls.crt and tls.key of a Secret. With a clientCA it requires client certificates.
 tls:
   registry:
@@ -104,7 +130,7 @@ networkPolicy:
   enabled: false
   # These NetworkPolicy peers may use the registry port. If there are none, anyone may.
   clients: []
-  # These peers may use the admin port; include Prometheus. If there are none, the pods of this namespace may.
+  # These peers may use the admin port and the monitor's; include Prometheus. If there are none, the pods of this namespace may.
   admin: []
   # With an upstream, a second policy lets only the gate, and the registry's own nodes, into the registry's pods.
   registry:

@@ -87,7 +87,10 @@ class TopicSummary(_ReportPart):
     """What one monitor has seen on its partitions of a topic. The counts run from when it took the topic."""
 
     topic: _Topic
-    subject: _Subject = Field(description="`<topic>-value`, with the context. It need not be registered.")
+    # The subject is a key in the ledger, and PostgreSQL limits the size of a key.
+    subject: _Subject = Field(
+        max_length=600, description="`<topic>-value`, with the context. It need not be registered."
+    )
     partitions: list[_Count] = Field(min_length=1, max_length=_MAX_PARTITIONS, description="Those of this monitor.")
     partition_count: int = Field(ge=1, le=_MAX_PARTITIONS, description="How many partitions the topic has.")
     records: _Count

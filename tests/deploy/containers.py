@@ -9,8 +9,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from compatgate_proxy.cli.monitor import monitor
 from compatgate_proxy.config import Config
-from tests.support.gate import COMMAND, Gate, environment
+from tests.support.gate import COMMAND, Client, Gate, environment, eventually
 from tests.support.schemas import ROOT
 
 DEPLOY = ROOT / "deploy"
@@ -47,6 +48,8 @@ IMAGE_VARIABLES = dict(setting.split("=") for setting in IMAGE["ENV"].split() if
 class Container(Gate):
     """The image's command, run with `arguments` and `variables`. They may name only paths inside `mounts`."""
 
+    settings = frozenset(f"COMPATGATE_{name.upper()}" for name in Config.model_fields)
+
     def __init__(
         self,
         root: Path,
@@ -62,7 +65,7 @@ class Container(Gate):
             self.path(mount).mkdir(parents=True, exist_ok=True)
         variables = IMAGE_VARIABLES | (variables or {})
         # The gate ignores a variable that it does not know, so a misspelt one would go unnoticed.
-        assert {name.removeprefix("COMPATGATE_").lower() for name in variables} <= set(Config.model_fields)
+        assert variables.keys() <= self.settings
         self.variables = {name: self._on_host(value) for name, value in variables.items()}
         options = (argument.partition("=") for argument in arguments or json.loads(IMAGE["CMD"]))
         self._command = [*program, *(name + equals + self._on_host(value) for name, equals, value in options)]
@@ -82,3 +85,26 @@ class Container(Gate):
     def use_first_token(self) -> None:
         """Call the admin API with the token that the gate wrote at its first start."""
         self.admin.headers = {"Authorization": f"Bearer {self.path('/data/admin-token').read_text().strip()}"}
+
+
+class MonitorContainer(Container):
+    """The image, run as a monitor. `admin` is a client of its one port."""
+
+    settings = frozenset(
+        {
+            *IMAGE_VARIABLES,
+            "COMPATGATE_ADMIN_TOKEN",
+            "COMPATGATE_REGISTRY_AUTH",
+            *(option.envvar for option in monitor.params),
+        }
+    )
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.ports -= set(map(int, IMAGE["EXPOSE"].split()))  # A monitor ignores the image's variables for the gate.
+
+    def wait(self) -> "MonitorContainer":
+        eventually(lambda: self.process.poll() is not None or self.log("listening"), 90)
+        assert self.process.poll() is None, self.log_file.read_text()
+        self.admin = Client(self.log("listening")[-1]["url"])
+        return self

@@ -37,15 +37,15 @@ def policy_files(manifests):
     return {item["path"]: data[item["key"]] for item in source.get("items", ())} or data
 
 
-def gate_of(manifests, root, secrets=None):
-    """Prepare a gate with the arguments, variables and volumes of the pod in `manifests`."""
+def gate_of(manifests, root, secrets=None, container_type=Container):
+    """Prepare a gate, or a monitor, with the arguments, variables and volumes of the pod in `manifests`."""
     spec, container = pod(manifests)
     variables = {}
     for variable in container["env"]:
         reference = variable.get("valueFrom", {}).get("secretKeyRef")
         variables[variable["name"]] = secrets[reference["name"]][reference["key"]] if reference else variable["value"]
     mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
-    gate = Container(root, list(mounts.values()), container["args"], variables)
+    gate = container_type(root, list(mounts.values()), container["args"], variables)
     assert gate.ports == {port["containerPort"] for port in container["ports"]}
     for volume in spec["volumes"]:
         folder = gate.path(mounts[volume["name"]])

@@ -1,4 +1,4 @@
-"""Every query of the dashboard and the alerts, on a real Prometheus that scrapes two real replicas."""
+"""Every query of the dashboard and the alerts, on a real Prometheus that scrapes two replicas and a monitor."""
 
 import json
 import math
@@ -9,8 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlencode, urlsplit
 
 import pytest
+from confluent_kafka import Producer
 
 from tests.deploy.containers import DEPLOY, load_yaml
+from tests.records import monitors
 from tests.support.gate import Client, Gate, eventually
 from tests.support.postgres import free_port
 from tests.support.schemas import BROKEN, FIRST, PATCHED, fee, order
@@ -20,8 +22,9 @@ from tests.support.upstream import error, recording_upstream
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/compatgate.json").read_text())
 PANELS = {panel["title"]: panel for panel in DASHBOARD["panels"] if panel["type"] != "row"}
 RULES = [rule for group in load_yaml(DEPLOY / "prometheus/rules.yaml")["groups"] for rule in group["rules"]]
-JOB = DASHBOARD["templating"]["list"][1]
+_, JOB, MONITOR_JOB = DASHBOARD["templating"]["list"]
 VARIABLES = {"$job": JOB["allValue"], "$__range": "6h", "$__interval": "10m", "$__rate_interval": "10m"}
+VARIABLES["$monitor"] = MONITOR_JOB["allValue"]
 POLICY = """
 version: 1
 defaults: {declare: never}
@@ -29,6 +32,11 @@ subjects:
   - {match: "payments.*", owner: payments-team, actions: {incompatible: approve}}
   - {match: "shop.*", owner: shop-team}
   - {match: "sandbox.*", owner: lab, mode: observe}
+"""
+MONITOR_POLICY = """
+subjects:
+  - {match: clicks-value, owner: web, records: {monitor: true, mode: strict, clean_topic: clean-clicks}}
+  - {match: views-value, owner: web, records: {monitor: true}}
 """
 
 
@@ -59,11 +67,12 @@ def expand(query):
 
 
 @contextmanager
-def prometheus_for(folder, gates):
+def prometheus_for(folder, gates, monitor):
     config = load_yaml(DEPLOY / "prometheus/prometheus.yml")
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
-    config["scrape_configs"][0]["static_configs"] = [{"targets": [urlsplit(gate.admin.url).netloc for gate in gates]}]
+    for job, servers in zip(config["scrape_configs"], (gates, [monitor]), strict=True):
+        job["static_configs"] = [{"targets": [urlsplit(server.admin.url).netloc for server in servers]}]
     (folder / "prometheus.yml").write_text(json.dumps(config))
     address = f"127.0.0.1:{free_port()}"
     with (folder / "prometheus.log").open("w") as log:
@@ -74,7 +83,7 @@ def prometheus_for(folder, gates):
         assert process.poll() is None, (folder / "prometheus.log").read_text()
         with suppress(ConnectionError):
             is_ready = prometheus.send("GET", "/-/ready").status == 200
-            return is_ready and prometheus.values("sum(up)") == {(): len(gates)}
+            return is_ready and prometheus.values("sum(up)") == {(): len(gates) + 1}
 
     try:
         eventually(has_scraped, 90)
@@ -116,6 +125,16 @@ def send_traffic(gate_a, gate_b, registry):
     eventually(lambda: gate_a.log("decision", kind="bypass") or gate_b.log("decision", kind="bypass"))
 
 
+def write_records(broker, schema_id):
+    """Give each of the monitor's topics three good records and then a bad one."""
+    producer = Producer({"bootstrap.servers": broker})
+    producer.list_topics("clean-clicks", timeout=30)  # The mock broker creates a topic that it is asked about.
+    for topic in ("clicks", "views"):
+        for value in (*[monitors.order(schema_id)] * 3, b"no envelope"):
+            producer.produce(topic, value, partition=0)
+    assert producer.flush(30) == 0
+
+
 @pytest.fixture(scope="module")
 def watched(tmp_path_factory, postgres, broker):
     """Give a Prometheus that has scraped two replicas after their traffic, one of the replicas, and the registry."""
@@ -127,8 +146,22 @@ def watched(tmp_path_factory, postgres, broker):
         options += ["--webhook-url", f"{registry.url}/hook", "--sweep-seconds", 1, "--lag-seconds", 1]
         gate_a = stack.enter_context(Gate(folder / "a", *options, policy=POLICY, COMPATGATE_WEBHOOK_SECRET="key"))
         gate_b = stack.enter_context(Gate(folder / "b", *options, policy=POLICY, COMPATGATE_WEBHOOK_SECRET="key"))
-        prometheus = stack.enter_context(prometheus_for(folder, [gate_a, gate_b]))
+        # The monitor has a registry of its own, whose subjects the gates' sweep does not count as having bypassed it.
+        schemas = stack.enter_context(recording_upstream(folder / "schemas"))
+        for subject in ("clicks-value", "views-value"):
+            schema_id = schemas.direct.register(subject, monitors.ORDER | {"x-contract": {"cadence": "1h"}}).json["id"]
+        write_records(broker, schema_id)
+        kafka = monitors.on_mock_broker(broker)
+        monitor = stack.enter_context(monitors.Monitor(folder / "monitor", kafka, schemas.url, MONITOR_POLICY))
+        prometheus = stack.enter_context(prometheus_for(folder, [gate_a, gate_b], monitor))
         send_traffic(gate_a, gate_b, registry)
+        monitor.reaches(3, "copies_total")
+        monitor.reaches(1, "warning")
+        # A share of invalid records needs records to have been counted between two scrapes.
+        producer = Producer({"bootstrap.servers": broker})
+        producer.produce("views", b"no envelope", partition=0)
+        assert producer.flush(30) == 0
+        monitor.reaches(2, "records_total", topic="views", result="invalid")
         eventually(lambda: [gate.metric("compatgate_approvals_waiting") for gate in (gate_a, gate_b)] == [2, 2])
         eventually(lambda: not any(gate.metric("compatgate_events_waiting", sink="kafka") for gate in (gate_a, gate_b)))
         # Wait for a scrape of the final values, and then for the recording rules to see that scrape.
@@ -155,7 +188,8 @@ def test_panels_are_distinct_and_do_not_overlap():
 
 def test_every_panel_follows_the_chosen_source_and_gate():
     assert {panel["datasource"]["uid"] for panel in PANELS.values()} == {"${datasource}"}
-    assert all('job=~"$job"' in target["expr"] for panel in PANELS.values() for target in panel["targets"])
+    queries = [target["expr"] for panel in PANELS.values() for target in panel["targets"]]
+    assert all(re.search(r'job=~"\$(job|monitor)"', query) for query in queries)
 
 
 @pytest.mark.integration
@@ -178,9 +212,12 @@ def test_panel_has_data_with_the_labels_that_it_shows(prometheus, title):
 
 
 @pytest.mark.integration
-def test_gate_variable_finds_the_job(prometheus):
-    selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", JOB["query"]).groups()
-    assert prometheus.api(f"label/{label}/values", **{"match[]": selector}) == ["compatgate"]
+@pytest.mark.parametrize(
+    ("variable", "job"), [(JOB, "compatgate"), (MONITOR_JOB, "record-monitor")], ids=["gate", "monitor"]
+)
+def test_variable_finds_its_job(prometheus, variable, job):
+    selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+    assert prometheus.api(f"label/{label}/values", **{"match[]": selector}) == [job]
 
 
 EXPECTED = {
@@ -203,6 +240,11 @@ EXPECTED = {
     "Bypassed versions": {("reject", "shop.orders"): 1},
     "Altered versions": {("shop.carts",): 1},
     "Lost versions": {("stray",): 1},
+    "Findings in records": {("record-envelope-invalid", "views"): 2},
+    "Warnings about topics": {("invalid-records-rose", "views"): 1},
+    "Stopped partitions": {("invalid-record", "clicks"): 1},
+    "Monitor lag": {("clicks",): 1, ("views",): 0},
+    "Monitors": {(): 1},
 }
 
 
@@ -245,6 +287,7 @@ def test_alerts_follow_what_happens(watched):
         return {name.removeprefix("Compatgate") for name, _ in prometheus.alerts()}
 
     usual = {"Altered", "Bypassed", "ChangeRefused", "ApprovalsWaiting", "EventsStuck", "VersionsLost"}
+    usual |= {"InvalidRecordsRising", "PartitionStopped"}
     # Whether one failure is over 5%, or a request slow, depends on the machine.
     eventually(lambda: active() - {"ServerErrors", "SlowReads", "SlowChecks"} == usual)
     assert {summary for name, summary in prometheus.alerts() if name == "CompatgateChangeRefused"} == {

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.deploy.containers import DEPLOY, IMAGE, Container, dockerfile_stages, load_yaml, output_of
+from tests.deploy.containers import DEPLOY, IMAGE, Container, MonitorContainer, dockerfile_stages, load_yaml, output_of
 from tests.support.gate import environment, eventually
 from tests.support.schemas import BROKEN, FIRST, ROOT
 from tests.support.tools import tool
@@ -48,7 +48,7 @@ def test_build_steps_make_a_gate_that_passes_its_health_check(tmp_path):
     )
     output_of("sh", "-c", build, cwd=source)
     shutil.rmtree(source)
-    output_of(home / "bin/python", "-c", "import psycopg, confluent_kafka")
+    output_of(home / "bin/python", "-c", "import psycopg, confluent_kafka, cel_expr_python")
 
     [entry] = json.loads(IMAGE["ENTRYPOINT"])
     with Container(tmp_path / "root", [IMAGE["VOLUME"], "/tmp"], program=[str(home / "bin" / entry)]) as gate:
@@ -66,7 +66,7 @@ def test_build_steps_make_a_gate_that_passes_its_health_check(tmp_path):
 @pytest.fixture(scope="module")
 def services():
     command = [tool("docker-compose"), "--file", DEPLOY / "compose.yaml", "config", "--format", "json"]
-    return json.loads(output_of(*command, env=environment(POSTGRES_PASSWORD="another")))["services"]
+    return json.loads(output_of(*command, env=environment(POSTGRES_PASSWORD="another", MONITOR_TOKEN="")))["services"]
 
 
 def mounted(service, inside):
@@ -98,8 +98,14 @@ def test_compose_services_use_the_right_addresses_and_paths(services):
     database = "postgresql://{POSTGRES_USER}:{POSTGRES_PASSWORD}@postgres:5432/{POSTGRES_DB}".format(**postgres)
     assert gate["COMPATGATE_DATABASE"] == database
 
-    [job] = load_yaml(mounted(services["prometheus"], "/etc/prometheus/prometheus.yml"))["scrape_configs"]
+    job, monitor_job = load_yaml(mounted(services["prometheus"], "/etc/prometheus/prometheus.yml"))["scrape_configs"]
     assert job["static_configs"] == [{"targets": ["gate:9081"]}]
+    monitor = services["monitor"]["environment"]
+    assert monitor_job["static_configs"] == [
+        {"targets": [monitor["COMPATGATE_MONITOR_LISTEN"].replace("0.0.0.0", "monitor")]}
+    ]
+    assert monitor["COMPATGATE_REGISTRY"] == gate["COMPATGATE_UPSTREAM"]
+    assert all(monitor[name] == gate[name] for name in ("COMPATGATE_KAFKA_BOOTSTRAP", "COMPATGATE_POLICY"))
     grafana = services["grafana"]
     [source] = load_yaml(mounted(grafana, "/etc/grafana/provisioning/datasources/prometheus.yaml"))["datasources"]
     assert source["url"] == f"http://prometheus:{services['prometheus']['ports'][0]['target']}"
@@ -125,3 +131,20 @@ def test_gate_runs_with_the_compose_settings(services, tmp_path, postgres, broke
             gate.approve(gate.register(gate.load("payments.orders", FIRST), BROKEN | {"x-semver": "2.0.0"}))
             assert registry.direct.versions("payments.orders") == [1]
             eventually(lambda: gate.metric("compatgate_events_published_total", sink="kafka") >= 3)
+
+
+@pytest.mark.integration
+def test_monitor_runs_with_the_compose_settings_and_passes_its_health_check(services, tmp_path, broker):
+    service = services["monitor"]
+    with recording_upstream(tmp_path / "registry") as registry:
+        peers = {"COMPATGATE_REGISTRY": registry.url, "COMPATGATE_KAFKA_BOOTSTRAP": broker}
+        mounts = [*(volume["target"] for volume in service["volumes"]), *service["tmpfs"], IMAGE["VOLUME"]]
+        variables = service["environment"] | peers
+        assert not variables["COMPATGATE_ADMIN_URL"]
+        monitor = MonitorContainer(tmp_path / "root", mounts, service["command"], variables)
+        shutil.copy(mounted(service, variables["COMPATGATE_POLICY"]), monitor.path(variables["COMPATGATE_POLICY"]))
+        with monitor:
+            script, address = service["healthcheck"]["test"][-1], urlsplit(monitor.admin.url).netloc
+            check = [sys.executable, "-c", script.replace("127.0.0.1:9082", address)]
+            assert address in check[-1]
+            eventually(lambda: subprocess.run(check).returncode == 0)

@@ -256,6 +256,103 @@ SCENARIOS = [
         "Approvals have been waiting for four hours; now 2.",
     ),
 ]
+MONITOR = 'job="record-monitor",instance="a"'
+OTHER_MONITOR = 'job="record-monitor",instance="b"'
+
+
+def of_monitors(**labels):
+    return {"job": "record-monitor", **labels}
+
+
+def warning_scenario(alert, rule, summary):
+    """One of two monitors warns from minute 5 to minute 10, and another rule's warning holds all the time."""
+    topic = 'topic="orders",owner="shop"'
+    series = {
+        f'compatgate_monitor_warning{{{MONITOR},{topic},rule="{rule}"}}': "0x4 1x5 0x5",
+        f'compatgate_monitor_warning{{{OTHER_MONITOR},{topic},rule="{rule}"}}': "0x16",
+        f'compatgate_monitor_warning{{{MONITOR},{topic},rule="another"}}': "1x16",
+    }
+    return Scenario(
+        alert, "one of two monitors", series, [4, 12], 8, summary, of_monitors(topic="orders", owner="shop")
+    )
+
+
+SCENARIOS += [
+    warning_scenario(
+        "CadenceMissed", "cadence-missed", "The topic orders has had no record for longer than its promised cadence."
+    ),
+    warning_scenario("RecordsLate", "records-late", "Records arrive on orders later than its schema allows."),
+    warning_scenario(
+        "InvalidRecordsRising", "invalid-records-rose", "The share of invalid records on orders has risen."
+    ),
+    warning_scenario(
+        "MagnitudeShifted", "magnitude-shifted", "A numeric field on orders has jumped by about a power of ten."
+    ),
+    Scenario(
+        "PartitionStopped",
+        "a brief stop, then one on each of two monitors",
+        {
+            f'compatgate_monitor_stopped_partitions{{{MONITOR},topic="orders",reason="fault"}}': "1 1 0x2 1x9 0x5",
+            f'compatgate_monitor_stopped_partitions{{{OTHER_MONITOR},topic="orders",reason="fault"}}': "0x4 2x9 0x5",
+        },
+        [1, 8, 16],
+        11,
+        "The monitor has stopped on 3 of the partitions of orders (reason: fault).",
+        of_monitors(topic="orders", reason="fault"),
+    ),
+    *(
+        Scenario(
+            "MonitorPaused",
+            f"a blip, then an outage of {name}",
+            {
+                f"compatgate_monitor_{down}_up{{{MONITOR}}}": "1 0 1x2 0x9 1x5",
+                f"compatgate_monitor_{up}_up{{{MONITOR}}}": "1x20",
+                f"compatgate_monitor_{down}_up{{{OTHER_MONITOR}}}": "1x20",
+            },
+            [1, 8, 16],
+            11,
+            f"A monitor cannot reach {name}, so records are waiting to be checked.",
+            of_monitors(waiting_for=name),
+        )
+        for down, up, name in (("kafka", "registry", "Kafka"), ("registry", "kafka", "the registry"))
+    ),
+    Scenario(
+        "MonitorLagging",
+        "far behind on one topic, but only seconds on a busy one and a few records on an idle one",
+        {
+            f'compatgate_monitor_lag_records{{{MONITOR},topic="orders"}}': "0x9 50000x19 0x5",
+            f'compatgate_monitor_records_total{{{MONITOR},topic="orders",result="valid"}}': "0+600x35",
+            f'compatgate_monitor_lag_records{{{MONITOR},topic="busy"}}': "50000x35",
+            f'compatgate_monitor_records_total{{{MONITOR},topic="busy",result="valid"}}': "0+6000000x35",
+            f'compatgate_monitor_lag_records{{{MONITOR},topic="idle"}}': "3x35",
+            f'compatgate_monitor_records_total{{{MONITOR},topic="idle",result="valid"}}': "0x35",
+        },
+        [9, 22, 32],
+        27,
+        "The monitor is 50k records behind on orders.",
+        of_monitors(topic="orders"),
+    ),
+    Scenario(
+        "MonitorDown",
+        "one fails, and then the other vanishes",
+        {f"up{{{MONITOR}}}": "1x4 0x9 stale", f"up{{{OTHER_MONITOR}}}": "1x14 stale", f"up{{{A}}}": "1x200"},
+        [4, 14, 18],
+        180,
+        "No monitor answers Prometheus, so no record is checked or copied.",
+        of_monitors(),
+    ),
+    Scenario("MonitorDown", "none is deployed", {f"up{{{A}}}": "1x20"}, [15]),
+    Scenario("Down", "only the monitor", {f"up{{{A}}}": "1x20", f"up{{{MONITOR}}}": "0x20"}, [15]),
+    Scenario(
+        "MonitorReportsFailing",
+        "a gate's restart, then a revoked token",
+        {f"compatgate_monitor_report_failures_total{{{MONITOR}}}": "0 0 2x20 4+2x20"},
+        [5, 14, 30],
+        36,
+        "The gate does not take a monitor's reports, so owners are not notified.",
+        of_monitors(),
+    ),
+]
 # Each case gives some series, and the number of rejections that the recording rules must count in them.
 COUNTS = {
     "a first event": (RUNNING | {REJECTED: "_x5 1x30"}, 1),

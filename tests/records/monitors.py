@@ -152,3 +152,8 @@ class Monitor:
 
     def reaches(self, value, name, **labels):
         eventually(lambda: self.metric(name, **labels) == value)
+
+
+def on_mock_broker(address):
+    """Give a monitor's Kafka settings. The mock delays a group's first rebalance by 3 s, which a session must outlast."""
+    return {"bootstrap.servers": address, "session.timeout.ms": 6000}

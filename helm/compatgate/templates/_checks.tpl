@@ -41,6 +41,16 @@
 {{- if and $v.networkPolicy.enabled $v.networkPolicy.registry.enabled $v.upstream.url (not $v.networkPolicy.registry.podLabels) -}}
   {{- fail "set networkPolicy.registry.podLabels to the labels of the registry's pods, or networkPolicy.registry.enabled to false" -}}
 {{- end -}}
+{{- if $v.monitor.enabled -}}
+  {{- if not $v.monitor.kafka.bootstrap -}}
+    {{- fail "monitor.enabled needs monitor.kafka.bootstrap" -}}
+  {{- end -}}
+  {{- $forRegistry := and $v.tls.registry.clientCA.existingSecret (not $v.monitor.registry.url) -}}
+  {{- $forAdmin := and $v.tls.admin.clientCA.existingSecret $v.monitor.token.existingSecret -}}
+  {{- if and (or $forRegistry $forAdmin) (not $v.monitor.clientCertificate.existingSecret) -}}
+    {{- fail "set monitor.clientCertificate.existingSecret: the gate requires a client certificate" -}}
+  {{- end -}}
+{{- end -}}
 {{- if not $v.policy.existingConfigMap -}}
   {{- with (fromYaml $v.policy.text).Error -}}
     {{- fail (printf "policy.text is not a YAML mapping: %s" .) -}}

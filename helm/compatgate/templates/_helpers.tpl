@@ -104,3 +104,37 @@ items:
   {{- end }}
 {{- end }}
 {{- end -}}
+
+{{- define "compatgate.image" -}}
+{{- with .Values.image -}}
+{{- if .digest -}}
+image: {{ printf "%s@%s" .repository .digest | quote }}
+{{- else -}}
+image: {{ printf "%s:%s" .repository (.tag | default $.Chart.AppVersion) | quote }}
+{{- end }}
+imagePullPolicy: {{ .pullPolicy }}
+{{- end -}}
+{{- end -}}
+
+{{/* The arguments are the root context and the name of one of the gate's ports. */}}
+{{- define "compatgate.url" -}}
+{{- $root := index . 0 -}}
+{{- $port := index . 1 -}}
+{{- $scheme := empty (get $root.Values.tls $port).existingSecret | ternary "http" "https" -}}
+{{ $scheme }}://{{ include "compatgate.name" $root }}{{ eq $port "admin" | ternary "-admin" "" }}.{{ $root.Release.Namespace }}.svc:{{ (get $root.Values.service $port).port }}
+{{- end -}}
+
+{{/* The monitor has another name than the gate, so that nothing which selects the gate's pods selects its pods. */}}
+{{- define "compatgate.monitorSelector" -}}
+app.kubernetes.io/name: compatgate-monitor
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* The arguments are the root context and further labels. */}}
+{{- define "compatgate.monitorMetadata" -}}
+{{- $root := index . 0 -}}
+name: {{ include "compatgate.name" $root }}-monitor
+namespace: {{ $root.Release.Namespace | quote }}
+labels:
+  {{- merge (include "compatgate.monitorSelector" $root | fromYaml) (include "compatgate.labels" $root | fromYaml) (index . 1) | toYaml | nindent 2 }}
+{{- end -}}

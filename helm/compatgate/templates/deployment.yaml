@@ -51,14 +51,7 @@ spec:
       {{- end }}
       containers:
         - name: gate
-          {{- with .Values.image }}
-          {{- if .digest }}
-          image: {{ printf "%s@%s" .repository .digest | quote }}
-          {{- else }}
-          image: {{ printf "%s:%s" .repository (.tag | default $.Chart.AppVersion) | quote }}
-          {{- end }}
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "compatgate.image" . | nindent 10 }}
           args:
             - serve
             - --listen=0.0.0.0:8081

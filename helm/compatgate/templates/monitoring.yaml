@@ -23,6 +23,25 @@ spec:
         - action: replace
           targetLabel: job
           replacement: compatgate/{{ .Release.Namespace }}/{{ .Release.Name }}
+{{- if .Values.monitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  {{- include "compatgate.monitorMetadata" (list . .Values.serviceMonitor.labels) | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "compatgate.monitorSelector" . | nindent 6 }}
+  endpoints:
+    - port: metrics
+      path: /metrics
+      interval: {{ .Values.serviceMonitor.interval }}
+      relabelings:
+        - action: replace
+          targetLabel: job
+          replacement: record-monitor/{{ .Release.Namespace }}/{{ .Release.Name }}
+{{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---

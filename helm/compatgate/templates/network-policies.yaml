@@ -1,4 +1,7 @@
 {{- if .Values.networkPolicy.enabled -}}
+{{- $admins := .Values.networkPolicy.admin | default (list (dict "podSelector" dict)) -}}
+{{- $monitor := dict "podSelector" (dict "matchLabels" (include "compatgate.monitorSelector" . | fromYaml)) -}}
+{{- $monitors := .Values.monitor.enabled | ternary (list $monitor) list -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -12,11 +15,25 @@ spec:
     - ports: [{port: 8081, protocol: TCP}]
       {{- with .Values.networkPolicy.clients }}
       from:
-        {{- toYaml . | nindent 8 }}
+        {{- concat . $monitors | toYaml | nindent 8 }}
       {{- end }}
     - ports: [{port: 9081, protocol: TCP}]
       from:
-        {{- .Values.networkPolicy.admin | default (list (dict "podSelector" dict)) | toYaml | nindent 8 }}
+        {{- concat $admins $monitors | toYaml | nindent 8 }}
+{{- if .Values.monitor.enabled }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "compatgate.monitorMetadata" (list . dict) | nindent 2 }}
+spec:
+  {{- toYaml $monitor | nindent 2 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 9082, protocol: TCP}]
+      from:
+        {{- toYaml $admins | nindent 8 }}
+{{- end }}
 {{- $registry := .Values.networkPolicy.registry }}
 {{- if and .Values.upstream.url $registry.enabled }}
 ---
@@ -44,6 +61,12 @@ spec:
           podSelector:
             matchLabels:
               {{- include "compatgate.selector" . | nindent 14 }}
+        {{- if and .Values.monitor.enabled .Values.monitor.registry.url }}
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
+          {{- toYaml $monitor | nindent 10 }}
+        {{- end }}
     # The registry's followers forward writes to their leader, possibly on another port.
     - from:
         - podSelector:

@@ -10,7 +10,7 @@ from compatgate_proxy.ledger.tokens import Role
 from compatgate_proxy.monitor_reports import MonitorReport, ReplayReport
 from compatgate_proxy.service.approvals import replays
 from compatgate_proxy.service.monitoring.intake import ReportReceipt, take_report
-from compatgate_proxy.service.monitoring.topic_status import TopicStatus, topic_status
+from compatgate_proxy.service.monitoring.reported_topic import ReportedTopic, reported_topic
 
 
 class MonitorReportParams(MonitorReport, Params):
@@ -35,9 +35,9 @@ async def report_records(context: Context, params: MonitorReportParams) -> Repor
 
 
 @operation("GET", "/subjects/{subject}/records", Role.VIEWER)
-async def get_records(context: Context, params: SubjectParams) -> TopicStatus:
+async def get_records(context: Context, params: SubjectParams) -> ReportedTopic:
     """Get what monitors last reported of the subject's topic, and whether that is current."""
-    return await topic_status(context.services, params.subject)
+    return await reported_topic(context.services, params.subject)
 
 
 @operation("POST", "/replays", Role.EDITOR, status=201)

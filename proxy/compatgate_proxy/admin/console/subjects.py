@@ -11,7 +11,7 @@ from compatgate_proxy.admin.console.request import PageRequest
 from compatgate_proxy.admin.console.responses import HtmlPage
 from compatgate_proxy.errors import NotFound
 from compatgate_proxy.service.history.check_inputs import stored_check_input
-from compatgate_proxy.service.monitoring.topic_status import topic_status
+from compatgate_proxy.service.monitoring.reported_topic import reported_topic
 from compatgate_proxy.service.reports.subjects import search_subjects, subject_details, summarize_subjects
 from compatgate_rules.check_input import StoredVersion
 from compatgate_rules.consumers.inventory import UNOBSERVED_READERS_NOTE
@@ -60,7 +60,7 @@ async def show_subject(request: PageRequest) -> HtmlPage:
         "subject": check_input.subject,
         "latest": check_input.history[-1],
         "details": await subject_details(request.services, check_input),
-        "records": await topic_status(request.services, check_input.subject),
+        "records": await reported_topic(request.services, check_input.subject),
         "choice": _choose_versions(check_input.history),
         "unobserved_readers_note": UNOBSERVED_READERS_NOTE,
     }

@@ -53,7 +53,7 @@ class TopicTotals:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class TopicStatus:
+class ReportedTopic:
     """What is known of the records on a subject's topic. Only with the status `current` is it true of now."""
 
     topic: str | None
@@ -69,7 +69,7 @@ class _Share(NamedTuple):
     summary: TopicSummary
 
 
-async def topic_status(services: Services, subject: str) -> TopicStatus:
+async def reported_topic(services: Services, subject: str) -> ReportedTopic:
     context, name = subjects.split(subject)
     named_topic, (prefix, _, suffix) = services.policy.for_subject(subject).topic, name.rpartition("-")
     topic, is_certain = named_topic or prefix, bool(named_topic) or suffix in ("value", "key")
@@ -80,9 +80,9 @@ async def topic_status(services: Services, subject: str) -> TopicStatus:
     if shares and (is_certain or any(seen.subject == subject for _, summary in shares for seen in summary.versions)):
         return await in_report_thread(_joined, topic, shares)
     if not (topic and is_certain):
-        return TopicStatus(topic=None, status="unmonitored")
+        return ReportedTopic(topic=None, status="unmonitored")
     is_expected = record_settings_for(services.policy.policy, topic, context=context).records.monitor
-    return TopicStatus(topic=topic, status="unreported" if is_expected else "unmonitored")
+    return ReportedTopic(topic=topic, status="unreported" if is_expected else "unmonitored")
 
 
 def _latest_shares(newest_first: Sequence[StoredSummary], now: float) -> Iterator[_Share]:
@@ -107,7 +107,7 @@ def _latest_shares(newest_first: Sequence[StoredSummary], now: float) -> Iterato
             return
 
 
-def _joined(topic: str, shares: Sequence[_Share]) -> TopicStatus:
+def _joined(topic: str, shares: Sequence[_Share]) -> ReportedTopic:
     totals = _totals(shares)
     fresh = [monitor for monitor, _ in shares if monitor.age_seconds <= STALE_SECONDS]
     unwatched = totals.partition_count - sum(len(monitor.partitions) for monitor in fresh)
@@ -117,7 +117,7 @@ def _joined(topic: str, shares: Sequence[_Share]) -> TopicStatus:
     elif any(monitor.paused for monitor in fresh):
         status = "paused"
     monitors = [monitor for monitor, _ in shares]
-    return TopicStatus(topic=topic, status=status, unwatched_partitions=unwatched, monitors=monitors, totals=totals)
+    return ReportedTopic(topic=topic, status=status, unwatched_partitions=unwatched, monitors=monitors, totals=totals)
 
 
 def _totals(shares: Sequence[_Share]) -> TopicTotals:
