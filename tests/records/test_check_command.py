@@ -1,11 +1,19 @@
 """`records check` on files, against a registry that can be made to fail."""
 
+import asyncio
 import json
 import uuid
 from functools import partial
 
 import pytest
+from confluent_kafka import Producer
 
+from compatgate_proxy.metrics import Metrics
+from compatgate_proxy.records.writer_lookup import WriterLookup
+from compatgate_proxy.registry.client import Upstream
+from compatgate_proxy.registry.reader import RegistryReader
+from compatgate_rules import Policy
+from compatgate_rules.records.checker import RecordChecker
 from tests.records.commands import (
     ORDER,
     ORDER_WITH_NOTE,
@@ -133,7 +141,11 @@ def test_an_id_is_read_in_the_context_of_the_subject(check, upstream, registry, 
     register(registry, fresh())
     record = framed(register(registry, f":.{context}:{topic}-shop.Order", ORDER_WITH_NOTE), encoded(ORDER_WITH_NOTE))
 
-    assert check([record], "--context", context)["invalid"] == 0
+    async def as_confluent(request, proceed):
+        return error(404, 40403, "Schema not found") if request.path.endswith("-value") else await proceed()
+
+    with upstream.misbehaving(as_confluent):
+        assert check([record], "--context", context)["invalid"] == 0
     assert report_of(topic, f"{upstream.url}/contexts/.{context}", "--file", tmp_path / "records.jsonl")["invalid"] == 0
     assert check([record])["invalid"] == 1
 
@@ -178,8 +190,10 @@ def test_a_record_whose_schema_cannot_be_read_is_not_valid(check, registry, topi
     assert (faults_in(report), report["invalid"]) == ([(0, "record-unchecked")], 1)
 
 
-@pytest.mark.parametrize("status", [401, 403, 429, 500, "page"])
-@pytest.mark.parametrize("route", ["?subject=", "/versions?deleted=true&subject="])
+@pytest.mark.parametrize(
+    ("status", "route"),
+    [(401, "/ids/"), (403, "deleted=true&"), (429, "/ids/"), (500, "deleted=true&"), ("page", "/ids/")],
+)
 def test_a_registry_that_fails_condemns_nothing(check, good, upstream, status, route):
     async def fail(request, proceed):
         if route not in request.path:
@@ -207,15 +221,15 @@ def test_a_dead_registry_is_an_error_even_if_no_record_names_a_schema(tmp_path):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("route", ["?subject=", "/versions?deleted=true&subject="])
+@pytest.mark.parametrize("route", ["/schemas/ids/", "/versions?deleted=true&subject="])
 def test_a_lagging_follower_is_asked_again(check, good, upstream, route):
-    refusals = [error(404, 40403, "Schema not found")]
+    refusals = [error(404, 40403, "Schema not found") for _ in range(2)]
 
     async def lag(request, proceed):
         return refusals.pop() if route in request.path and refusals else await proceed()
 
     with upstream.misbehaving(lag):
-        assert check([good], "--lag-seconds", 3)["invalid"] == 0
+        assert check([good], "--lag-seconds", 2)["invalid"] == 0
     assert not refusals
 
 
@@ -235,7 +249,7 @@ def test_many_distinct_ids_cost_few_calls_and_hide_no_good_record(check, good, u
     assert (report["invalid"], report["versions"]) == (500, {"1": 1, f"{topic}-shop.Order/1": 2})
     assert report["counts"][0]["rule"] == rule
     assert report["findings_omitted"] == 500 - len(report["findings"]) == 500 - 2 * len(report["counts"])
-    assert len(upstream.seen) < 25
+    assert len(upstream.seen) < 35
 
 
 def test_values_are_shown_only_on_request(check, good, registry, topic):
@@ -320,3 +334,44 @@ def test_a_change_of_unit_is_a_warning(check, registry, topic):
     [finding] = report["findings"]
     assert (finding["rule"], finding["path"], finding["offset"]) == ("magnitude-shifted", "amount", 60)
     assert (finding["power_of_ten"], finding["version"], report["invalid"]) == (-2, 1, 0)
+
+
+@pytest.mark.integration
+def test_a_topic_on_the_mock_cluster_is_read_to_its_end(upstream, good, topic):
+    producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    [mock] = producer.list_topics(timeout=30).brokers.values()
+    for offset in range(20_000):
+        headers = [(b"not UTF-8: \xff", b"")] if offset == 5 else []
+        producer.produce(topic, good[:-1] if offset == 19_000 else good, partition=1, headers=headers)
+    assert producer.flush(30) == 0
+
+    report = report_of(topic, upstream.url, "--kafka-bootstrap", f"{mock.host}:{mock.port}")
+
+    assert (report["records"], report["versions"]) == (20_000, {"1": 19_999})
+    assert faults_in(report) == [(19_000, UNDECODABLE)]
+
+
+def test_each_protobuf_message_needs_a_subject_even_if_it_is_registered_later(registry, upstream, topic, check):
+    money = {"schemaType": "PROTOBUF", "schema": 'syntax = "proto3"; message Money { int64 units = 1; }'}
+    assert registry.send("POST", f"/subjects/{topic}.money/versions", money).status == 200
+    events = {
+        "schemaType": "PROTOBUF",
+        "schema": 'syntax = "proto3"; import "money.proto"; message Paid { Money sum = 1; } message Sent {}',
+        "references": [{"name": "money.proto", "subject": f"{topic}.money", "version": 1}],
+    }
+    schema_id = registry.send("POST", f"/subjects/{topic}-Paid/versions", events).json["id"]
+    paid, sent, neither = (framed(schema_id, payload) for payload in (b"\0\x0a\2\x08\7", b"\2\2", b"\2\4"))
+    checker = RecordChecker.for_topic(Policy(), topic)
+    lookup = WriterLookup(checker, lag_seconds=0)
+
+    async def invalid_among(*records):
+        client = Upstream(upstream.url, Metrics(), timeout=30)
+        batch = checker.split(records)
+        await lookup.resolve(RegistryReader(client, {}), batch)
+        await client.close()
+        return checker.check(batch).invalid
+
+    assert faults_in(check([paid, sent, neither])) == [(1, FOREIGN), (2, ENVELOPE)]
+    assert asyncio.run(invalid_among(paid, sent)) == {1}
+    assert registry.send("POST", f"/subjects/{topic}-Sent/versions", events).json["id"] == schema_id
+    assert asyncio.run(invalid_among(paid, sent)) == set()

@@ -64,16 +64,23 @@ async def read_writer_schema(reader: RegistryReader, subject: str, schema_id: Sc
         ids = (await reader.get(f"/schemas/guids/{schema_id}/ids", _IDS) or []) if stored else []
         places = [(found.id, subjects.scope_of(found.context)) for found in ids]
     else:
-        stored = await reader.get(f"/schemas/ids/{schema_id}?subject={quote(subject, safe='')}", _SCHEMA)
-        places = [(schema_id, subject)]
+        # In a context, Confluent's registry finds an id by a subject only if that very subject has it.
+        for scope in (subject, subjects.join(subjects.context_of(subject), "")):
+            if stored := await reader.get(f"/schemas/ids/{schema_id}?{_subject_query(scope)}", _SCHEMA):
+                break
+        places = [(schema_id, scope)]
     if stored is None:
         return NoSchema.UNKNOWN
     versions: dict[str, int] = {}
     for number, scope in places:
-        uses = await reader.get(f"/schemas/ids/{number}/versions?deleted=true&subject={quote(scope, safe='')}", _USES)
+        uses = await reader.get(f"/schemas/ids/{number}/versions?deleted=true&{_subject_query(scope)}", _USES)
         versions |= {use.subject: use.version for use in sorted(uses or [], key=lambda use: use.version)}
     resolver = ReferenceResolver(reader, next(iter(versions), subject), MAX_REFERENCES, strict=False)
     return WriterSchema(HistoryEntry.of(stored, await resolver.texts(stored.references)).schema, versions)
+
+
+def _subject_query(scope: str) -> str:
+    return f"subject={quote(scope, safe='')}" if scope else ""
 
 
 async def read_real_name(reader: RegistryReader, subject: str) -> str | None:

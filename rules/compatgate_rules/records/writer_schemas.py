@@ -76,7 +76,10 @@ class Membership:
     """Tells under which of a topic's subjects a record's schema is registered."""
 
     def __init__(self, topic: TopicSubjects, versions: Mapping[str, int], decoder: RecordDecoder) -> None:
-        numbers = {subjects.split(subject)[1]: number for subject, number in versions.items()}
+        # A GUID is the same in every context, and the version number in the topic's own context wins.
+        context = subjects.context_of(topic.subject)
+        own_context_last = sorted(versions, key=lambda subject: subjects.context_of(subject) == context)
+        numbers = {subjects.split(subject)[1]: versions[subject] for subject in own_context_last}
         patterns = [subjects.split(pattern)[1] for pattern in topic.patterns]
         own = [name for name in sorted(numbers) if any(matches(pattern, name) for pattern in patterns)]
         own = [topic.name] if topic.name in numbers else own
