@@ -71,6 +71,7 @@ def test_a_map_may_or_may_not_count_among_the_nested_messages():
         (typed("N"), "0a05 0d00000000", (UNDECODABLE, "f.a")),
         (typed("map<string, N>"), "0a07 0a0161 12021001", (UNKNOWN, "f")),
         (typed(TIMESTAMP), "0a02 1801", (UNKNOWN, "f")),
+        (typed(TIMESTAMP), "0a06 108580808010", (INVALID, "f")),
         (typed("repeated int32"), "0801 0a020102", None),
         (typed("repeated fixed32"), "0a03000000", (UNDECODABLE, "f")),
         (typed("string"), "0a01ff", (UNDECODABLE, "f")),

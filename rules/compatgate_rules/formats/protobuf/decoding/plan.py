@@ -8,6 +8,7 @@ from compatgate_rules.catalog import Rule
 from compatgate_rules.catalog.records import RECORD_FIELD_UNKNOWN, RECORD_VALUE_INVALID
 from compatgate_rules.compare.named_formats import signed, unsigned
 from compatgate_rules.formats.debezium_text import debezium_text
+from compatgate_rules.formats.protobuf import encodings
 from compatgate_rules.formats.protobuf.constraints import FieldRules
 from compatgate_rules.formats.protobuf.decoding.lossless import LosslessClasses, adds_path_segments, attribute_of
 from compatgate_rules.formats.protobuf.decoding.rule_tests import rule_tests
@@ -29,6 +30,8 @@ from compatgate_rules.formats.protobuf.validation import (
 from compatgate_rules.model.types import Alternative, Array, String, Type, is_any, physical
 
 _VARINT_RANGES = {"int32": signed(32), "sint32": signed(32), "uint32": unsigned(32), "bool": unsigned(1)}
+_TESTED_WHOLE = (encodings.TIMESTAMP, encodings.DURATION, encodings.DATE, encodings.TIME_OF_DAY)
+"""The messages whose tests limit every one of their fields, so that these need none of their own."""
 _RULES_OFF = ("(validate.disabled)", "(validate.ignored)")
 
 
@@ -152,7 +155,8 @@ class Planner:
             plan.tests += self._tests(alternative, rules, plan.place, skips_zero=skips_zero)
         else:
             self.unevaluated |= dict.fromkeys(f"{name} on {plan.place}" for name in rules.remaining)
-        if isinstance(target := plan.definition.target, MessageDefinition):
+        is_tested_whole = alternative is not None and alternative.encoding in _TESTED_WHOLE
+        if isinstance(target := plan.definition.target, MessageDefinition) and not is_tested_whole:
             plan.inner = self._plan(target, alternative, with_rules and ignore != "IGNORE_ALWAYS")
 
     def _plan_entries(self, plan: FieldPlan, entries: ProtobufMap, rules: list[FieldRules], with_rules: bool) -> None:
