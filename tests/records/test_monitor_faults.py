@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.records.monitors import SECRET, Monitor, Topics, order
 from tests.support.gate import Client, eventually, fresh
@@ -27,14 +28,14 @@ class Pipeline:
         self.topics = Topics(broker, registry)
         self.topic, self._schema_id = self.topics.source("pipeline", partitions, ("good", "bad"))
         self.written = {"good": [], "bad": []}
-        self._folder, self._partitions, self._group = folder, partitions, fresh("group")
+        self._folder, self._partitions, self.group = folder, partitions, fresh("group")
         self._numbers, self._random = count(), random.Random(SEED)
 
     def monitor(self, faults=None):
         records = "{monitor: true, mode: quarantine, clean_topic: 'good.{topic}', quarantine_topic: 'bad.{topic}'}"
-        policy = f"subjects: [{{match: {self.topic}-value, records: {records}}}]"
+        policy = f"subjects: [{{match: {self.topic}*, records: {records}}}]"
         addresses = (self.topics.broker.client, self.topics.registry.url)
-        return Monitor(self._folder / fresh(), *addresses, policy, group=self._group, faults=faults)
+        return Monitor(self._folder / fresh(), *addresses, policy, group=self.group, faults=faults)
 
     def write(self, records):
         for _ in range(records):
@@ -69,7 +70,7 @@ class Pipeline:
         self.write(10 * self._partitions)  # Any duplicate would stand before the copies of these.
         aborted = 0
         for target, written in self.written.items():
-            eventually(lambda target=target, written=written: set(self.copies(target)) >= set(written), 90)
+            eventually(lambda target=target, written=written: set(self.copies(target)) >= set(written), 60)
             assert self.copies(target) == sorted(written, key=lambda record: record[0])
             aborted += len(self.copies(target, "read_uncommitted")) - len(written)
         return aborted
@@ -128,3 +129,25 @@ def test_a_monitor_that_wakes_after_it_was_replaced_is_fenced(new_pipeline):
             eventually(lambda: frozen.log("transaction failed"))
 
         assert pipeline.expect_each_record_once_and_in_order() > 0
+
+
+def test_a_rebalance_during_a_dead_monitors_transaction_keeps_the_offset(new_pipeline, broker):
+    """librdkafka falls back on `auto.offset.reset` here, as if the group had never committed an offset."""
+    pipeline = new_pipeline(1)
+    pipeline.topics.write(pipeline.topic, b"copied long ago")
+    pipeline.write(10)
+    earlier = Consumer(broker.client | {"group.id": pipeline.group})
+    earlier.commit(offsets=[TopicPartition(pipeline.topic, 0, 1)], asynchronous=False)
+    dead = Producer(broker.client | {"transactional.id": pipeline.group})
+    dead.init_transactions(30)
+    dead.begin_transaction()
+    dead.send_offsets_to_transaction([TopicPartition(pipeline.topic, 0, 5)], earlier.consumer_group_metadata(), 30)
+    earlier.close()
+
+    with pipeline.monitor() as monitor:
+        eventually(lambda: monitor.log("partitions assigned"))
+        other = pipeline.topics.create(f"{pipeline.topic}.other")
+        eventually(lambda: f'lag_records{{topic="{other}"' in monitor.admin.send("GET", "/metrics").body.decode())
+        dead.abort_transaction(30)
+
+        pipeline.expect_each_record_once_and_in_order()

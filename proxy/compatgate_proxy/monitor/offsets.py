@@ -10,7 +10,8 @@ from compatgate_proxy.monitor.copier import TransactionalCopier
 from compatgate_proxy.monitor.partitions import SourcePartition
 from compatgate_proxy.monitor.routing import RecordCopy
 
-_READ_SECONDS = 10
+_READ_SECONDS = 1
+"""The call lasts this long whenever an open transaction hides an offset, and no other topic is served meanwhile."""
 
 
 class GroupOffsets:
@@ -46,14 +47,35 @@ class GroupOffsets:
     def settle(self, partitions: Sequence[SourcePartition]) -> None:
         """Drop the records that a failed transaction has committed after all, or raise `KafkaException`."""
         self._copier.prepare()
-        asked = [TopicPartition(partition.topic, partition.number) for partition in partitions]
-        answers = {answer.partition: answer for answer in self._consumer.committed(asked, _READ_SECONDS)}
-        for partition in partitions:
-            committed = answers[partition.number]
-            if committed.error:
-                raise KafkaException(committed.error)
-            partition.advance(sum(record.offset < committed.offset for record in partition.waiting))
+        for partition, committed in self._committed(partitions).items():
+            partition.advance(sum(record.offset < committed for record in partition.waiting))
             partition.is_in_doubt = False
+
+    def position(self, partitions: Sequence[SourcePartition]) -> None:
+        """Move newly assigned partitions to their committed offsets, or raise `KafkaException`.
+
+        librdkafka usually has. But if the assignment changes while a dead monitor's transaction hides an offset, its
+        version 2.16 falls back on `auto.offset.reset`, which would repeat or lose records.
+        """
+        for partition, committed in self._committed(partitions).items():
+            if committed >= 0 and committed != partition.position:
+                place = TopicPartition(partition.topic, partition.number, committed)
+                if partition.is_paused:  # Resuming it later could undo the seek.
+                    self._consumer.resume([place])
+                    partition.is_paused = False
+                self._consumer.seek(place)
+                partition.restart_at(committed)
+            partition.is_positioned = True
+
+    def _committed(self, partitions: Sequence[SourcePartition]) -> dict[SourcePartition, int]:
+        """Read the offsets of one topic's partitions. This fails while an open transaction may yet change one."""
+        by_number = {partition.number: partition for partition in partitions}
+        asked = [TopicPartition(partition.topic, partition.number) for partition in partitions]
+        answers = self._consumer.committed(asked, _READ_SECONDS)
+        for answer in answers:
+            if answer.error:
+                raise KafkaException(answer.error)
+        return {by_number[answer.partition]: answer.offset for answer in answers}
 
 
 def _offsets_after(counts: Mapping[SourcePartition, int]) -> list[TopicPartition]:

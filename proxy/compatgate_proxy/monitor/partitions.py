@@ -84,6 +84,8 @@ class SourcePartition:
         self.number = number
         self.is_owned = True
         self.is_paused = False
+        self.is_positioned = False
+        """Whether it is certain that fetching began at the group's committed offset."""
         self.is_in_doubt = False
         """Whether a transaction has failed in a way that may have committed some of the waiting records."""
         self.waiting: list[SourceRecord] = []
@@ -100,6 +102,14 @@ class SourcePartition:
         self.waiting.append(record)
         self._waiting_bytes += record.size
         self.fetched_to = record.offset + 1
+
+    @property
+    def position(self) -> int | None:
+        """The offset of the next record to check, once fetching has begun."""
+        return self.waiting[0].offset if self.waiting else self.fetched_to
+
+    def restart_at(self, offset: int) -> None:
+        self.waiting, self._waiting_bytes, self.fetched_to = [], 0, offset
 
     @property
     def is_full(self) -> bool:
@@ -154,7 +164,6 @@ class SourcePartition:
     @property
     def lag(self) -> int | None:
         """How many offsets are still to be checked, if that is known."""
-        if self.fetched_to is None:
+        if self.position is None or not self.is_positioned:
             return None
-        end = max(self.fetched_to, self._ends[-1].offset if self._ends else 0)
-        return end - (self.waiting[0].offset if self.waiting else self.fetched_to)
+        return max(self.fetched_to or 0, self._ends[-1].offset if self._ends else 0) - self.position

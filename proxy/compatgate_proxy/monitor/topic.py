@@ -25,6 +25,7 @@ from compatgate_proxy.monitor.tally import TopicTally
 from compatgate_rules import catalog
 from compatgate_rules.levels import Action
 
+_POSITION_RETRY_SECONDS = 5
 _WAIT_PER_SECOND_LOST = 5
 """A topic whose transactions time out waits so much longer than they took, to leave the time to the other topics."""
 
@@ -56,6 +57,7 @@ class TopicWorker:
         self._check = BatchCheck(plan, topic)
         self._batch: _Batch | None = None
         self._obstacles: list[Obstacle] = []
+        self._position_again_at = 0.0
         self.follow(plan)
 
     def follow(self, plan: MonitorPlan) -> None:
@@ -73,6 +75,7 @@ class TopicWorker:
 
     def take_turn(self) -> None:
         """Deal with one batch, or return at once if there is none or the registry has yet to answer."""
+        self._position_new_partitions()
         partitions = list(self._batch.by_partition) if self._batch else self._due_partitions()
         began_at = time.monotonic()
         try:
@@ -110,10 +113,23 @@ class TopicWorker:
             warns_of_silence=checker.settings.action(catalog.CADENCE_MISSED, None, ()) is not Action.ALLOW,
         )
 
+    def _position_new_partitions(self) -> None:
+        """A partition can be moved only once fetching has begun."""
+        unplaced = [partition for partition in self.partitions.values() if not partition.is_positioned]
+        begun = [partition for partition in unplaced if partition.position is not None]
+        if begun and time.monotonic() >= self._position_again_at:
+            try:
+                self._context.offsets.position(begun)
+            except KafkaException as exception:
+                log.info("waiting for offsets", topic=self.topic, error=error_of(exception).str())
+                self._position_again_at = time.monotonic() + min(
+                    _POSITION_RETRY_SECONDS, self._context.longest_retry_seconds
+                )
+
     def _due_partitions(self) -> list[SourcePartition]:
         """Choose those that have waited longest. One that a target has refused goes alone, to blame no other."""
         now = time.monotonic()
-        due = [partition for partition in self.partitions.values() if partition.waiting]
+        due = [partition for partition in self.partitions.values() if partition.waiting and partition.is_positioned]
         chosen: list[SourcePartition] = []
         records = 0
         for partition in sorted(due, key=lambda partition: partition.next_turn_at):
