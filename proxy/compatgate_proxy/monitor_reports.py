@@ -21,6 +21,8 @@ MAX_PLACES = 10
 STALE_SECONDS = 120
 """A monitor reports every 30 s. After this long without a report, its partitions count as unwatched."""
 _MAX_PARTITIONS = 100_000
+_LONGEST_KEY_BYTES = 1000
+"""A summary's subject is a key in the ledger, and PostgreSQL limits the size of a key."""
 
 
 def _one_short_line(text: str) -> str:
@@ -87,10 +89,7 @@ class TopicSummary(_ReportPart):
     """What one monitor has seen on its partitions of a topic. The counts run from when it took the topic."""
 
     topic: _Topic
-    # The subject is a key in the ledger, and PostgreSQL limits the size of a key.
-    subject: _Subject = Field(
-        max_length=600, description="`<topic>-value`, with the context. It need not be registered."
-    )
+    subject: _Subject = Field(description="`<topic>-value`, with the context. It need not be registered.")
     partitions: list[_Count] = Field(min_length=1, max_length=_MAX_PARTITIONS, description="Those of this monitor.")
     partition_count: int = Field(ge=1, le=_MAX_PARTITIONS, description="How many partitions the topic has.")
     records: _Count
@@ -119,6 +118,8 @@ class TopicSummary(_ReportPart):
     def _is_consistent(self) -> Self:
         if split(self.subject)[1] != f"{self.topic}-value":
             raise ValueError("`subject` must be the topic's name and `-value`, after its context if it has one")
+        if len(self.subject.encode()) > _LONGEST_KEY_BYTES:
+            raise ValueError("the context in `subject` is too long")
         if self.invalid > self.records:
             raise ValueError("`invalid` is more than `records`")
         if len(set(self.partitions)) < len(self.partitions):
@@ -134,6 +135,12 @@ class MonitorReport(_ReportPart):
     monitor: _Word = Field(description="A random id that the process keeps until it ends.")
     sequence: _Count = Field(description="Rises with each report, so that a repeated or overtaken one is ignored.")
     topics: list[TopicSummary] = Field(max_length=MAX_TOPICS_IN_REPORT)
+
+    @model_validator(mode="after")
+    def _has_each_topic_once(self) -> Self:
+        if len({summary.subject for summary in self.topics}) < len(self.topics):
+            raise ValueError("`topics` names a topic twice")
+        return self
 
 
 class FailingPlace(_ReportPart):

@@ -74,6 +74,8 @@ def test_a_repeated_or_overtaken_report_changes_nothing(gate, topic):
 
     receipts = [post_report(gate.admin, topic_summary(topic), sequence=number).json for number in (5, 4)]
 
+    mixed = post_report(gate.admin, topic_summary(topic), topic_summary(f"{topic}.new"), sequence=5).json
+    assert mixed["stored"] == [f"{topic}.new"]
     assert receipts == [{"stored": [], "refused": []}] * 2
     later = status_of(gate, topic)
     assert (later["totals"], later["monitors"][0]["at"]) == (first["totals"], first["monitors"][0]["at"])
@@ -101,6 +103,7 @@ def test_a_reporter_may_only_report_and_only_for_its_teams(gate, topic):
         ({"invalid": 101}, "more than `records`"),
         ({"records": -1}, "topics.0.records: the number must be at least 0"),
         ({"records": 2**63}, "topics.0.records: the number must be less than"),
+        ({"topic": "t", "subject": f":.{'é' * 700}:t-value"}, "the context in `subject` is too long"),
         ({"partitions": []}, "topics.0.partitions: the list is empty"),
         ({"partitions": [1]}, "beyond `partition_count`"),
         ({"partitions": [0, 0]}, "twice"),
@@ -109,7 +112,7 @@ def test_a_reporter_may_only_report_and_only_for_its_teams(gate, topic):
     ],
 )
 def test_a_malformed_report_is_refused_with_its_cause(gate, keys, cause):
-    answer = post_report(gate.admin, topic_summary(fresh(), **keys))
+    answer = post_report(gate.admin, topic_summary(fresh()) | keys)
 
     assert (answer.status, cause in answer.message) == (422, True), answer.message
 
@@ -125,6 +128,7 @@ def test_what_is_kept_is_bounded_and_keeps_what_matters_most(gate, topic):
     assert (len(totals["warnings"]), totals["warnings"][0]["rule"]) == (50, "records-late")
     assert len(totals["warnings"][1]["message"]) == 300
     assert "private" not in str(totals)
+    assert "twice" in post_report(gate.admin, *[topic_summary(topic)] * 2).message
     assert "at most 20 items" in post_report(gate.admin, *[topic_summary(topic)] * 21).message
 
 

@@ -6,6 +6,7 @@ import json
 
 import fastavro
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from tests.gate.test_console import SCRIPT, words
 from tests.gate.test_record_reports import with_role
@@ -110,3 +111,22 @@ def test_its_text_stays_text_and_its_numbers_must_agree(gate, subject):
     assert ("<script" in page, "\x1b" in gate.cli("approvals", "show", held.approval).stdout) == (False, False)
     assert "No record was replayed, so nothing is known" in words(page)
     assert [attach(gate.admin, subject, **keys).status for keys in ({"failed": 10}, {"failed": 0})] == [422, 422]
+
+
+@pytest.mark.integration
+def test_the_replay_of_a_proto_file_finds_the_approval_of_its_descriptor(gate):
+    old = 'syntax = "proto3"; package shop; message Order { int64 id = 1; }'
+    new = f"// A comment does not count.\n{old.replace('int64', 'string')}"
+    topic, descriptor = fresh("held.enums"), FileDescriptorProto(name="order.proto", package="shop", syntax="proto3")
+    descriptor.message_type.add(name="Order").field.add(name="id", number=1, type="TYPE_STRING", label="LABEL_OPTIONAL")
+    stored, held = (
+        gate.send("POST", f"/subjects/{topic}-value/versions", {"schema": text, "schemaType": "PROTOBUF"})
+        for text in (old, base64.b64encode(descriptor.SerializeToString()).decode())
+    )
+    record = base64.b64encode(b"\0" + stored.json["id"].to_bytes(4) + b"\0\x08\x07").decode()
+    files = ("--file", gate.file("one.jsonl", json.dumps({"value": record})), "--schema", gate.file("new.proto", new))
+
+    attached = gate.cli("records", "check", "--topic", topic, "--registry", gate.url, *files, "--attach")
+
+    assert attached.returncode == 0, attached.stderr
+    assert [replay["result"]["failed"] for replay in approval_of(gate, held)["replays"]] == [1]

@@ -50,12 +50,12 @@ def with_ledger(database, work, size=0):
 
 
 async def plan_of(ledger, report):
-    """Run a report, and return the database's plan for its last statement, apart from the one for rulings."""
+    """Run a report, and return the database's plan for its last statement, apart from rulings and replays."""
     async with ledger.read() as tx:
         statements = []
         event.listen(tx.sync_connection, "before_cursor_execute", lambda *call: statements.append(call[2:4]))
         await report(tx)
-        statement, parameters = [each for each in statements if "FROM rulings" not in each[0]][-1]
+        statement, parameters = [each for each in statements if not re.search("FROM (rulings|replays)", each[0])][-1]
         explain = "EXPLAIN" if ledger.is_shared else "EXPLAIN QUERY PLAN"
         return "\n".join(row[-1] for row in await tx.exec_driver_sql(f"{explain} {statement}", parameters))
 

@@ -75,7 +75,7 @@ def test_a_role_holds_only_for_the_teams_that_it_was_granted_with():
     lead = person(["orders-leads", "finance-devs", "staff"], *rules)
 
     assert lead.role is Role.APPROVER
-    assert [lead.teams_for(role) for role in Role] == [None, {"orders", "finance"}, {"orders"}, set()]
+    assert [lead.teams_for(role) for role in Role] == [set(), None, {"orders", "finance"}, {"orders"}, set()]
 
 
 def test_only_a_rule_can_grant_every_team():

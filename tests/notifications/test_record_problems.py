@@ -69,8 +69,9 @@ def test_neither_replicas_nor_a_restart_repeat_a_message(tmp_path, chat, postgre
     with Gate(tmp_path / "a", *options, policy=POLICY) as one, Gate(tmp_path / "b", *options, policy=POLICY) as other:
 
         def report(number):
-            summary = topic_summary("orders.eu", warnings=[LATE])
-            return post_report((one, other)[number % 2].admin, summary, monitor=f"m{number}").json["stored"]
+            summaries = [topic_summary("orders.eu", warnings=[LATE]), topic_summary("a"), topic_summary("b")]
+            summaries = summaries[number % 3 :] + summaries[: number % 3]  # Locking in this order would deadlock.
+            return post_report((one, other)[number % 2].admin, *summaries, monitor=f"m{number}").json["stored"]
 
         with ThreadPoolExecutor(8) as pool:
             assert all(pool.map(report, range(16)))

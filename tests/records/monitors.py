@@ -155,5 +155,5 @@ class Monitor:
 
 
 def on_mock_broker(address):
-    """Give a monitor's Kafka settings. The mock delays a group's first rebalance by 3 s, which a session must outlast."""
+    """Give a monitor's Kafka settings. A session must outlast the 3 s for which the mock delays a first rebalance."""
     return {"bootstrap.servers": address, "session.timeout.ms": 6000}

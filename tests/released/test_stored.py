@@ -17,6 +17,7 @@ from tests.released.record import RIVAL, SECOND, SECRET
 from tests.support.gate import Client, Gate, days_ahead, eventually
 from tests.support.kits import run_kit
 from tests.support.ledger import in_ledger
+from tests.support.record_reports import replay_report
 from tests.support.schemas import BROKEN, fee, optional, order
 
 RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
@@ -84,6 +85,7 @@ def test_it_reads_as_it_did_and_work_goes_on(release, database, tmp_path, own_up
         viewer = Client(gate.admin.url, {"Authorization": f"Bearer {then['token']}"})
         assert [viewer.send("GET", f"/api/v1/{route}").status for route in ("decisions", "tokens")] == [200, 403]
         assert gate.register("held", RIVAL).approval in {e["id"] for e in then["admin"]["approvals"]["items"]}
+        assert gate.admin.send("POST", "/api/v1/replays", replay_report("held", RIVAL)).status == 201
         assert gate.register("held", SECOND).verdict == (200, "allow", "major", "2.0.0")
         assert ("reject", "removed-early", "note") in gate.check("orders", order(fee(), declares="2.0.0"))
         assert gate.register("gone", order(fee(), optional("other"))).verdict == (200, "allow", "patch", "1.0.2")

@@ -1,5 +1,6 @@
 """Takes a monitor's report. It calls no registry, uses no check worker and takes no subject's lock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from compatgate_proxy.errors import Refusal
 from compatgate_proxy.ledger import Transaction, notifications, topic_reports
 from compatgate_proxy.ledger.tokens import Role, TokenHolder
 from compatgate_proxy.ledger.topic_reports import StoredSummary
-from compatgate_proxy.monitor_reports import MonitorReport, TopicSummary
+from compatgate_proxy.monitor_reports import MonitorReport, TopicSummary, TopicWarning
 from compatgate_proxy.service.approvals.owners import require_team
 from compatgate_proxy.service.monitoring import episodes
 from compatgate_proxy.service.services import Services
@@ -40,24 +41,33 @@ class _OwnedSummary(NamedTuple):
 
 
 async def take_report(services: Services, report: MonitorReport, by: TokenHolder) -> ReportReceipt:
-    receipt = ReportReceipt([], [])
+    permitted: dict[str, _OwnedSummary] = {}
+    refused: list[RefusedTopic] = []
     for owned in await in_report_thread(_with_owners, services, report):
-        summary = owned.summary
         try:
             require_team(by, Role.REPORTER, owned.owner, "The topic")
+            permitted[owned.summary.subject] = owned
         except Refusal as refusal:
-            receipt.refused.append(RefusedTopic(summary.topic, refusal.message))
-            continue
-        # However many monitors report at once, a registration then waits for the few rows of one topic at most.
-        async with services.report_writes, services.ledger.write() as tx:
-            earlier = await topic_reports.lock_topic(tx, summary.subject, _MAX_TOPICS)
-            row = StoredSummary(summary.subject, report.monitor, report.sequence, by.name, clock.now(), owned.as_json)
-            if earlier is None:
-                receipt.refused.append(RefusedTopic(summary.topic, f"The gate keeps at most {_MAX_TOPICS:,} topics."))
-            elif await topic_reports.store_summary(tx, row):
-                await _follow_episodes(tx, owned, earlier)
-                receipt.stored.append(summary.topic)
-    return receipt
+            refused.append(RefusedTopic(owned.summary.topic, refusal.message))
+    # However many monitors report at once, a registration then waits for the few statements of one report at most.
+    async with services.report_writes, services.ledger.write() as tx:
+        earlier = await topic_reports.lock_topics(tx, list(permitted), _MAX_TOPICS)
+        now = clock.now()
+        rows = [
+            StoredSummary(subject, report.monitor, report.sequence, by.name, now, permitted[subject].as_json)
+            for subject in earlier
+        ]
+        current = {}
+        for subject in await topic_reports.store_summaries(tx, rows):
+            current[subject], begun = episodes.advance(earlier[subject], permitted[subject].summary, now)
+            if begun:
+                await _queue_notice(tx, permitted[subject], begun, now)
+        await topic_reports.store_episodes(tx, current)
+    no_room = f"The gate keeps at most {_MAX_TOPICS:,} topics."
+    refused += (
+        RefusedTopic(permitted[subject].summary.topic, no_room) for subject in permitted.keys() - earlier.keys()
+    )
+    return ReportReceipt([permitted[subject].summary.topic for subject in current], refused)
 
 
 def _with_owners(services: Services, report: MonitorReport) -> list[_OwnedSummary]:
@@ -70,19 +80,15 @@ def _with_owners(services: Services, report: MonitorReport) -> list[_OwnedSummar
     return owned
 
 
-async def _follow_episodes(tx: Transaction, owned: _OwnedSummary, earlier: topic_reports.StoredEpisodes) -> None:
-    summary = owned.summary
-    current, begun = episodes.advance(earlier, summary, clock.now())
-    await topic_reports.store_episodes(tx, summary.subject, current)
-    if begun:
-        occasion = {
-            "topic": summary.topic,
-            "subject": _subject_with_a_page(summary),
-            "owner": owned.owner,
-            "at": current.at,
-            "problems": [problem.model_dump() for problem in begun],
-        }
-        await notifications.note_record_problems(tx, summary.subject, occasion)
+async def _queue_notice(tx: Transaction, owned: _OwnedSummary, begun: Sequence[TopicWarning], now: float) -> None:
+    occasion = {
+        "topic": owned.summary.topic,
+        "subject": _subject_with_a_page(owned.summary),
+        "owner": owned.owner,
+        "at": now,
+        "problems": [problem.model_dump() for problem in begun],
+    }
+    await notifications.note_record_problems(tx, owned.summary.subject, occasion)
 
 
 def _subject_with_a_page(summary: TopicSummary) -> str:
