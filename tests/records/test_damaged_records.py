@@ -86,11 +86,11 @@ def test_json_records_are_judged_as_another_validator_judges_them():
 
 
 @pytest.mark.integration
-def test_protobuf_records_are_judged_alike_by_both_paths_and_by_the_runtime(tmp_path):
+def test_protobuf_records_are_judged_alike_by_both_paths_and_by_the_runtime():
     rules = Counter()
     for seed in range(SEEDS):
         random = Random(seed)
-        version = Compiled(Evolution(random).first_version(), tmp_path)
+        version = Compiled(Evolution(random).first_version())
         decoder = decoder_of(version.text)
         written = [b"\0" + fill(random, version.root()).SerializeToString() for _ in range(30)]
         # The runtime writes any numbers into a Timestamp or a Duration, and no other fault is possible.
@@ -143,13 +143,13 @@ def is_read_exactly(message_class, body):
 
 
 @pytest.mark.integration
-def test_replay_finds_every_record_that_the_runtime_does_not_read_back(tmp_path):
+def test_replay_finds_every_record_that_the_runtime_does_not_read_back():
     outcomes = Counter()
     for seed in range(SEEDS * 4):
         random = Random(seed)
         evolution = Evolution(random)
-        old = Compiled(evolution.first_version(), tmp_path)
-        new = Compiled(evolution.next_version(old.types), tmp_path)
+        old = Compiled(evolution.first_version())
+        new = Compiled(evolution.next_version(old.types))
         decoder = decoder_of(old.text)
         replay = decoder.replay(*parsed(new.text))
         for written in (fill(random, old.root()) for _ in range(12)):
