@@ -17,6 +17,7 @@ from compatgate_proxy.ledger import tables
 from tests.support.gate import Client, Gate, eventually, fresh
 from tests.support.ledger import in_ledger
 from tests.support.postgres import pgbouncer
+from tests.support.record_reports import post_report, replay_report, topic_summary
 from tests.support.schemas import FIRST, PATCHED, fee, optional, order
 
 POLICY = """
@@ -95,6 +96,8 @@ def test_restore_revives_no_token_or_approval_and_freezes_no_subject(tmp_path, d
         gate.cli("tokens", "create", "shop-lead", "--role", "approver", "--team", "shop", "--team", "web shop")
         gate.load("orders", FIRST)
         gate.approve(gate.register(gate.load("orders-eu", FIRST), BREAK))
+        gate.admin.send("POST", "/api/v1/replays", replay_report("orders-eu", BREAK))
+        post_report(gate.admin, topic_summary("clicks"))
         assert "holds no schemas" in cli("backup", tmp_path / "backup", "--database", database)
         gate.cli("tokens", "revoke", "leaver")
         assert register_approved(gate, "orders", BREAK).status == 200
@@ -108,6 +111,10 @@ def test_restore_revives_no_token_or_approval_and_freezes_no_subject(tmp_path, d
             Client(gate.admin.url, {"Authorization": f"Bearer {token}"}).send("GET", "/api/v1/approvals").status == 401
         )
         assert gate.register("orders-eu", BREAK).verdict[:2] == (409, "hold")
+        assert gate.admin.send("POST", "/api/v1/replays", replay_report("orders-eu", BREAK)).status == 201
+        approvals = gate.admin.get("/api/v1/approvals?subject=orders-eu")["items"]
+        assert [len(approval["replays"]) for approval in approvals] == [1, 1]
+        assert gate.admin.get("/api/v1/subjects/clicks-value/records")["totals"]["records"] == 100
         assert register_approved(gate, "orders", AFTER_BREAK).verdict == (200, "allow", "patch", "2.0.1")
         later = order(fee(4), optional("note"), optional("other"))
         assert gate.register("orders", later).verdict == (200, "allow", "patch", "2.0.2")
