@@ -18,6 +18,7 @@ subjects:
 SHIFT = {"rule": "magnitude-shifted", "path": "<!channel>", "message": "See https://example.com and *this*."}
 
 
+@pytest.mark.integration
 def test_each_problem_is_told_once_and_to_the_owner_in_the_policy(tmp_path, chat):
     options = ("--notifications", chat.address_file(tmp_path, "shop", "finance"), "--public-url", "https://gate.test")
     with Gate(tmp_path, *options, policy=POLICY) as gate:
