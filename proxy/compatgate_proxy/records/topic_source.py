@@ -205,14 +205,14 @@ def _sampled(offsets: _Offsets, size: int) -> list[_Offsets]:
 def _batch_of(messages: Sequence[Any]) -> SourceBatch:
     return SourceBatch(
         values=[message.value() for message in messages],
-        headers=headers_of(messages),
+        headers=_headers_of(messages),
         partitions=[message.partition() for message in messages],
         keys=lambda: [message.key() for message in messages],
         place_of=partial(_place_of, messages),
     )
 
 
-def headers_of(messages: Sequence[Any]) -> list[RecordHeaders | None]:
+def _headers_of(messages: Sequence[Any]) -> list[RecordHeaders | None]:
     """Read each record's headers. The client cannot give any of them if the name of one is not UTF-8."""
     headers = []
     for message in messages:
