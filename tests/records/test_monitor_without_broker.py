@@ -7,7 +7,7 @@ import time
 import pytest
 from confluent_kafka import Producer
 
-from tests.records.monitors import ORDER, Monitor, order
+from tests.records.monitors import ORDER, Monitor, on_mock_broker, order
 from tests.support import forks
 from tests.support.gate import Client, environment, eventually
 from tests.support.peers import embedded_registry
@@ -62,8 +62,7 @@ def test_a_monitor_outlives_an_unreadable_header_and_reports_no_silence_without_
         cluster.produce("orders", order(schema_id), timestamp=int(time.time() - 7200) * 1000)
         cluster.flush()
         write_header_that_is_not_utf8(broker, order(schema_id))
-        kafka = {"bootstrap.servers": f"{broker.host}:{broker.port}", "session.timeout.ms": 6000}
-        with Monitor(tmp_path, kafka, registry.url, POLICY) as monitor:
+        with Monitor(tmp_path, on_mock_broker(f"{broker.host}:{broker.port}"), registry.url, POLICY) as monitor:
             monitor.reaches(1, "findings_total", rule="record-unchecked")
             monitor.reaches(1, "warning", rule="cadence-missed")
 
