@@ -5,7 +5,7 @@ from google.protobuf import json_format
 from compatgate_rules import Schema
 from compatgate_rules.formats import FORMATS, parse
 from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.formats.protobuf.round_trip import RecordType
+from compatgate_rules.formats.protobuf.values.round_trip import RecordType
 from compatgate_rules.schema import Limits
 from tests.protobuf.verdict_table import ROWS, file
 

@@ -8,5 +8,6 @@
 - `examples` makes a record for each conflict, which the protobuf runtime encodes and decodes.
 
 `writing` turns definitions back into text, descriptors and the runtime's classes. `registry` knows how registries
-store a schema, `editing` makes the edits of `check --fix`, and `decoding` checks real records.
+store a schema, `editing` makes the edits of `check --fix`, and `decoding` checks real records. `values` has what
+`examples` and `decoding` share.
 """

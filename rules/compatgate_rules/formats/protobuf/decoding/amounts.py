@@ -9,7 +9,7 @@ from compatgate_rules.formats.protobuf.decoding.columns import path_of
 from compatgate_rules.formats.protobuf.decoding.lossless import LosslessMessage
 from compatgate_rules.formats.protobuf.decoding.plan import MessagePlan
 from compatgate_rules.formats.protobuf.types import ProtobufMessage
-from compatgate_rules.formats.protobuf.wire_values import WireValue
+from compatgate_rules.formats.protobuf.values.wire_values import WireValue
 from compatgate_rules.model.types import Integer, Number
 
 

@@ -9,7 +9,7 @@ from compatgate_rules.catalog.records import RECORD_VALUE_INVALID
 from compatgate_rules.formats.decoding import RecordFault
 from compatgate_rules.formats.protobuf.decoding.lossless import LosslessMessage, attribute_of
 from compatgate_rules.formats.protobuf.decoding.plan import FieldChoice, FieldPlan, FieldTest, MessagePlan
-from compatgate_rules.formats.protobuf.wire_values import WireValue
+from compatgate_rules.formats.protobuf.values.wire_values import WireValue
 from compatgate_rules.model.paths import join
 from compatgate_rules.text.wording import listing, show
 

@@ -15,9 +15,9 @@ from compatgate_rules.formats.protobuf.decoding.plan import Planner
 from compatgate_rules.formats.protobuf.decoding.replay import MessageReplay, unreadable
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
 from compatgate_rules.formats.protobuf.roots import defining_file, pair_roots
-from compatgate_rules.formats.protobuf.round_trip import wire_message
 from compatgate_rules.formats.protobuf.types import ProtobufFile, ProtobufMessage
-from compatgate_rules.formats.protobuf.wire_values import FOR_PEOPLE
+from compatgate_rules.formats.protobuf.values.round_trip import wire_message
+from compatgate_rules.formats.protobuf.values.wire_values import FOR_PEOPLE
 from compatgate_rules.formats.protobuf.writing.runtime import message_class
 from compatgate_rules.model.types import Type
 from compatgate_rules.schema import Schema

@@ -20,7 +20,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     as_list,
 )
 from compatgate_rules.formats.protobuf.types import ProtobufMap, ProtobufMessage
-from compatgate_rules.formats.protobuf.validation import (
+from compatgate_rules.formats.protobuf.values.allowed import (
     ValueTest,
     has_unusable_pattern,
     members_of_scalar,

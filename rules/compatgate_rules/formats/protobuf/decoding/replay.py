@@ -25,7 +25,7 @@ from compatgate_rules.formats.protobuf.types import (
     is_repeated,
     message_inside,
 )
-from compatgate_rules.formats.protobuf.wire_values import WireValue
+from compatgate_rules.formats.protobuf.values.wire_values import WireValue
 from compatgate_rules.model.types import Alternative, Array, is_any
 from compatgate_rules.text.wording import show
 

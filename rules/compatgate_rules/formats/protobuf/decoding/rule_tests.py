@@ -5,12 +5,13 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from compatgate_rules.formats.protobuf import encodings, text_formats
+from compatgate_rules.formats.protobuf import encodings
 from compatgate_rules.formats.protobuf.properties import as_json
 from compatgate_rules.formats.protobuf.reading.definitions import as_list
 from compatgate_rules.formats.protobuf.types import ProtobufEnum
-from compatgate_rules.formats.protobuf.validation import ValueTest, as_stored, members_of_scalar
-from compatgate_rules.formats.protobuf.wire_values import WireValue
+from compatgate_rules.formats.protobuf.values import text_formats
+from compatgate_rules.formats.protobuf.values.allowed import ValueTest, as_stored, members_of_scalar
+from compatgate_rules.formats.protobuf.values.wire_values import WireValue
 from compatgate_rules.model.types import Alternative, Number, String, physical
 from compatgate_rules.text.wording import show
 

@@ -12,9 +12,9 @@ from compatgate_rules.formats.protobuf.examples.routes import field_numbers, rec
 from compatgate_rules.formats.protobuf.examples.value_conflicts import ValueConflict
 from compatgate_rules.formats.protobuf.examples.values import ValueMaker
 from compatgate_rules.formats.protobuf.roots import pair_roots
-from compatgate_rules.formats.protobuf.round_trip import RecordType, RoundTrip, write_and_read
 from compatgate_rules.formats.protobuf.types import ProtobufFile, ProtobufMessage, local_name
-from compatgate_rules.formats.protobuf.wire_values import JSON_MAPPING, WireValue
+from compatgate_rules.formats.protobuf.values.round_trip import RecordType, RoundTrip, write_and_read
+from compatgate_rules.formats.protobuf.values.wire_values import JSON_MAPPING, WireValue
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show, show_record
 from compatgate_rules.verdict import Example

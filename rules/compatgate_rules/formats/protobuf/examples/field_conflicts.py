@@ -7,9 +7,9 @@ from compatgate_rules.compare.graph import Difference
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.protobuf.examples.routes import inner_message
 from compatgate_rules.formats.protobuf.examples.values import ValueMaker
-from compatgate_rules.formats.protobuf.round_trip import RoundTrip
 from compatgate_rules.formats.protobuf.types import ProtobufField, ProtobufMessage
-from compatgate_rules.formats.protobuf.wire_values import FOR_PEOPLE, WireMessage
+from compatgate_rules.formats.protobuf.values.round_trip import RoundTrip
+from compatgate_rules.formats.protobuf.values.wire_values import FOR_PEOPLE, WireMessage
 from compatgate_rules.text.jsontext import Json, canonical
 from compatgate_rules.text.wording import show, show_record
 

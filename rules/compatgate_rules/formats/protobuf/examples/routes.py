@@ -8,7 +8,7 @@ from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.protobuf.comparison.compatibility import MAP_KEY
 from compatgate_rules.formats.protobuf.examples.values import ENTRY_KEY, ENTRY_VALUE, ValueMaker, map_entry
 from compatgate_rules.formats.protobuf.types import ProtobufMap, ProtobufMessage, message_inside
-from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue
+from compatgate_rules.formats.protobuf.values.wire_values import WireMessage, WireValue
 from compatgate_rules.model.types import Array
 
 

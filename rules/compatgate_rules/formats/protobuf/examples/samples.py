@@ -17,7 +17,7 @@ from compatgate_rules.formats.protobuf.types import (
     is_repeated,
     local_name,
 )
-from compatgate_rules.formats.protobuf.wire_values import JSON_MAPPING, WireMessage, WireValue
+from compatgate_rules.formats.protobuf.values.wire_values import JSON_MAPPING, WireMessage, WireValue
 from compatgate_rules.formats.samples import EDGE_RECORDS, MOST_VALUES, VARIANT_NAMES
 from compatgate_rules.model.types import Array, Type
 from compatgate_rules.text.jsontext import Json, canonical

@@ -7,10 +7,10 @@ from compatgate_rules.compare.graph import Difference
 from compatgate_rules.formats.examples import NoExample
 from compatgate_rules.formats.protobuf.examples.routes import inner_message
 from compatgate_rules.formats.protobuf.examples.values import ValueMaker
-from compatgate_rules.formats.protobuf.round_trip import RoundTrip
 from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufMessage, moved_numbers
-from compatgate_rules.formats.protobuf.validation import unmet_constraint
-from compatgate_rules.formats.protobuf.wire_values import FOR_PEOPLE, WireValue, zero_of
+from compatgate_rules.formats.protobuf.values.allowed import unmet_constraint
+from compatgate_rules.formats.protobuf.values.round_trip import RoundTrip
+from compatgate_rules.formats.protobuf.values.wire_values import FOR_PEOPLE, WireValue, zero_of
 from compatgate_rules.model.types import ANY, Array, Type, is_any
 from compatgate_rules.text.jsontext import Json, canonical
 from compatgate_rules.text.wording import show_record

@@ -16,8 +16,8 @@ from compatgate_rules.formats.protobuf.types import (
     is_any_message,
     is_repeated,
 )
-from compatgate_rules.formats.protobuf.validation import unmet_constraint
-from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue
+from compatgate_rules.formats.protobuf.values.allowed import unmet_constraint
+from compatgate_rules.formats.protobuf.values.wire_values import WireMessage, WireValue
 from compatgate_rules.formats.samples import EDGE_TEXTS
 from compatgate_rules.model.types import (
     Alternative,

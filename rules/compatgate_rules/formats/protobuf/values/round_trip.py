@@ -6,7 +6,7 @@ from google.protobuf.message import DecodeError, Message
 
 from compatgate_rules.formats.protobuf.reading.definitions import MessageDefinition
 from compatgate_rules.formats.protobuf.types import DefinedBy, ProtobufFile, ProtobufMessage
-from compatgate_rules.formats.protobuf.wire_values import WireMessage, WireValue
+from compatgate_rules.formats.protobuf.values.wire_values import WireMessage, WireValue
 from compatgate_rules.formats.protobuf.writing.runtime import message_class
 
 

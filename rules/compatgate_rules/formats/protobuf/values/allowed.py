@@ -11,9 +11,10 @@ from typing import NamedTuple
 from compatgate_rules.compare import widths
 from compatgate_rules.formats.debezium_text import debezium_text
 from compatgate_rules.formats.examples import NoExample
-from compatgate_rules.formats.protobuf import encodings, patterns, text_formats, well_known_values
+from compatgate_rules.formats.protobuf import encodings, patterns
 from compatgate_rules.formats.protobuf.types import ProtobufEnum, ProtobufMap, is_repeated
-from compatgate_rules.formats.protobuf.wire_values import WireValue, amount_of, unwrapped, zero_of
+from compatgate_rules.formats.protobuf.values import text_formats, well_known_values
+from compatgate_rules.formats.protobuf.values.wire_values import WireValue, amount_of, unwrapped, zero_of
 from compatgate_rules.model.describe import describe, describe_number, describe_values
 from compatgate_rules.model.types import Alternative, Array, Integer, Number, Span, String, physical
 from compatgate_rules.text.wording import counted, show
