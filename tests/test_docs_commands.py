@@ -9,13 +9,19 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
+from decimal import Decimal
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
+from confluent_kafka import Producer
 from pydantic import SecretStr
 
+from compatgate_proxy.cli.monitor import monitor
 from compatgate_proxy.cli.serve import config_from_options, serve
 from tests.owners.teams import Member
+from tests.records.commands import encoded, framed
 from tests.support.docs import PAGES, code_blocks, shell_commands, without_dates
 from tests.support.gate import Client, Gate
 from tests.support.git import commit
@@ -51,7 +57,14 @@ class Export(NamedTuple):
     start: str = "export "
 
 
-EXPECTED: dict[str, list[Run | Serve | Export]] = {
+class Monitor(NamedTuple):
+    """A `monitor` command. It would run until it is stopped, so its options are only parsed."""
+
+    options: dict[str, Any]
+    start: str = "compatgate monitor"
+
+
+EXPECTED: dict[str, list[Run | Serve | Export | Monitor]] = {
     "docs/guides/several-environments.md": [
         Run("compatgate publish", 0, r"order-v1\.avsc: already stored \(1\.0\.0"),
     ],
@@ -86,6 +99,13 @@ EXPECTED: dict[str, list[Run | Serve | Export]] = {
     "docs/guides/check-in-ci.md": [
         Run("compatgate check examples/order-v2.avsc", 1, r"\*\*reject\*\* `decimal-rescaled` fee"),
         Run("compatgate check examples --against-git", 0, r"No schema changed"),
+    ],
+    "docs/guides/check-records.md": [
+        Run("compatgate records check", 0, r"version 1: 2 valid records[\s\S]*`baseline: 1` is safe"),
+        Run("compatgate policy check", 0, r"policy\.yaml is valid"),
+        Run("compatgate records check", 1, r"record-condition-failed[\s\S]*offset 1: .*positive-fee"),
+        Run("compatgate tokens create", 0, r"^cg_[\w-]{43}\n$"),
+        Monitor({"policy_file": Path("policy.yaml"), "token_file": Path("monitor-token")}),
     ],
     "docs/guides/declare-a-major-version.md": [
         Run("compatgate check", 0, r"allow \(major change, 1\.0\.0 -> 2\.0\.0"),
@@ -266,9 +286,40 @@ def test_sign_off_guide_from_request_to_registration(tmp_path):
             assert re.search(expected.output, result.stdout), (command, result.stdout)
 
 
+RECORDS_GUIDE = "docs/guides/check-records.md"
+
+
+def test_records_guide_from_a_first_check_to_the_monitors_options(tmp_path):
+    producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    [broker] = producer.list_topics(timeout=30).brokers.values()
+    schema = example_schema("order-v1.avsc")
+    *commands, start_monitor = commands_to_run(RECORDS_GUIDE)
+    *runs, expected_monitor = EXPECTED[RECORDS_GUIDE]
+    with Gate(tmp_path, policy=code_blocks(RECORDS_GUIDE, "yaml")[0]) as gate:
+        schema_id = gate.register("orders-value", schema).json["id"]
+        for fee in ("12.34", "-1.00"):
+            producer.produce("orders", framed(schema_id, encoded(schema, id="A-1", fee=Decimal(fee))), partition=0)
+        assert producer.flush(30) == 0
+        for command, expected in zip(commands, runs, strict=True):
+            arguments = [f"{broker.host}:{broker.port}" if word == "127.0.0.1:9092" else word for word in command[1:]]
+            result = gate.cli(*with_real_urls(arguments, {"8081": gate.url}))
+            assert result.returncode == expected.status, (command, result.stdout, result.stderr)
+            assert re.search(expected.output, result.stdout), (command, result.stdout)
+        gate.file("monitor-token", result.stdout)
+    producer.close()
+
+    with chdir(tmp_path):
+        options = monitor.make_context("monitor", start_monitor[2:]).params
+    assert {name: options[name] for name in expected_monitor.options} == expected_monitor.options
+
+
 @pytest.mark.parametrize(
     "page",
-    [page for page, rows in EXPECTED.items() if page != SIGN_OFF_GUIDE and any(type(row) is Run for row in rows)],
+    [
+        page
+        for page, rows in EXPECTED.items()
+        if page not in (SIGN_OFF_GUIDE, RECORDS_GUIDE) and any(type(row) is Run for row in rows)
+    ],
 )
 def test_commands_give_the_expected_status_and_output(page, gate, registry):
     for command, expected in zip(commands_to_run(page), EXPECTED[page], strict=True):
