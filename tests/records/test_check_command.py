@@ -277,11 +277,11 @@ def test_a_proposal_is_replayed_and_changes_no_verdict(check, good, registry, to
     other_format = check(records, "--schema", saved("new.json", {"type": "object", "properties": {}}))
     invalid = check(records, "--schema", saved("bad.avsc", order_schema({"name": "x", "type": "lng"})), run=run_check)
 
-    assert (report["replay"], report["invalid"]) == ({"records": 2, "failed": 1}, 0)
+    assert (report["replay"], report["invalid"]) == ({"replayed": 2, "failed": 1}, 0)
     assert faults_in(report) == [(0, "record-unreadable-by-proposal")]
     assert text.exit_code == 1
     assert "0 of 2 records would fail with the proposed schema. Not replayed: 1 record" in text.stdout
-    assert other_format["replay"] == {"records": 2, "failed": 2}
+    assert other_format["replay"] == {"replayed": 2, "failed": 2}
     assert invalid.exit_code == 2
     assert "bad.avsc" in invalid.stderr
 

@@ -120,7 +120,7 @@ def test_coerce_quarantines_and_keys_with_a_subject_are_checked(monitor, topics)
 
     assert topics.values(f"bad.{topic}", 1) == [order(schema_id, 2)]
     [fault] = json.loads(dict(topics.read(f"bad.{topic}")[0].headers())["compatgate.faults"])
-    assert (fault["in"], fault["rule"]) == ("key", "record-envelope-invalid")
+    assert (fault["part"], fault["rule"]) == ("key", "record-envelope-invalid")
 
 
 def test_strict_stops_one_partition_until_the_policy_changes(monitor, topics):

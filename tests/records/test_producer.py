@@ -270,7 +270,7 @@ def test_an_invalid_key_diverts_the_record_with_its_schema_headers(client, conte
     assert producer.flush(10) == 0
     (copy,) = stored(cluster, f"bad.{context.topic}")
     assert [name for name, _ in copy.headers()][:2] == ["__key_schema_id", "__value_schema_id"]
-    assert json.loads(dict(copy.headers())["compatgate.faults"])[0]["in"] == "key"
+    assert json.loads(dict(copy.headers())["compatgate.faults"])[0]["part"] == "key"
     with pytest.raises(SerializationError, match="pass a list as `headers`"):
         keys(GOOD, context)
 

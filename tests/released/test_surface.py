@@ -14,10 +14,18 @@ from compatgate_proxy.cli import main
 from compatgate_proxy.config import Config
 from compatgate_proxy.metrics import Metrics
 from compatgate_proxy.monitor.metrics import MonitorMetrics
+from compatgate_proxy.monitor.partitions import StopReason
+from compatgate_rules import catalog
+from compatgate_rules.levels import Action
+from compatgate_rules.records import quarantine
+from compatgate_rules.records.checker import RecordFinding
+from tests.records.commands import doubles_schema, framed_doubles, register, write_records
 from tests.support.gate import Gate
 from tests.support.schemas import BROKEN, FIRST, ROOT
 
 POLICY = "subjects: [{match: s, consumers: [{id: a, pin: 1.x, reads: [fee]}]}]"
+KEYS_OF_DATA = ("written", "read", "record", "value", "baselines")
+"""The keys inside these are the user's own names."""
 
 
 def commands(command, name):
@@ -43,13 +51,18 @@ def variables(command):
 
 def keys_of(value, path=""):
     for key, inner in value.items() if isinstance(value, dict) else ():
-        yield f"{path}{key}"
-        yield from () if key in ("written", "read", "record") else keys_of(inner, f"{path}{key}.")
+        yield from () if key.isdigit() else [f"{path}{key}"]  # A number as a key is a version.
+        yield from () if key in KEYS_OF_DATA else keys_of(inner, f"{path}{key}.")
     for inner in value if isinstance(value, list) else ():
         yield from keys_of(inner, path)
 
 
-RECORDS = '{"value": "AA==", "partition": 0}\n'
+def records_file(gate):
+    """Write a record without an envelope, and then records whose unit changes."""
+    schema_id = register(gate, "s-value", json.loads(doubles_schema(["amount"])))
+    amounts = [(100 + index % 7) * (1 if index < 100 else 100) for index in range(200)]
+    values = [b"\0", *(framed_doubles(schema_id, [amount]) for amount in amounts)]
+    return write_records(gate.folder / "records.jsonl", values)
 
 
 def outputs(gate):
@@ -65,7 +78,7 @@ def outputs(gate):
         "migrate kit": files,
         "migrate views": f"old.avsc --against new.avsc {table} --view v",
         "policy explain": "s",
-        "records check": f"--topic s {registry} --file {gate.file('records.jsonl', RECORDS)} --schema old.avsc",
+        "records check": f"--topic s {registry} --file {records_file(gate)} --schema old.avsc --show-values",
         "rules": "",
         "scan": registry,
     }
@@ -125,6 +138,13 @@ def producer_library():
     yield from (f"InvalidRecordError.{name}" for name in producer.InvalidRecordError.__annotations__)
 
 
+def quarantine_names():
+    finding = RecordFinding(catalog.RECORD_UNDECODABLE, "", "", Action.REJECT)
+    headers = dict(quarantine.quarantine_headers([finding], "orders", 0, 0))
+    yield from (*headers, quarantine.UNSERIALIZED_HEADER)
+    yield from keys_of(json.loads(headers[quarantine.FAULTS_HEADER]), f"{quarantine.FAULTS_HEADER} ")
+
+
 def surface(gate):
     policy = json.loads(gate.cli("policy", "schema").stdout)
     api = gate.admin.get("/api/v1/openapi.json")
@@ -141,9 +161,11 @@ def surface(gate):
         "output": outputs(gate),
         "policy": [key for key in schema_keys(policy, policy["$defs"], "") if key.split(".")[-1] not in rules],
         "producer": producer_library(),
+        "quarantine-header": quarantine_names(),
         "route": [f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods],
         "rule": rules,
         "setting": [*(f"COMPATGATE_{name.upper()}" for name in Config.model_fields), *variables(main)],
+        "stop-reason": [reason.value for reason in StopReason],
     }
     return {f"{kind} {name}" for kind, names in kinds.items() for name in names}
 

@@ -32,7 +32,12 @@ def quarantine_headers(
     parts = (("key", key_findings), ("value", value_findings))
     reasons = [(part, finding) for part, findings in parts for finding in findings if finding.makes_invalid]
     faults = [
-        {"in": part, "rule": finding.rule.id, "path": finding.path[:_MAX_TEXT], "message": finding.message[:_MAX_TEXT]}
+        {
+            "rule": finding.rule.id,
+            "path": finding.path[:_MAX_TEXT],
+            "part": part,
+            "message": finding.message[:_MAX_TEXT],
+        }
         for part, finding in reasons[:_MAX_FAULTS]
     ]
     headers = {

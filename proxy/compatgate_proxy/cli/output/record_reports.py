@@ -30,7 +30,7 @@ def records_as_json(report: RecordReport, replay: ProposalReplay | None) -> str:
             {"partition": partition, "records": counts.records, "invalid": counts.invalid}
             for partition, counts in sorted(report.partitions.items())
         ],
-        "replay": replay and {"records": replay.replayed, "failed": replay.failed},
+        "replay": replay and {"replayed": replay.replayed, "failed": replay.failed},
         "counts": [_kind_as_json(kind) | {"count": report.counts[kind]} for kind in _kinds(report)],
         "findings": [_finding_as_json(placed) for placed in _in_order(report)],
         "findings_omitted": report.omitted,
