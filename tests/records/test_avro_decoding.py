@@ -176,7 +176,7 @@ empty = record(name="E0")
 for level in range(1, 60):
     empty = record(field("a", empty), field("b", empty["name"]), name=f"E{level}")
 types = ["string", "bytes", array("double"), array("null"), array(array("null")), mapping("null"), array(fixed(0))]
-decoders = [decoder_for(holding(each)) for each in [*types, fixed(2**31 - 9), empty]]
+decoders = [decoder_for(holding(type_)) for type_ in [*types, fixed(2**31 - 9), empty]]
 claims = [varint(count) * times + bytes(9) for count in (2**30, 2**62, -(2**30)) for times in (1, 2)]
 claims.append(varint(90_000) * 1000)
 resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20, 400 * 2**20))
@@ -200,7 +200,10 @@ def test_a_union_of_references_names_each_record():
     decoder = decoder_for(schema)
 
     assert list(decoder.record_names) == ["shop.Sent", "shop.Paid"]
-    assert [decoder.record_name(each) for each in (b"\x04\x00", b"\x02", b"\x06", b"")] == ["shop.Paid", *[None] * 3]
+    assert [decoder.record_name(payload) for payload in (b"\x04\x00", b"\x02", b"\x06", b"")] == [
+        "shop.Paid",
+        *[None] * 3,
+    ]
     assert faults(schema, b"\x00") == [("record-undecodable", "via.sum")]
 
 

@@ -24,7 +24,7 @@ def test_both_paths_accept_what_fastavro_writes_and_find_the_same_faults():
         schema = RandomSchema(random)
         decoder = decoder_for(schema.source)
         valid = [schema.payload() for _ in range(8)]
-        batch = [each for payload in valid for each in (payload, *damaged(payload, random.choice(valid), random))]
+        batch = [payload for good in valid for payload in (good, *damaged(good, random.choice(valid), random))]
 
         found = decoder.faults_in_batch(batch)
 

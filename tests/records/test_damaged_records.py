@@ -48,7 +48,7 @@ def an_order(random, depth=0):
 def with_damage(random, good):
     """Damage few records in some batches and most in others, since a batch is split only where it has to be."""
     share = random.choice([0.02, 0.7])
-    return [damaged(random, each, random.choice(good)) if random.random() < share else each for each in good]
+    return [damaged(random, payload, random.choice(good)) if random.random() < share else payload for payload in good]
 
 
 def agreed_faults(decoder, payloads):
@@ -78,7 +78,7 @@ def test_json_records_are_judged_as_another_validator_judges_them():
 
         faults = agreed_faults(decoder, payloads)
 
-        rules.update(each[0].rule.id for each in faults.values())
+        rules.update(of_record[0].rule.id for of_record in faults.values())
         for position, payload in enumerate(payloads):
             if position not in faults or faults[position][0].rule.id != "record-unchecked":
                 assert (position not in faults) == is_valid_order(payload), payload
@@ -95,13 +95,17 @@ def test_protobuf_records_are_judged_alike_by_both_paths_and_by_the_runtime():
         written = [b"\0" + fill(random, version.root()).SerializeToString() for _ in range(30)]
         # The runtime writes any numbers into a Timestamp or a Duration, and no other fault is possible.
         refused = agreed_faults(decoder, written)
-        assert all("years" in fault.message or "nanos" in fault.message for each in refused.values() for fault in each)
+        assert all(
+            "years" in fault.message or "nanos" in fault.message
+            for of_record in refused.values()
+            for fault in of_record
+        )
         good = [payload for position, payload in enumerate(written) if position not in refused]
         payloads = with_damage(random, good * 10)
 
         faults = agreed_faults(decoder, payloads)
 
-        rules.update(each[0].rule.id for each in faults.values())
+        rules.update(of_record[0].rule.id for of_record in faults.values())
         for position, payload in enumerate(payloads):
             found = {fault.rule.id for fault in faults.get(position, ())}
             if payload[:1] == b"\0" and not is_read_exactly(version.root, payload[1:]):
@@ -119,7 +123,9 @@ def test_what_confluent_s_serializers_write_is_valid():
     anything.update({"a": [1, None, {"b": "é"}], "c": True})
     nested = descriptor_pb2.SourceCodeInfo.Location(path=[1, -1])
     messages = [described, described.message_type[1], nested, anything, type_pb2.Field(kind=9), type_pb2.Option()]
-    serializers = [(each, ProtobufSerializer(type(each), client), each.DESCRIPTOR.full_name) for each in messages]
+    serializers = [
+        (message, ProtobufSerializer(type(message), client), message.DESCRIPTOR.full_name) for message in messages
+    ]
     for_orders = JSONSerializer(json.dumps(ORDER), client)
     serializers += [(an_order(Random(seed)), for_orders, "Order") for seed in range(5)]
 

@@ -42,7 +42,7 @@ def test_a_map_may_or_may_not_count_among_the_nested_messages():
     number, text = "0801", "0a0161"
 
     payloads = [
-        bytes.fromhex(each) for each in ("040000" + number, "040002" + number, "040002" + text, "040004" + text)
+        bytes.fromhex(digits) for digits in ("040000" + number, "040002" + number, "040002" + text, "040004" + text)
     ]
 
     assert decoder.faults_in_batch(payloads) == {}
@@ -204,7 +204,9 @@ def test_values_must_fit_their_logical_type_and_their_rules(schema, valid, inval
     faults = decoder.faults_in_batch(payloads)
 
     assert list(faults) == list(range(len(valid), len(payloads)))
-    assert {(fault.rule.id, fault.path) for each in faults.values() for fault in each} == {(f"record-{INVALID}", "f")}
+    assert {(fault.rule.id, fault.path) for of_record in faults.values() for fault in of_record} == {
+        (f"record-{INVALID}", "f")
+    }
     assert "SECRET" not in str(faults)
     assert not decoder.unchecked_parts
     assert all(isinstance(decoder.as_json(payload), dict) for payload in payloads)

@@ -18,7 +18,7 @@ from compatgate_proxy.service.standalone.check_files import FileCheckRequest
 from compatgate_proxy.service.standalone.file_inputs import CheckInputBuilder, RegistrySession
 from compatgate_proxy.service.standalone.file_results import FileResult, JudgedFile
 from compatgate_proxy.service.standalone.publish_files import PublishStopped, publish_files
-from compatgate_proxy.service.standalone.publish_plan import PlannedFile, PublishPlan, SubjectVersion, plan_publishing
+from compatgate_proxy.service.standalone.publish_plan import PlannedFile, PublishedVersion, PublishPlan, plan_publishing
 from compatgate_rules import Policy
 from compatgate_rules.text.wording import printable
 
@@ -119,7 +119,7 @@ def _register(plan: PublishPlan, session: RegistrySession, normalize: bool) -> N
         sys.exit(int(ExitStatus.HELD_OR_REJECTED if stopped.is_rejection else ExitStatus.NOT_JUDGED))
 
 
-def _line(planned: PlannedFile, outcome_if_new: str, stored: SubjectVersion | None, semver: str | None) -> str:
+def _line(planned: PlannedFile, outcome_if_new: str, stored: PublishedVersion | None, semver: str | None) -> str:
     """Describe one file, as in "order.avsc: registered (2.0.0, subject orders, registry version 2, approved)"."""
     verdict = planned.result.verdict
     facts = [semver, f"subject {planned.file.subject}", f"registry version {stored.number}" if stored else None]

@@ -32,7 +32,7 @@ from compatgate_proxy.kafka_settings import client_settings
 from compatgate_proxy.records.file_source import FileSource
 from compatgate_proxy.records.sources import RecordSelection, RecordSource, SourceError
 from compatgate_proxy.records.writer_lookup import LAG_SECONDS
-from compatgate_proxy.service.standalone.check_records import RecordCheckOptions, TopicCheck
+from compatgate_proxy.service.standalone.check_records import RecordCheckOptions, RecordCheckRun
 from compatgate_rules import subjects
 from compatgate_rules.check_input import SchemaCache
 from compatgate_rules.records.replay import ProposalReplay
@@ -146,9 +146,9 @@ def check(admin: AdminClient, *, topic: str, registry: str, proposal: Path | Non
                 shows_values=options["show_values"],
             )
             session = partial(remote.read, registry, timeout=options["timeout"])
-            topic_check = TopicCheck(_source(topic, options), session, check_options)
-            replay = _replay_of(proposal, inputs, topic_check.values.subjects) if proposal else None
-            report = topic_check.run(replay)
+            check_run = RecordCheckRun(_source(topic, options), session, check_options)
+            replay = _replay_of(proposal, inputs, check_run.values.subjects) if proposal else None
+            report = check_run.run(replay)
     except (SourceError, StartError) as error:
         raise Failure(str(error)) from None
     except click.ClickException:

@@ -111,11 +111,18 @@ class CheckedSerializer:
 
 
 def _error(check: TopicCheck, checked: CheckedValue, note: str) -> InvalidRecordError:
-    faults = [describe(each.rule, each.path, each.message) for each in checked.findings if each.makes_invalid]
+    reasons = [finding for finding in checked.findings if finding.makes_invalid]
+    faults = [describe(reason.rule, reason.path, reason.message) for reason in reasons]
     error = InvalidRecordError(printable(f"A {check.part} for {check.topic} is invalid. {listing(faults, ' ')}{note}"))
     error.findings = tuple(
-        Finding(rule=each.rule.id, path=each.path, action=str(each.action), message=each.message, fix=each.rule.fix)
-        for each in checked.findings
+        Finding(
+            rule=finding.rule.id,
+            path=finding.path,
+            action=str(finding.action),
+            message=finding.message,
+            fix=finding.rule.fix,
+        )
+        for finding in checked.findings
     )
     error.serializer_error = checked.serialized.refusal
     return error

@@ -15,7 +15,7 @@ from compatgate_proxy.producer.serializing import Serialized
 from compatgate_rules import Schema, SchemaError, catalog
 from compatgate_rules.formats.decoding import RecordFault
 from compatgate_rules.levels import Action
-from compatgate_rules.records.checker import RecordChecker, RecordFinding
+from compatgate_rules.records.checker import RecordChecker, RecordFinding, unusable_schema_fault
 from compatgate_rules.records.coercion import ValueFitter
 from compatgate_rules.records.envelope import RecordBatch, SchemaId
 from compatgate_rules.records.writer_schemas import UsableSchema, WriterSchema
@@ -44,12 +44,12 @@ class _Writer(NamedTuple):
 
 
 class TopicCheck:
-    """It is safe among threads."""
+    """Serializes and checks the values of one topic, or its keys. It is safe among threads."""
 
     def __init__(self, serializer: Any, client: Any, checker: RecordChecker) -> None:
         self.records = checker.settings.records
         self.topic = checker.subjects.topic
-        self.part = "key" if checker.is_key else "value"
+        self.part = checker.part
         self.log = LimitedLog(self.topic, self.part)
         self._serializer, self._client, self._checker = serializer, client, checker
         self._lock = Lock()
@@ -105,7 +105,7 @@ class TopicCheck:
             return []
         with self._lock:
             for schema_id in self._checker.unresolved(batch):
-                self._teach(schema_id, writers[schema_id].answer)
+                self._tell_checker(schema_id, writers[schema_id].answer)
             return self._checker.check(batch).findings.get(0, [])
 
     def _findings(self, faults: Sequence[RecordFault]) -> list[RecordFinding]:
@@ -134,20 +134,18 @@ class TopicCheck:
         try:
             usable = UsableSchema(answer, self._checker.settings)
         except SchemaError as error:
-            message = f"The schema {schema_id} cannot be used: {str(error).rstrip('.')}."
-            return _Writer(answer, faults=[RecordFault(catalog.RECORD_UNCHECKED, "", message)])
-        self._teach(schema_id, answer)
+            return _Writer(answer, faults=[unusable_schema_fault(schema_id, error)])
+        self._tell_checker(schema_id, answer)
         converts = self.records.mode == "coerce"
         fitter = ValueFitter(usable.root, converts=converts, variants_field=self.records.variants_field)
         if self.records.variants_field and not fitter.keeps_variants:
             message = f"The schema {schema_id} has no such map of strings, so no variants are kept."
             self.log.warn(catalog.RECORD_VALUE_INVALID, self.records.variants_field, message)
         rules = usable.write_rules
-        return _Writer(
-            answer, fitter, encrypts=rules.encodes_payload or any(r.is_transform for r in rules.domain_rules)
-        )
+        encrypts = rules.encodes_payload or any(rule.is_transform for rule in rules.domain_rules)
+        return _Writer(answer, fitter, encrypts=encrypts)
 
-    def _teach(self, schema_id: SchemaId, schema: object) -> None:
+    def _tell_checker(self, schema_id: SchemaId, schema: object) -> None:
         assert isinstance(schema, Schema)
         # The serializer had the id from the registry for its subject, so the schema is not foreign to the topic.
         self._checker.learn(schema_id, WriterSchema(schema, {self._checker.subjects.subject: 0}))

@@ -33,7 +33,7 @@ class _LineError(Exception):
     """A line is not a record. The text quotes nothing from it."""
 
 
-class _Record(NamedTuple):
+class _FileRecord(NamedTuple):
     value: bytes | None
     key: Callable[[], bytes | None]
     headers: RecordHeaders
@@ -49,7 +49,7 @@ class FileSource:
         self._topic = topic
 
     def batches(self) -> Iterator[SourceBatch]:
-        records: list[_Record] = []
+        records: list[_FileRecord] = []
         count = characters = 0
         for number, line, is_unchanged in self._lines():
             try:
@@ -86,7 +86,7 @@ class FileSource:
         except UnicodeDecodeError as error:
             raise SourceError(f"{self._path}: it is not {error.encoding} text, as its byte order mark says") from None
 
-    def _record(self, line: str, number: int, *, is_unchanged: bool) -> _Record:
+    def _record(self, line: str, number: int, *, is_unchanged: bool) -> _FileRecord:
         try:
             document = orjson.loads(line)
         except orjson.JSONDecodeError:
@@ -122,9 +122,9 @@ class FileSource:
             for header, value in _header_pairs(document.get("headers") or [])
             if header in (VALUE_SCHEMA_HEADER, KEY_SCHEMA_HEADER)
         ]
-        return _Record(read(document[name], name), key, headers, place)
+        return _FileRecord(read(document[name], name), key, headers, place)
 
-    def _batch_of(self, records: Sequence[_Record]) -> SourceBatch:
+    def _batch_of(self, records: Sequence[_FileRecord]) -> SourceBatch:
         if self._path.is_fifo():  # The records of a pipe may be written while it is read.
             self.written_by = time.monotonic()
         return SourceBatch(

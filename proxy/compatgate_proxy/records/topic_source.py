@@ -184,7 +184,7 @@ def _are_inside(messages: Sequence[Any], unfinished: _Offsets) -> bool:
         return False
     partitions: set[Any] = set(map(Message.partition, messages))
     offsets: Iterator[Any] = map(Message.offset, messages)
-    return partitions <= unfinished.keys() and max(offsets) + 1 < min(unfinished[each].stop for each in partitions)
+    return partitions <= unfinished.keys() and max(offsets) + 1 < min(unfinished[number].stop for number in partitions)
 
 
 def _sampled(offsets: _Offsets, size: int) -> list[_Offsets]:

@@ -95,10 +95,10 @@ def _cause(policy: Policy, source: _Topics, key: str) -> Pointer:
     """Find the last value that has the records copied."""
     keys = (key, "mode", "monitor") if key == "quarantine_topic" else (key, "monitor")
     return next(
-        (*pointer, "records", each)
+        (*pointer, "records", name)
         for pointer, section in reversed(_sections(policy, source))
-        for each in keys
-        if getattr(section.records, each)
+        for name in keys
+        if getattr(section.records, name)
     )
 
 
@@ -116,13 +116,15 @@ def _sources(policy: Policy) -> list[_Topics]:
     monitored = [topics for topics, records in stated if records.monitor]
     sources = [topics for topics, _ in stated]
     for other in (topics for topics, records in stated if is_pattern(topics.name) and not records.monitor):
-        sources += [each._replace(name=name) for each in monitored if (name := common_pattern(each.name, other.name))]
+        sources += [
+            topics._replace(name=name) for topics in monitored if (name := common_pattern(topics.name, other.name))
+        ]
     templates = [name for _, records in stated for name in (records.quarantine_topic, records.clean_topic) if name]
     for template in dict.fromkeys([RecordSettings().quarantine_topic, *templates]):
         prefix, placeholder, suffix = template.partition(TOPIC_PLACEHOLDER)
-        for each in monitored if placeholder else ():
-            if copy := common_pattern(f"{prefix}*{suffix}", each.name):
-                sources.append(each._replace(name=copy.removeprefix(prefix).removesuffix(suffix)))
+        for topics in monitored if placeholder else ():
+            if copy := common_pattern(f"{prefix}*{suffix}", topics.name):
+                sources.append(topics._replace(name=copy.removeprefix(prefix).removesuffix(suffix)))
     return [source for source in dict.fromkeys(sources) if source.name]
 
 

@@ -183,7 +183,7 @@ def team_sections_for(policy: Policy, *subjects: str) -> list[tuple[Pointer, fil
     sections = [
         (place, section)
         for place, section in team_file_sections(policy, including.include)
-        if not isinstance(section, file.SubjectSection) or any(matches_subject(section.match, each) for each in own)
+        if not isinstance(section, file.SubjectSection) or any(matches_subject(section.match, name) for name in own)
     ]
     return _as_they_apply(sections, subjects)
 

@@ -50,7 +50,7 @@ def monitored_topics(
     }
     copies = {
         copy
-        for topic, each in records.items()
-        for copy in (each.quarantine_topic_of(topic), each.clean_topic_of(topic))
+        for topic, settings in records.items()
+        for copy in (settings.quarantine_topic_of(topic), settings.clean_topic_of(topic))
     }
-    return sorted(topic for topic, each in records.items() if each.monitor and topic not in copies)
+    return sorted(topic for topic, settings in records.items() if settings.monitor and topic not in copies)

@@ -100,7 +100,8 @@ class RecordChecker:
         other_subjects: Sequence[str] = (),
     ) -> None:
         """`subject` takes the place of `<topic>-value` or `<topic>-key`. `other_subjects` may be patterns."""
-        self.subjects = TopicSubjects(topic, subject or f"{topic}-{'key' if is_key else 'value'}", other_subjects)
+        self.part = "key" if is_key else "value"
+        self.subjects = TopicSubjects(topic, subject or f"{topic}-{self.part}", other_subjects)
         self.is_key = is_key
         self.settings = settings
         self._field_patterns = PathMatcher(settings.field_patterns)
@@ -138,8 +139,7 @@ class RecordChecker:
             is_same = earlier is not None and earlier.writer.schema == answer.schema
             writer = earlier.writer if earlier and is_same else UsableSchema(answer.schema, self.settings)
         except SchemaError as error:
-            message = f"The schema {schema_id} cannot be used: {str(error).rstrip('.')}."
-            self._unusable[schema_id] = RecordFault(catalog.RECORD_UNCHECKED, "", message)
+            self._unusable[schema_id] = unusable_schema_fault(schema_id, error)
         else:
             self._known[schema_id] = _Known(writer, Membership(self.subjects, answer.versions, writer.decoder))
 
@@ -213,6 +213,11 @@ class RecordChecker:
                 checked.findings.setdefault(position, []).append(finding)
                 if finding.makes_invalid:
                     checked.invalid.add(position)
+
+
+def unusable_schema_fault(schema_id: SchemaId, error: SchemaError) -> RecordFault:
+    message = f"The schema {schema_id} cannot be used: {str(error).rstrip('.')}."
+    return RecordFault(catalog.RECORD_UNCHECKED, "", message)
 
 
 def _by_version(membership: Membership, group: PayloadGroup) -> Iterator[tuple[SubjectVersion | None, PayloadGroup]]:

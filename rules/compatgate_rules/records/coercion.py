@@ -83,14 +83,14 @@ class _Fitting:
 
     def _fit_container(self, value: Any, value_type: Type, path: str, place: str) -> FittedValue:
         category = Array if isinstance(value, list) else Object
-        branches = [each for each in value_type.alternatives if isinstance(each, category)]
+        branches = [branch for branch in value_type.alternatives if isinstance(branch, category)]
         if len(branches) < 2:
             return self._fit_branch(value, branches[0], path, place) if branches else FittedValue(value)
         key = (place, id(value), value_type)
         if key not in self._in_unions:
-            results = [self._fit_branch(value, each, path, place) for each in _likely(value, branches)]
+            results = [self._fit_branch(value, branch, path, place) for branch in _likely(value, branches)]
             self._in_unions[key] = min(
-                results, key=lambda each: (len(each.faults), len(each.variants), each.value is not value)
+                results, key=lambda fitted: (len(fitted.faults), len(fitted.variants), fitted.value is not value)
             )
         return self._in_unions[key]
 
@@ -142,7 +142,7 @@ def _likely(value: object, branches: Sequence[Any]) -> Sequence[Any]:
         for branch in branches
         if all(canonical(value[name]) in tags for name, tags in branch.tags.items() if type(value.get(name)) is str)
     ]
-    whole = [each for each in tagged if not is_never(each.extras) or value.keys() <= each.by_name.keys()]
+    whole = [branch for branch in tagged if not is_never(branch.extras) or value.keys() <= branch.by_name.keys()]
     return whole or tagged or branches
 
 
@@ -152,8 +152,10 @@ def _wrong_type(value: object, path: str) -> RecordFault:
 
 
 def _is_map_of_text(value_type: Type) -> bool:
-    maps = (each for each in value_type.alternatives if isinstance(each, Object) and not each.fields)
-    return any(isinstance(each, String) and not each.binary for owner in maps for each in owner.extras.alternatives)
+    maps = (branch for branch in value_type.alternatives if isinstance(branch, Object) and not branch.fields)
+    return any(
+        isinstance(branch, String) and not branch.binary for owner in maps for branch in owner.extras.alternatives
+    )
 
 
 def _as_text(value: object) -> str | None:

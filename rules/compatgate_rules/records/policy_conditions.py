@@ -17,7 +17,7 @@ def condition_warnings(policy: Policy) -> list[PolicyProblem]:
     if conditions and not has_cel():
         return [problem_at(policy, conditions[-1][0], f"no condition was compiled, because {CEL_IS_MISSING}")]
     return [
-        problem_at(policy, pointer, f"the condition {show(each.name)} would leave every record unchecked: {problem}")
-        for pointer, each in conditions
-        if (problem := compile_problem(each.cel))
+        problem_at(policy, pointer, f"the condition {show(entry.name)} would leave every record unchecked: {problem}")
+        for pointer, entry in conditions
+        if (problem := compile_problem(entry.cel))
     ]

@@ -53,7 +53,7 @@ def field_values(value: Any, value_type: Type, path: str = "", depth: int = 0) -
     if is_any(value_type):
         return
     if isinstance(value, list):
-        array = next((each for each in value_type.alternatives if isinstance(each, Array)), None)
+        array = next((branch for branch in value_type.alternatives if isinstance(branch, Array)), None)
         for index, item in enumerate(value):
             yield from field_values(item, array.at(index), path, depth + 1) if array else ()
     elif owner := _object_for(value, value_type):
@@ -77,12 +77,12 @@ def _values_in(record: Any, owner: Object, path: str, depth: int) -> Iterator[Fi
 
 def _object_for(value: object, value_type: Type) -> Object | None:
     """Find the branch of a union that a record or a map has. Of several that fit, the clients take the first."""
-    objects = [each for each in value_type.alternatives if isinstance(each, Object)]
+    objects = [branch for branch in value_type.alternatives if isinstance(branch, Object)]
     if isinstance(value, dict):
-        fitting = objects if len(objects) < 2 else [each for each in objects if _fits(value, each)]
+        fitting = objects if len(objects) < 2 else [branch for branch in objects if _fits(value, branch)]
     else:
         name = message_name_of(value)
-        fitting = [each for each in objects if each.name and each.name.full == name]
+        fitting = [branch for branch in objects if branch.name and branch.name.full == name]
     return fitting[0] if fitting else None
 
 
@@ -101,7 +101,7 @@ def _type_name(value: object, value_type: Type) -> str | None:
     if value is None:
         return "NULL"
     if message_name_of(value) == "google.protobuf.Timestamp":
-        return "LONG" if any(isinstance(each, Date) for each in value_type.alternatives) else None
+        return "LONG" if any(isinstance(branch, Date) for branch in value_type.alternatives) else None
     for category in _CATEGORIES.get(type(value), ()):
         for alternative in map(physical, value_type.alternatives):
             if isinstance(alternative, category):

@@ -73,7 +73,7 @@ class WriteRules:
 
     def tags_of(self, owner: Object, field: Field, path: str) -> frozenset[str]:
         """Join a field's inline tags with those that `metadata.tags` gives it."""
-        scalars = [each for each in map(physical, field.type.alternatives) if not isinstance(each, Object)]
+        scalars = [branch for branch in map(physical, field.type.alternatives) if not isinstance(branch, Object)]
         inline = [tags_in(node.annotations) for node in (field, field.type, *scalars)]
         name = full_name(owner, field, path)
         return frozenset().union(*inline, *(tags for pattern, tags in self._tag_patterns if pattern.fullmatch(name)))

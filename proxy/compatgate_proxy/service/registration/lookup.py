@@ -24,7 +24,7 @@ from compatgate_proxy.service.history.snapshot import RegistrySnapshot, remember
 from compatgate_proxy.service.registration import metadata
 from compatgate_proxy.service.registration.annotations import is_annotated
 from compatgate_proxy.service.registration.body import RegistrationBody
-from compatgate_proxy.service.registration.matching import Candidate, find_candidates, with_tags_of
+from compatgate_proxy.service.registration.matching import CandidateVersion, find_candidates, with_tags_of
 from compatgate_proxy.service.services import Services
 from compatgate_rules.text.jsontext import Json
 
@@ -145,7 +145,7 @@ class _RegistrationSearch:
             return False
         return not is_annotated(version.metadata) or (self._body.metadata is None and self._is_latest(version))
 
-    async def _confirm(self, candidate: Candidate) -> KnownSchema | None:
+    async def _confirm(self, candidate: CandidateVersion) -> KnownSchema | None:
         return await find_exact(self._caller, self._snapshot.subject, self._body, self._body.as_stored(*candidate))
 
     async def _as_sent(self) -> KnownSchema | None:
@@ -228,7 +228,7 @@ async def _find_deleted(
 
 async def _candidates(
     entries: Sequence[HistoryEntry], body: RegistrationBody, *, propagates_tags: bool = False
-) -> list[Candidate]:
+) -> list[CandidateVersion]:
     return await asyncio.to_thread(find_candidates, entries, body, propagates_tags=propagates_tags) if entries else []
 
 

@@ -18,7 +18,7 @@ from compatgate_rules.fingerprint import fingerprint
 from compatgate_rules.formats import FORMATS, is_supported, lasting_part, normalized
 
 
-class Candidate(NamedTuple):
+class CandidateVersion(NamedTuple):
     version: RegistryVersion
     text: str
     """The body's schema with any propagated tags, which is the text by which the registry finds the version."""
@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
 
 def find_candidates(
     entries: Sequence[HistoryEntry], body: RegistrationBody, *, propagates_tags: bool = False
-) -> list[Candidate]:
+) -> list[CandidateVersion]:
     """List the versions with the body's schema, the best first. This parses schemas, so it belongs in a thread."""
     comparable = [
         entry
@@ -34,12 +34,12 @@ def find_candidates(
         if entry.version.type == body.type and _may_be_same(body.references, entry.version.references)
     ]
     text = with_tags_of(body, entries[-1].version) if propagates_tags and entries else body.text
-    candidates = [Candidate(entry.version, text) for entry in comparable if _has_text(entry, body, text)]
+    candidates = [CandidateVersion(entry.version, text) for entry in comparable if _has_text(entry, body, text)]
     if candidates or not propagates_tags:
         return candidates
     # An older producer keeps its version, although later versions have more tags.
     tagged = ((entry, with_tags_of(body, entry.version)) for entry in comparable)
-    return [Candidate(entry.version, text) for entry, text in tagged if _has_text(entry, body, text)]
+    return [CandidateVersion(entry.version, text) for entry, text in tagged if _has_text(entry, body, text)]
 
 
 def with_tags_of(body: RegistrationBody, version: RegistryVersion) -> str:

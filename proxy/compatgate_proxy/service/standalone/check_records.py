@@ -27,7 +27,7 @@ class RecordCheckOptions:
     shows_values: bool
 
 
-class TopicCheck:
+class RecordCheckRun:
     """One run over one source. The registry is called only for an id that is new, or in doubt."""
 
     def __init__(self, source: RecordSource, registry: RegistrySession, options: RecordCheckOptions) -> None:
@@ -71,4 +71,4 @@ class TopicCheck:
         split = checker.split(records, batch.headers)
         if checker.unresolved(split):
             self._registry(lambda reader: self._lookups[checker].resolve(reader, split, self._source.written_by))
-        return CheckedPart("key" if checker.is_key else "value", records, checker.check(split))
+        return CheckedPart(checker.part, records, checker.check(split))

@@ -15,8 +15,8 @@ from compatgate_proxy.schema_files.siblings import ResolvedSchema
 from compatgate_proxy.service.standalone.file_inputs import RegistrySession
 from compatgate_proxy.service.standalone.publish_plan import (
     PlannedFile,
+    PublishedVersion,
     PublishPlan,
-    SubjectVersion,
     look_up,
     with_references,
 )
@@ -28,7 +28,7 @@ _LAG_PAUSES = (0, 0.2, 0.8, 2)
 
 class PublishedFile(NamedTuple):
     planned: PlannedFile
-    stored: SubjectVersion
+    stored: PublishedVersion
     semver: str | None
     """The semantic version that a gate gave it, or else the one that the check worked out."""
 
@@ -43,7 +43,7 @@ class PublishStopped(Exception):
 
 def publish_files(plan: PublishPlan, registry: RegistrySession, *, normalize: bool) -> Iterator[PublishedFile]:
     """Register each file that is not stored yet, and yield every file as soon as it is."""
-    versions: dict[str, SubjectVersion] = {}
+    versions: dict[str, PublishedVersion] = {}
     for planned in plan.files:
         if planned.stored:
             published = PublishedFile(planned, planned.stored, planned.result.verdict.version)
@@ -73,7 +73,7 @@ async def _register_or_stop(
 
 async def _wait_for_version(
     reader: RegistryReader, schema: ResolvedSchema, subject: str, *, normalize: bool
-) -> SubjectVersion:
+) -> PublishedVersion:
     """Find the number of the new version. The next file can refer to it only once the registry shows it."""
     for pause in _LAG_PAUSES:
         await asyncio.sleep(pause)

@@ -23,7 +23,7 @@ from compatgate_rules.schema import DEFAULT_TYPE
 from compatgate_rules.subjects import qualify
 
 
-class SubjectVersion(NamedTuple):
+class PublishedVersion(NamedTuple):
     """Where a registry keeps a file."""
 
     subject: str
@@ -33,7 +33,7 @@ class SubjectVersion(NamedTuple):
 class PlannedFile(NamedTuple):
     file: SubjectFile
     result: JudgedFile
-    stored: SubjectVersion | None
+    stored: PublishedVersion | None
     """The version that holds the file already, so that there is nothing to register."""
 
 
@@ -53,7 +53,7 @@ def plan_publishing(request: FileCheckRequest, registry: RegistrySession, *, as_
         files = list(map(_with_descriptor, files))
     unreadable = [UnreadableFile.of(path, error) for path, error in errors.items()]
     planned = []
-    versions: dict[str, SubjectVersion] = {}
+    versions: dict[str, PublishedVersion] = {}
     for _, file in zip(request.progress([file.path for file in files]), files, strict=True):
         result, stored = _judge(check, registry, file, versions, normalize=request.inputs.normalize)
         if isinstance(result, UnreadableFile):
@@ -65,7 +65,7 @@ def plan_publishing(request: FileCheckRequest, registry: RegistrySession, *, as_
     return PublishPlan(planned, unreadable, check.notes)
 
 
-def with_references(file: SubjectFile, versions: Mapping[str, SubjectVersion]) -> ResolvedSchema:
+def with_references(file: SubjectFile, versions: Mapping[str, PublishedVersion]) -> ResolvedSchema:
     """Return the schema as a registry takes it, with the versions of its sibling files in place of the files."""
     references = tuple(
         Reference(name=name, subject=versions[key].subject, version=versions[key].number)
@@ -79,7 +79,7 @@ def with_references(file: SubjectFile, versions: Mapping[str, SubjectVersion]) -
 
 async def look_up(
     reader: RegistryReader, schema: ResolvedSchema, subject: str, *, normalize: bool
-) -> SubjectVersion | None:
+) -> PublishedVersion | None:
     """Ask the registry which version holds a schema that has no sibling files."""
     body = orjson.dumps(await request_body(reader, schema, subject))
     match = await reader.look_up(subject, body, "?normalize=true" if normalize else "")
@@ -89,7 +89,7 @@ async def look_up(
     # A reference must name the target of an alias. A version of any other subject is no answer.
     if not version.is_of(subject := qualify(subject)):
         subject, _ = await resolve_alias(reader, subject)
-    return SubjectVersion(subject, version.number) if version.is_of(subject) else None
+    return PublishedVersion(subject, version.number) if version.is_of(subject) else None
 
 
 def _with_descriptor(file: SubjectFile) -> SubjectFile:
@@ -103,10 +103,10 @@ def _judge(
     check: FileCheck,
     registry: RegistrySession,
     file: SubjectFile,
-    versions: Mapping[str, SubjectVersion],
+    versions: Mapping[str, PublishedVersion],
     *,
     normalize: bool,
-) -> tuple[FileResult, SubjectVersion | None]:
+) -> tuple[FileResult, PublishedVersion | None]:
     """Judge a file, and find the version that holds it, if there is one."""
     path, subject = file.path, file.subject
     result = as_files = check.judge(path, file.schema, subject)
@@ -134,10 +134,10 @@ def _may_be_stored(result: FileResult) -> bool:
     return isinstance(result, JudgedFile) and result.verdict.bump == "none" and not result.verdict.findings
 
 
-async def _find_by_fingerprint(reader: RegistryReader, file: SubjectFile) -> SubjectVersion | None:
+async def _find_by_fingerprint(reader: RegistryReader, file: SubjectFile) -> PublishedVersion | None:
     """Find the version that the check took the file for."""
     subject, _ = await resolve_alias(reader, qualify(file.subject))
     history = await read_history(reader, subject)
     wanted = fingerprint(replace(file.schema.schema, type=file.schema.schema_type or DEFAULT_TYPE))
     matches = (version for version in reversed(history) if fingerprint(version.schema) == wanted)
-    return next((SubjectVersion(subject, version.number) for version in matches), None)
+    return next((PublishedVersion(subject, version.number) for version in matches), None)

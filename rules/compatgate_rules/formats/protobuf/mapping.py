@@ -78,7 +78,9 @@ class _ModelBuilder:
         for definition, message in self._unfilled:  # The list grows as fields lead to further messages.
             fill_in(message, fields=self._fields(definition))
         own = set(file.types())
-        self._imported |= {each.full_name: built for each, built in self._numbered.items() if each not in own}
+        self._imported |= {
+            definition.full_name: built for definition, built in self._numbered.items() if definition not in own
+        }
         for node in (root, *self._numbered.values()):  # Nothing in the root's hash leads to a wrapper's message.
             seal(node)
         return root
@@ -147,7 +149,7 @@ class _ModelBuilder:
         names: set[str] = set()
         extensions = self._linked.extensions.get(message, ())
         # Extensions in several scopes may share a name. None keeps it, so that their order does not matter.
-        names.update(name for name, count in Counter(each.name for each in extensions).items() if count > 1)
+        names.update(name for name, count in Counter(extension.name for extension in extensions).items() if count > 1)
         for definition in (*message.fields, *extensions):
             # An extension, or a field of a faulty stored version, may repeat a name or a number.
             if definition.number not in fields:

@@ -125,7 +125,7 @@ class _Resolver:
                     else "The record has no such field, and the proposed schema gives it no default."
                 )
                 unreadable.append(FieldLayout(field, self._checked(NULL, every_value(message))))
-        resolved.fields = (*(self._field(each, readers.get(each.field.name)) for each in layout.fields), *unreadable)
+        resolved.fields = (*(self._field(field, readers.get(field.field.name)) for field in layout.fields), *unreadable)
         return resolved
 
     def _field(self, written: FieldLayout, reader: Field | None) -> FieldLayout:

@@ -14,10 +14,14 @@ class AmountFinder:
 
     def __init__(self, types: tuple[Type, ...], finders: dict[frozenset[Type], "AmountFinder"]) -> None:
         self._finders = finders
-        self._alternatives = all_alternatives([each for each in types if not is_any(each)])
-        self._objects = [each for each in self._alternatives if isinstance(each, Object)]
-        has_amounts = any(isinstance(each, Integer | Number) and each.values is None for each in self._alternatives)
-        has_dates = any(isinstance(each, Date) and not each.carrier.encoding.is_text for each in self._alternatives)
+        self._alternatives = all_alternatives([value_type for value_type in types if not is_any(value_type)])
+        self._objects = [branch for branch in self._alternatives if isinstance(branch, Object)]
+        has_amounts = any(
+            isinstance(branch, Integer | Number) and branch.values is None for branch in self._alternatives
+        )
+        has_dates = any(
+            isinstance(branch, Date) and not branch.carrier.encoding.is_text for branch in self._alternatives
+        )
         self._is_amount = has_amounts and not has_dates
 
     def collect(self, value: Json, path: str, amounts: list[tuple[str, float]]) -> None:
@@ -53,7 +57,9 @@ class AmountFinder:
     @cached_property
     def _items(self) -> "AmountFinder":
         # The items of a tuple are different quantities that would share one path, so they are left out.
-        return self._finder([each.items for each in self._alternatives if isinstance(each, Array) and not each.prefix])
+        return self._finder(
+            [branch.items for branch in self._alternatives if isinstance(branch, Array) and not branch.prefix]
+        )
 
     def _finder(self, types: list[Type]) -> "AmountFinder":
         key = frozenset(types)

@@ -28,7 +28,7 @@ _MALFORMED = RecordFault(RECORD_ENVELOPE_INVALID, "", "The record's message inde
 _OUT_OF_RANGE = RecordFault(RECORD_ENVELOPE_INVALID, "", "The record's message indexes name no message of its schema.")
 
 
-class _Record(NamedTuple):
+class _MessageBytes(NamedTuple):
     definition: MessageDefinition
     body: bytes
 
@@ -98,18 +98,18 @@ class ProtobufRecordDecoder:
             self._candidates[path] = found
         return self._candidates.get(path, [])
 
-    def _record(self, payload: bytes) -> _Record | RecordFault:
+    def _record(self, payload: bytes) -> _MessageBytes | RecordFault:
         """Find the message that a record names. Of two that it may name, take the one under which it is valid."""
         if (indexes := read_indexes(payload)) is None:
             return _MALFORMED
         candidates, body = self._messages_at(indexes.path), payload[indexes.size :]
         if len(candidates) > 1:
             candidates = sorted(candidates, key=lambda candidate: bool(self._reader(candidate).faults(body)))
-        return _Record(candidates[0], body) if candidates else _OUT_OF_RANGE
+        return _MessageBytes(candidates[0], body) if candidates else _OUT_OF_RANGE
 
-    def _decoding_record(self, payload: bytes) -> _Record:
+    def _decoding_record(self, payload: bytes) -> _MessageBytes:
         record = self._record(payload)
-        assert isinstance(record, _Record)
+        assert isinstance(record, _MessageBytes)
         return record
 
     def _doubted(self, payloads: Sequence[bytes]) -> Iterator[int]:

@@ -105,7 +105,7 @@ class Planner:
         definition = plan.definition
         own_rules = _rules_under(definition.options, "(buf.validate.message)")
         with_rules = with_rules and not (own_rules.get("disabled") or any(map(definition.options.get, _RULES_OFF)))
-        choices = [each for each in as_list(own_rules.get("oneof")) if isinstance(each, dict) and with_rules]
+        choices = [choice for choice in as_list(own_rules.get("oneof")) if isinstance(choice, dict) and with_rules]
         chosen = {str(name) for choice in choices for name in as_list(choice.get("fields"))}
         for number, member in self._classes.fields[definition].items():
             modelled = message.by_number[number] if message else None
@@ -116,7 +116,7 @@ class Planner:
             self._add_tests(field_plan, value_type, rules, with_rules, skips_zero=member.name in chosen)
         for choice in choices:
             names = as_list(choice.get("fields"))
-            fields = [each for each in plan.fields.values() if each.definition.name in names]
+            fields = [field for field in plan.fields.values() if field.definition.name in names]
             plan.choices.append(FieldChoice(fields, choice.get("required") is True))
         if with_rules:
             plan.choices += _required_oneofs(plan)
@@ -221,7 +221,7 @@ def _required_oneofs(plan: MessagePlan) -> Iterator[FieldChoice]:
         if _rules_under(oneof.options, "(buf.validate.oneof)").get("required") or oneof.options.get(
             "(validate.required)"
         ):
-            yield FieldChoice([each for each in plan.fields.values() if each.definition.oneof == oneof.name], True)
+            yield FieldChoice([field for field in plan.fields.values() if field.definition.oneof == oneof.name], True)
 
 
 def _list_tested_fields(plans: list[MessagePlan]) -> None:
@@ -239,4 +239,4 @@ def _list_tested_fields(plans: list[MessagePlan]) -> None:
         queue += [owner for owner in dict.fromkeys(owners.get(plan, ())) if owner not in tested]
         tested.update(owners.get(plan, ()))
     for plan in tested:
-        plan.tested_fields = [each for each in plan.fields.values() if has_own_tests(each) or each.inner in tested]
+        plan.tested_fields = [field for field in plan.fields.values() if has_own_tests(field) or field.inner in tested]

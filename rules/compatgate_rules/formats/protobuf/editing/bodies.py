@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence, Set
 from typing import Generic
 
-from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, WrittenMember
+from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, MemberText
 from compatgate_rules.formats.protobuf.editing.options import OptionStatements
 from compatgate_rules.formats.protobuf.editing.splices import Snippet, Splices, indent_step, indented
 from compatgate_rules.formats.protobuf.editing.words import (
@@ -28,9 +28,9 @@ from compatgate_rules.formats.protobuf.spans import span_text, without_spans
 class WrittenBody(Generic[MemberDefinition]):
     def __init__(self, text: str, definition: TypeDefinition, members: Iterable[MemberDefinition]) -> None:
         self.definition = definition
-        self.members: list[WrittenMember[MemberDefinition]] = [WrittenMember(text, member) for member in members]
+        self.members: list[MemberText[MemberDefinition]] = [MemberText(text, member) for member in members]
         """The members that the result is to have, in order."""
-        self.by_name: dict[str, WrittenMember[MemberDefinition]] = {member.name: member for member in self.members}
+        self.by_name: dict[str, MemberText[MemberDefinition]] = {member.name: member for member in self.members}
         """The members as they are written."""
         self.added_spans: list[range] = []
         self.added_names: list[str] = []
@@ -39,8 +39,8 @@ class WrittenBody(Generic[MemberDefinition]):
         self.largest_number = LARGEST_FIELD_NUMBER if is_message else LARGEST_ENUM_NUMBER
         oneofs = definition.oneofs if isinstance(definition, MessageDefinition) else []
         self._oneofs = {oneof.name: oneof.at for oneof in oneofs}
-        self._written: list[WrittenMember[MemberDefinition]] = list(self.members)
-        self._moved: set[WrittenMember[MemberDefinition]] = set()
+        self._written: list[MemberText[MemberDefinition]] = list(self.members)
+        self._moved: set[MemberText[MemberDefinition]] = set()
         words = words_in(text, definition.at)
         # The options of a group come before its braces, and may have braces of their own.
         opening = max(
@@ -49,18 +49,18 @@ class WrittenBody(Generic[MemberDefinition]):
         self._statements = list(statements_of(words[index_of(words, "{", start=opening) + 1 : -1]))
         self.options = OptionStatements(text, self._statements)
 
-    def put_back(self, member: WrittenMember[MemberDefinition], stored_order: Sequence[str]) -> None:
+    def put_back(self, member: MemberText[MemberDefinition], stored_order: Sequence[str]) -> None:
         """Add a member of the stored version, after the nearest one that stood before it there."""
         positions = {other.name: index for index, other in enumerate(self.members)}
         earlier = reversed(stored_order[: stored_order.index(member.name)])
         self.members.insert(next((positions[name] + 1 for name in earlier if name in positions), 0), member)
 
-    def move_to_front(self, member: WrittenMember[MemberDefinition]) -> None:
+    def move_to_front(self, member: MemberText[MemberDefinition]) -> None:
         self.members.remove(member)
         self.members.insert(0, member)
         self._moved.add(member)
 
-    def move_behind_oneof(self, member: WrittenMember[MemberDefinition]) -> None:
+    def move_behind_oneof(self, member: MemberText[MemberDefinition]) -> None:
         last = max(index for index, other in enumerate(self.members) if other.oneof == member.oneof)
         self.members.remove(member)
         self.members.insert(last, member)
@@ -82,7 +82,7 @@ class WrittenBody(Generic[MemberDefinition]):
         self._write_reservations(splices, quotes_names)
         self.options.write(splices, lambda snippet: self._insert_first(splices, snippet))
 
-    def _write_arrivals(self, splices: Splices, staying: Set[WrittenMember[MemberDefinition]]) -> None:
+    def _write_arrivals(self, splices: Splices, staying: Set[MemberText[MemberDefinition]]) -> None:
         new_oneofs: set[str] = set()
         for index, member in enumerate(self.members):
             if member in staying or member.oneof in new_oneofs:
@@ -100,7 +100,7 @@ class WrittenBody(Generic[MemberDefinition]):
             else:
                 splices.insert_last(self._oneofs[oneof] if oneof else self.definition.at, snippet)
 
-    def _place_of(self, member: WrittenMember[MemberDefinition], oneof: str | None) -> TextRange | None:
+    def _place_of(self, member: MemberText[MemberDefinition], oneof: str | None) -> TextRange | None:
         """Find the statement that holds a member, among those of a oneof or of the body itself."""
         if member.oneof == oneof:
             return member.definition.at

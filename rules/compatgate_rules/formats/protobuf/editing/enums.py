@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from compatgate_rules.formats.editing import kinds
 from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
-from compatgate_rules.formats.protobuf.editing.members import WrittenMember
+from compatgate_rules.formats.protobuf.editing.members import MemberText
 from compatgate_rules.formats.protobuf.editing.numbers import NumberEdits, TypePlan
 from compatgate_rules.formats.protobuf.reading.definitions import EnumDefinition, EnumValueDefinition
 from compatgate_rules.formats.protobuf.types import moved_numbers, number_in
@@ -48,7 +48,7 @@ def _withdraw_and_keep(body: _Body, old: EnumDefinition, old_text: str, plan: Ty
     removed = [value for value in old.values if value.number not in present]
     if removed and plan.offer(kinds.KEEP_VALUES, detail=_listed(removed), is_needed=not body.members):
         for value in removed:
-            member = WrittenMember(old_text, value)
+            member = MemberText(old_text, value)
             member.stored_number = value.number
             body.put_back(member, [other.name for other in old.values])
 

@@ -2,13 +2,13 @@
 
 from datetime import date
 
-from compatgate_rules.formats.protobuf.editing.members import WrittenMember
+from compatgate_rules.formats.protobuf.editing.members import MemberText
 from compatgate_rules.formats.protobuf.editing.splices import Splices
 from compatgate_rules.formats.protobuf.editing.words import range_of, with_depths
 from compatgate_rules.formats.protobuf.reading.definitions import FieldDefinition, MessageDefinition, TextRange
 from compatgate_rules.model.promises import DeprecationNotice
 
-WrittenField = WrittenMember[FieldDefinition]
+WrittenField = MemberText[FieldDefinition]
 
 FIELD_META = "(confluent.field_meta)"
 _PRESENCE = "features.field_presence"

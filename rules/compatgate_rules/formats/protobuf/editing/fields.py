@@ -13,7 +13,7 @@ from compatgate_rules.formats.protobuf.editing.adoption import Adoption, ParsedT
 from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
 from compatgate_rules.formats.protobuf.editing.counterparts import definition_of, is_another_type
 from compatgate_rules.formats.protobuf.editing.field_marks import WrittenField
-from compatgate_rules.formats.protobuf.editing.members import WrittenMember
+from compatgate_rules.formats.protobuf.editing.members import MemberText
 from compatgate_rules.formats.protobuf.editing.numbers import NumberEdits, TypePlan
 from compatgate_rules.formats.protobuf.editing.options import META_IMPORT
 from compatgate_rules.formats.protobuf.reading.definitions import FieldDefinition, MessageDefinition
@@ -219,7 +219,7 @@ class FieldEdits:
 
     def _copy_of(self, old: FieldDefinition) -> WrittenField:
         """Copy a stored field in a form that protoc takes in the new file."""
-        member = WrittenMember(self._files.old.text, old)
+        member = MemberText(self._files.old.text, old)
         entry = old.target
         if member.label and isinstance(entry, MessageDefinition) and entry.is_map_entry:
             # Confluent's registry writes out the entry message of a map that arrived as a descriptor.

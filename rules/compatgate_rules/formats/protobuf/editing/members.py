@@ -12,7 +12,7 @@ MemberDefinition = TypeVar("MemberDefinition", bound=FieldDefinition | EnumValue
 _LABELS = ("optional", "required", "repeated")
 
 
-class WrittenMember(Generic[MemberDefinition]):
+class MemberText(Generic[MemberDefinition]):
     def __init__(self, text: str, definition: MemberDefinition) -> None:
         """`text` is the whole file in which the member is written."""
         self.definition: MemberDefinition = definition

@@ -9,7 +9,7 @@ from compatgate_rules.formats.editing.kinds import EditKind
 from compatgate_rules.formats.editing.plan import Edit, EditPlan
 from compatgate_rules.formats.protobuf.editing.bodies import WrittenBody
 from compatgate_rules.formats.protobuf.editing.counterparts import NumberedPair, definition_of
-from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, WrittenMember
+from compatgate_rules.formats.protobuf.editing.members import MemberDefinition, MemberText
 from compatgate_rules.formats.protobuf.reading.definitions import KEPT_BY_PROTOBUF, MessageDefinition, TypeDefinition
 from compatgate_rules.formats.protobuf.spans import merged_spans, without_spans
 from compatgate_rules.formats.protobuf.types import Numbered, ProtobufMessage
@@ -48,14 +48,14 @@ class NumberEdits(Generic[MemberDefinition]):
         self._fresh_numbers: dict[int, int] = {}
         """The number that takes the place of each one. The aliases of an enum value stay together."""
 
-    def offer_restoring(self, member: WrittenMember[MemberDefinition], *, is_needed: bool = False) -> None:
+    def offer_restoring(self, member: MemberText[MemberDefinition], *, is_needed: bool = False) -> None:
         stored = member.stored_number
         if stored is not None and stored != member.number:
             detail = f"{member.name} = {stored}"
             if self._plan.offer(kinds.RESTORE_NUMBER, member.name, detail, is_needed=is_needed):
                 member.number = stored
 
-    def offer_fresh(self, member: WrittenMember[MemberDefinition], *, is_needed: bool = False) -> bool:
+    def offer_fresh(self, member: MemberText[MemberDefinition], *, is_needed: bool = False) -> bool:
         """Offer another number for a member whose own is taken or reserved in the stored version."""
         number, names = member.number, self._old.names_of(member.number)
         cause = f"stored records have {show(names[0])} as number {number}" if names else f"{number} was reserved"
@@ -63,7 +63,7 @@ class NumberEdits(Generic[MemberDefinition]):
             self.renumber(member)
         return is_chosen
 
-    def renumber(self, member: WrittenMember[MemberDefinition]) -> None:
+    def renumber(self, member: MemberText[MemberDefinition]) -> None:
         if member.number not in self._fresh_numbers:
             self._fresh_numbers[member.number] = self._fresh_number()
         member.number, member.stored_number = self._fresh_numbers[member.number], None
@@ -80,7 +80,7 @@ class NumberEdits(Generic[MemberDefinition]):
         if self._is_against_latest:
             self._keep_reservations()
 
-    def _displaced(self) -> list[WrittenMember[MemberDefinition]]:
+    def _displaced(self) -> list[MemberText[MemberDefinition]]:
         members = self._body.members
         taken = {member.number for member in members if member.number == member.stored_number}
         return [
@@ -89,7 +89,7 @@ class NumberEdits(Generic[MemberDefinition]):
             if member.number != member.stored_number and (member.number in taken or self._breaks_reservation(member))
         ]
 
-    def _breaks_reservation(self, member: WrittenMember[MemberDefinition]) -> bool:
+    def _breaks_reservation(self, member: MemberText[MemberDefinition]) -> bool:
         """Tell whether a member takes a reserved number. One that had this number before may come back to it."""
         if not (self._is_against_latest and any(member.number in span for span in self._old.reserved)):
             return False
