@@ -146,6 +146,23 @@ def test_which_rules_apply_on_write(settings, applies):
     assert avro(rules=[rule("false") | settings]) == ([(FAILED, "")] if applies else [])
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "message.at < now",
+        "decimals.gt(decimal(message.fee), decimal('0'))",
+        "variants.isNull(message.note)",
+        "timestamp(message.amount, 3) < message.at",
+    ],
+)
+def test_a_rule_that_only_confluents_clients_can_run_condemns_no_record(expression):
+    rules = [rule(expression), rule("message.amount > 0")]
+
+    assert avro(rules=rules) == [(PARTLY, "")]
+    assert avro(rules=rules, amount=0) == [(PARTLY, ""), (FAILED, "")]
+    assert avro(expression) == avro(rules=[rule(f"nowhere || {expression}")]) == [(UNCHECKED, "")]
+
+
 def test_enable_at():
     assert avro(rules=[rule("false")], rule_set={"enableAt": "NONE"}) == []
     assert avro(rules=[rule("false")], rule_set={"enableAt": "GATEWAY"}) == [(FAILED, "")]

@@ -22,6 +22,8 @@ _FIELD_VARIABLES = {
     "tags": cel.Type.List(cel.Type.STRING),
 }
 _USE_OF_MESSAGE = re.compile(r"\bmessage\b(?:\s*\.\s*(\w++)(?!\s*\())?")
+_CONFLUENT_ONLY = re.compile(r"undeclared reference to '(now|decimals?|variants?|timestamp)[.']")
+"""CEL has a `timestamp` too, but only Confluent's takes a precision."""
 _REASONS = {
     "Iteration budget exceeded": "its loops take more than 10,000 steps",
     "No matching overloads": "a value is null, or has a type that an operator or a function does not take",
@@ -35,6 +37,10 @@ class UndecidedError(Exception):
     """An expression is neither true nor false. The text says why in a clause, and quotes no value."""
 
 
+class UnavailableNameError(UndecidedError):
+    """An expression uses something that Confluent's clients have, and that is not available here."""
+
+
 class CelProgram:
     """One expression that must give true or false."""
 
@@ -46,6 +52,8 @@ class CelProgram:
         try:
             expression = _environment(None, is_for_field).compile(text)
         except (RuntimeError, TypeError) as error:
+            if name := _CONFLUENT_ONLY.search(str(error).partition("\n")[0]):
+                raise UnavailableNameError(f"Confluent's `{name[1]}` is not available here") from None
             reason = re.sub(r"^[A-Z_]+: (ERROR: <input>:)?| \(in container ''\)", "", str(error).partition("\n")[0])
             raise UndecidedError(f"it does not compile: {printable(clip(reason, 160))}") from None
         if expression.return_type() not in (cel.Type.BOOL, cel.Type.DYN):

@@ -55,11 +55,11 @@ class Conditions:
         # The policy speaks of records as they are stored, and a rule of records as the rules before it left them.
         for name, expression in settings.records.conditions:
             rule = WriteRule(name, {"type": "CEL", "expr": f";{expression}"})
-            self._add(f"The policy's condition {show(name)}", rule, rules.hiding_rules)
+            self._add(f"The policy's condition {show(name)}", rule, rules.hiding_rules, is_of_schema=False)
         for index, rule in enumerate(rules.domain_rules):
             if not rule.is_transform and rule.stops_records:
                 transforms = [*rules.domain_rules[index + 1 :], *rules.hiding_rules]
-                self._add(f"The schema's rule {show(rule.name)}", rule, transforms)
+                self._add(f"The schema's rule {show(rule.name)}", rule, transforms, is_of_schema=True)
 
     def __bool__(self) -> bool:
         return bool(self._checks or self._faults_of_all)
@@ -71,7 +71,7 @@ class Conditions:
         message = decoder.condition_input(payload)
         return [*self._faults_of_all, *(fault for check in self._checks for fault in check(message))]
 
-    def _add(self, title: str, rule: WriteRule, transforms: list[WriteRule]) -> None:
+    def _add(self, title: str, rule: WriteRule, transforms: list[WriteRule], *, is_of_schema: bool) -> None:
         """`transforms` may have changed a record since the condition saw it."""
         if rule.type not in ("CEL", "CEL_FIELD"):
             self._faults_of_all.append(_skipped(title, "", f"its type {show(rule.type)} is not CEL"))
@@ -83,7 +83,9 @@ class Conditions:
             try:
                 condition = _CompiledCondition(title, rule, self._rules, transforms)
             except cel_programs.UndecidedError as error:
-                self._faults_of_all.append(_unchecked(title, "", str(error)))
+                # Such a rule is right for the clients that it was written for. The policy is written for this check.
+                is_for_clients = is_of_schema and isinstance(error, cel_programs.UnavailableNameError)
+                self._faults_of_all.append((_skipped if is_for_clients else _unchecked)(title, "", str(error)))
             else:
                 self._checks.append(condition.faults_in_fields if rule.type == "CEL_FIELD" else condition.faults)
 
