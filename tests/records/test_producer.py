@@ -356,12 +356,16 @@ def test_in_an_outage_the_clients_copy_of_the_schema_is_used(upstream, context, 
             serializer(make_value(**GOOD), SerializationContext(fresh("new"), MessageField.VALUE))
 
 
-@pytest.mark.parametrize("status", [503, 403])
-def test_without_the_schema_only_an_outage_lets_records_pass(upstream, context, caplog, monkeypatch, status):
+@pytest.mark.parametrize(
+    ("mode", "status", "is_sent"),
+    [("strict", 503, False), ("coerce", 503, False), ("quarantine", 503, True), ("quarantine", 403, False)],
+)
+def test_without_the_schema_strict_sends_nothing(upstream, context, caplog, monkeypatch, mode, status, is_sent):
     monkeypatch.setattr(schemas, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(schemas, "_RETRY_SECONDS_IN_OUTAGE", 0.05)
     client = SchemaRegistryClient({"url": upstream.url, "max.retries": 0})
     plain = AvroSerializer(client, AVRO, conf={"subject.name.strategy": record_subject_name_strategy})
-    serializer = CheckedSerializer(plain, client, mode="strict", conditions=POSITIVE)
+    serializer = CheckedSerializer(plain, client, mode=mode, conditions=POSITIVE)
     expected = plain(NEGATIVE, context)
 
     def outcome():
@@ -371,8 +375,8 @@ def test_without_the_schema_only_an_outage_lets_records_pass(upstream, context, 
             return raised.findings[0].rule
 
     with upstream.misbehaving(answering(status)):
-        assert outcome() == (expected if status == 503 else "record-unchecked")
-    assert ("sent unchecked" in caplog.text) == (status == 503)
+        assert outcome() == (expected if is_sent else "record-unchecked")
+    assert ("sent unchecked" in caplog.text) == is_sent
     eventually(lambda: outcome() == "record-condition-failed")
 
 

@@ -15,6 +15,8 @@ from compatgate_rules.schema import DEFAULT_TYPE
 WAIT_SECONDS = 2.0
 """How long the first record of a schema waits for the registry, and then again for the client's own copy."""
 RETRY_SECONDS = 30.0
+_RETRY_SECONDS_IN_OUTAGE = 1.0
+"""The wait while no copy of the schema is at hand, since records are then refused or go unchecked."""
 _REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
@@ -38,7 +40,7 @@ class SchemaLookup:
         self._from_client: Schema | None = None
         self._refusal: LookupRefused | None = None
         self._attempt: Thread | None = None
-        self._retry_at = 0.0
+        self._asked_at = 0.0
 
     def result(self) -> Schema | LookupRefused | None:
         """Return None while the registry is down and the client has no copy. Only the first call waits."""
@@ -49,12 +51,14 @@ class SchemaLookup:
                 self._ask_again().join(WAIT_SECONDS)
                 if not self._from_registry:
                     _started(self._ask_client).join(WAIT_SECONDS)
-            elif monotonic() >= self._retry_at and not self._attempt.is_alive():
-                self._ask_again()
+            elif not self._attempt.is_alive():
+                pause = RETRY_SECONDS if self._from_client or self._refusal else _RETRY_SECONDS_IN_OUTAGE
+                if monotonic() >= self._asked_at + pause:
+                    self._ask_again()
         return self._from_registry or self._from_client or self._refusal
 
     def _ask_again(self) -> Thread:
-        self._retry_at = monotonic() + RETRY_SECONDS
+        self._asked_at = monotonic()
         self._attempt = _started(self._ask_registry)
         return self._attempt
 

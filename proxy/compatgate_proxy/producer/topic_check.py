@@ -20,7 +20,10 @@ from compatgate_rules.records.coercion import ValueFitter
 from compatgate_rules.records.envelope import RecordBatch, SchemaId
 from compatgate_rules.records.writer_schemas import UsableSchema, WriterSchema
 
-_REGISTRY_IS_DOWN = "The registry does not answer, so records are sent unchecked until it does."
+_SENT_UNCHECKED = "The registry does not answer, so records are sent unchecked until it does."
+_REGISTRY_IS_DOWN = RecordFault(
+    catalog.RECORD_UNCHECKED, "", "The registry does not answer, and the client has no copy of the schema."
+)
 
 
 class CheckedValue(NamedTuple):
@@ -52,6 +55,8 @@ class TopicCheck:
         self.part = checker.part
         self.log = LimitedLog(self.topic, self.part)
         self._serializer, self._client, self._checker = serializer, client, checker
+        # The other modes keep a producer running, and an outage must not fill the quarantine topic with good records.
+        self._refuses_unchecked = self.records.mode in ("strict", "coerce")
         self._lock = Lock()
         self._lookups: dict[SchemaId, SchemaLookup] = {}
         self._writers: dict[SchemaId, _Writer] = {}
@@ -85,7 +90,8 @@ class TopicCheck:
         self, value: object, serialized: Serialized, faults: Sequence[RecordFault], writer: _Writer
     ) -> CheckedValue:
         message = f"The serializer refused the {self.part} with {type(serialized.refusal).__name__}."
-        faults = faults or [RecordFault(catalog.RECORD_VALUE_INVALID, "", message)]
+        if not faults or not writer.fitter:  # Only a fitter's faults say what is wrong with the value.
+            faults = [RecordFault(catalog.RECORD_VALUE_INVALID, "", message), *faults]
         # No action of the policy can admit a record that has no bytes.
         findings = [RecordFinding(*fault, Action.REJECT) for fault in faults]
         return CheckedValue(serialized, findings, True, self._as_json(value, writer))
@@ -117,8 +123,8 @@ class TopicCheck:
             schema_id, SchemaLookup(self._client, schema_id, self._checker.subjects.subject)
         )
         answer = lookup.result()
-        if answer is None:
-            self.log.warn(catalog.RECORD_UNCHECKED, "", _REGISTRY_IS_DOWN)
+        if answer is None and not self._refuses_unchecked:
+            self.log.warn(catalog.RECORD_UNCHECKED, "", _SENT_UNCHECKED)
         writer = self._writers.get(schema_id)
         if writer is None or writer.answer is not answer:
             with self._lock:
@@ -127,7 +133,7 @@ class TopicCheck:
 
     def _prepare(self, schema_id: SchemaId, answer: Schema | LookupRefused | None) -> _Writer:
         if answer is None:
-            return _Writer(None)
+            return _Writer(None, faults=[_REGISTRY_IS_DOWN] if self._refuses_unchecked else [])
         if isinstance(answer, LookupRefused):
             message = f"The registry answered {answer.status} when it was asked for the schema {schema_id}."
             return _Writer(answer, faults=[RecordFault(catalog.RECORD_UNCHECKED, "", message)])
