@@ -15,7 +15,7 @@ from compatgate_rules.policy.explain import explain
 from compatgate_rules.policy.file import Actions
 from compatgate_rules.policy.lint import lint_policy
 from compatgate_rules.policy.load import notice_days_for
-from compatgate_rules.policy.overlap import common_pattern
+from compatgate_rules.policy.overlap import OverlapIndex, common_pattern
 from compatgate_rules.text.globs import matches
 
 STRICT = """\
@@ -255,6 +255,7 @@ def test_common_pattern_agrees_with_trying_every_text():
         first, second = ("".join(choose.choices("ab*?", k=choose.randint(1, 3))) for _ in range(2))
         shared = {text for text in texts if matches(first, text) and matches(second, text)}
         common = common_pattern(first, second)
+        assert common is None or OverlapIndex([first]).candidates(second) == [0]
 
         assert (common is not None) == bool(shared), (first, second)
         assert common is None or {text for text in texts if matches(common, text)} <= shared

@@ -19,7 +19,7 @@ from compatgate_rules.policy.load import (
     team_file_of,
     team_sections_for,
 )
-from compatgate_rules.policy.overlap import common_pattern, common_subjects
+from compatgate_rules.policy.overlap import OverlapIndex, common_pattern, common_subjects
 from compatgate_rules.policy.parsing import MAX_MISTAKES_SHOWN, PolicyProblem
 from compatgate_rules.policy.record_settings import TOPIC_PLACEHOLDER, RecordSettings
 from compatgate_rules.policy.teams import team_sections
@@ -114,17 +114,21 @@ def _sources(policy: Policy) -> list[_Topics]:
     """List the topics of each section, those that two have in common, and those whose copies one would monitor."""
     stated = list(_stated(policy))
     monitored = [topics for topics, records in stated if records.monitor]
+    index = OverlapIndex([topics.name for topics in monitored])
+
+    def monitored_among(pattern: str) -> list[_Topics]:
+        candidates = (monitored[position] for position in index.candidates(pattern))
+        return [topics._replace(name=name) for topics in candidates if (name := common_pattern(topics.name, pattern))]
+
     sources = [topics for topics, _ in stated]
-    for other in (topics for topics, records in stated if is_pattern(topics.name) and not records.monitor):
-        sources += [
-            topics._replace(name=name) for topics in monitored if (name := common_pattern(topics.name, other.name))
-        ]
+    for topics, records in stated:
+        if is_pattern(topics.name) and not records.monitor:
+            sources += monitored_among(topics.name)
     templates = [name for _, records in stated for name in (records.quarantine_topic, records.clean_topic) if name]
     for template in dict.fromkeys([RecordSettings().quarantine_topic, *templates]):
         prefix, placeholder, suffix = template.partition(TOPIC_PLACEHOLDER)
-        for topics in monitored if placeholder else ():
-            if copy := common_pattern(f"{prefix}*{suffix}", topics.name):
-                sources.append(topics._replace(name=copy.removeprefix(prefix).removesuffix(suffix)))
+        for copy in monitored_among(f"{prefix}*{suffix}") if placeholder else ():
+            sources.append(copy._replace(name=copy.name.removeprefix(prefix).removesuffix(suffix)))
     return [source for source in dict.fromkeys(sources) if source.name]
 
 

@@ -4,6 +4,7 @@ A result is a pattern too. Read as a name, it stands for the subjects that only 
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from compatgate_rules import subjects
@@ -42,9 +43,10 @@ def common_pattern(first: str, second: str) -> str | None:
     for narrow, wide in ((first, second), (second, first)):
         if not is_pattern(narrow):
             return narrow if matches(wide, narrow) else None
-    starts = [re.split(r"[*?]", pattern, maxsplit=1)[0] for pattern in (first, second)]
-    if not max(starts).startswith(min(starts)):  # This is how most pairs in a large policy differ.
-        return None
+    for one, other in ((first, second), (first[::-1], second[::-1])):  # Most pairs differ at their start or their end.
+        shorter, longer = sorted((_literal_start(one), _literal_start(other)))
+        if not longer.startswith(shorter):
+            return None
 
     @cache
     def common(left: int, right: int) -> str | None:
@@ -61,6 +63,28 @@ def common_pattern(first: str, second: str) -> str | None:
             common(left, right)
     result = common(0, 0)
     return result and re.sub(r"\*+", "*", result)
+
+
+class OverlapIndex:
+    """Finds the patterns that may share a name with another, so that a large policy need not try every pair."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._starting_with: dict[str, list[int]] = {}
+        self._with_start: dict[str, list[int]] = {}
+        for index, start in enumerate(map(_literal_start, patterns)):
+            self._with_start.setdefault(start, []).append(index)
+            for length in range(len(start) + 1):
+                self._starting_with.setdefault(start[:length], []).append(index)
+
+    def candidates(self, pattern: str) -> list[int]:
+        """List their indexes, in order. For every other pattern, `common_pattern` gives None."""
+        start = _literal_start(pattern)
+        shorter = (index for length in range(len(start)) for index in self._with_start.get(start[:length], ()))
+        return sorted((*shorter, *self._starting_with.get(start, ())))
+
+
+def _literal_start(pattern: str) -> str:
+    return pattern.partition("*")[0].partition("?")[0]
 
 
 def _steps(one: str, other: str) -> list[tuple[str, int, int]]:
