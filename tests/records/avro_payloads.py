@@ -14,17 +14,17 @@ from tests.rules.avro_build import array, connect, decimal, logical, mapping
 from tests.rules.avro_records import encode
 
 
-def _parsed(source: Any) -> tuple[Schema, Type]:
+def parsed_avro(source: Any) -> tuple[Schema, Type]:
     schema = source if isinstance(source, Schema) else Schema(json.dumps(source))
     return schema, formats.parse(schema, ParseOptions(False, (), Limits())).root
 
 
 def decoder_for(source: Any) -> RecordDecoder:
-    return formats.FORMATS["AVRO"].record_decoder(*_parsed(source))
+    return formats.FORMATS["AVRO"].record_decoder(*parsed_avro(source))
 
 
 def replay_of(writer: Any, reader: Any) -> RecordReplay:
-    return decoder_for(writer).replay(*_parsed(reader))
+    return decoder_for(writer).replay(*parsed_avro(reader))
 
 
 def varint(number: int) -> bytes:

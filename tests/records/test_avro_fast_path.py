@@ -1,13 +1,17 @@
 """The fast and the plain path agree on generated schemas. `COMPATGATE_TEST_SCHEMAS` sets how many there are."""
 
+import ast
 import json
 import os
+import re
 from collections import Counter
 from random import Random
 
 import pytest
 
-from tests.records.avro_payloads import RandomSchema, damaged, decoder_for, sized, varint
+from compatgate_rules.formats.avro.decoding.fast_path import generated_source
+from compatgate_rules.formats.avro.decoding.layout import layout_of
+from tests.records.avro_payloads import RandomSchema, damaged, decoder_for, parsed_avro, sized, varint
 from tests.rules.avro_build import array, field, holding, logical, record
 
 SCHEMAS = int(os.environ.get("COMPATGATE_TEST_SCHEMAS", "40"))
@@ -78,6 +82,20 @@ def test_text_from_a_stored_schema_is_never_run(tmp_path):
 
     assert {index: faults[0].path for index, faults in found.items()} == {1: name}
     assert not list(tmp_path.iterdir())
+
+
+def test_the_generated_source_has_no_text_and_no_name_of_its_schema():
+    own_names = re.compile(
+        r"[dpvnbm_]|(skip|constant|branches)_\d+|[a-z]+_at|[A-Z_]+|[A-Z]\w+(Error|Iteration)"
+        r"|payloads|suspects|spare|depth|index|count|end|skip|len|iter|next|range|enumerate"
+    )
+    for seed in range(SCHEMAS):
+        _, root = parsed_avro(RandomSchema(Random(seed)).source)
+
+        nodes = list(ast.walk(ast.parse(generated_source(layout_of(root, is_root=True)))))
+
+        assert {type(node.value) for node in nodes if isinstance(node, ast.Constant)} <= {int, type(None)}, seed
+        assert [node.id for node in nodes if isinstance(node, ast.Name) and not own_names.fullmatch(node.id)] == []
 
 
 def test_a_deep_schema_is_checked():

@@ -3,11 +3,24 @@
 Invariants:
 
 - A record that is not picked has no fault. The generated code never says what is wrong, and may pick a valid record.
-- Nothing from a schema reaches the source except whole numbers. Checks and tables are passed in as constants.
+- Nothing from a schema reaches the source except whole numbers, which are formatted with `:d`. Names are counters, and
+  checks, patterns and tables are passed in as constants. So the source has no string literal, and a test holds that.
 - The position only moves forward. It may pass the end of the payload, since the next read or the last test then fails.
 
-In the source, `d` is the payload and `p` is the position. Each record, array and map has a function, which returns the
-position after its value.
+Each record, array and map gets a function, which returns the position after its value, or raises to pick the record.
+Its variables are `d` (the payload), `p` (the position), `v` (a value), `n` (a size or an index), `b` (a byte) and `m`
+(a match). For a record with an array and a boolean, it is:
+
+    def skip_0(d, p, depth, spare):
+        if depth >= 200: raise ValueError
+        depth += 1
+        p = skip_1(d, p, depth, spare)
+        if d[p] > 1: raise ValueError
+        p += 1
+        return p
+
+`print(generated_source(layout_of(root, is_root=True)))` shows the source for a schema. To add a check, change only
+`value_checks`, which both paths call. Raising is always safe here, since it only sends the record to the plain path.
 """
 
 import re
@@ -16,6 +29,7 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from compatgate_rules.formats.avro import encodings
+from compatgate_rules.formats.avro.decoding import fast_reads
 from compatgate_rules.formats.avro.decoding.cursor import MOST_DEPTH, MOST_EMPTY_VALUES
 from compatgate_rules.formats.avro.decoding.layout import (
     NULL,
@@ -40,7 +54,8 @@ _MOST_PATTERN_TEXT = 150_000
 _MOST_BRANCHES_IN_LINE = 4
 _ARGUMENTS = "d, p, depth, spare"
 
-# `spare` has one item for each value without bytes that a record may hold. A whole batch shares it, which is stricter.
+# `spare` has one item for each value without bytes that a record may hold, so `next(spare)` counts such a value and
+# raises at the limit. A whole batch shares it, which only sends more records to the plain path.
 _BATCH_LOOP = """
 def find_suspects(payloads):
     suspects, spare = [], iter(range(MOST_EMPTY_VALUES))
@@ -63,65 +78,14 @@ def suspect_finder(root: Layout) -> FindSuspects:
     return find_suspects
 
 
-def _integer_at(data: bytes, position: int, bits: int) -> tuple[int, int]:
-    """Return a varint and the position after it."""
-    unsigned = shift = 0
-    while (byte := data[position]) > 0x7F:
-        unsigned |= (byte & 0x7F) << shift
-        shift += 7
-        position += 1
-        if shift >= bits:
-            raise ValueError
-    unsigned |= byte << shift
-    if unsigned >> bits:
-        raise ValueError
-    return (unsigned >> 1) ^ -(unsigned & 1), position + 1
-
-
-def _bytes_at(data: bytes, position: int) -> tuple[bytes, int]:
-    length, start = _integer_at(data, position, 64)
-    if not 0 <= length <= len(data) - start:
-        raise ValueError
-    return data[start : start + length], start + length
-
-
-def _index_at(data: bytes, position: int) -> tuple[int, int]:
-    index, position = _integer_at(data, position, 32)
-    if index < 0:
-        raise ValueError
-    return index, position
-
-
-def _block_at(data: bytes, position: int) -> tuple[int, int, int]:
-    """Return a block's count, the position of its first item, and its end, which is 0 if it states none."""
-    count, position = _integer_at(data, position, 64)
-    end = 0
-    if count < 0:
-        size, position = _integer_at(data, position, 64)
-        if size < 0:
-            raise ValueError
-        count, end = -count, position + size
-    if count > len(data) - position:
-        raise ValueError
-    return count, position, end
-
-
-_SHARED_NAMES = {
-    "MOST_EMPTY_VALUES": MOST_EMPTY_VALUES,
-    # For a length of one byte, this is the size of the whole value. For any other byte, it is 0.
-    "SIZE": tuple(1 + byte // 2 if byte < 128 and byte % 2 == 0 else 0 for byte in range(256)),
-    # For a length of two bytes, this is the part of that size which does not depend on the second.
-    "PART_OF_SIZE": tuple(2 + (byte - 128) // 2 if byte >= 128 and byte % 2 == 0 else 0 for byte in range(256)),
-    "integer_at": _integer_at,
-    "bytes_at": _bytes_at,
-    "index_at": _index_at,
-    "block_at": _block_at,
-}
+def generated_source(root: Layout) -> str | None:
+    """Show the source that `suspect_finder` compiles, or return None if the schema is too large for one."""
+    return _Generator().source(root)
 
 
 class _Generator:
     def __init__(self) -> None:
-        self.names: dict[str, Any] = dict(_SHARED_NAMES)
+        self.names: dict[str, Any] = {**vars(fast_reads), "MOST_EMPTY_VALUES": MOST_EMPTY_VALUES}
         """The globals of the generated code."""
         self._functions: dict[Layout, str] = {}
         self._waiting: list[Layout] = []
@@ -176,6 +140,7 @@ class _Generator:
             yield from lines
 
     def _blocks(self, collection: CollectionLayout) -> list[str]:
+        """Pass over an array or a map. A count is encoded as a length is, so `SIZE` gives a small one, plus 1."""
         item = [*(_text() if collection.is_map else ()), *self._value(collection.items)]
         return [
             "while b := d[p]:",
@@ -196,7 +161,7 @@ class _Generator:
             return self._scalar(layout, (*checks, layout.check) if layout.check else checks)
         if isinstance(layout, EnumLayout):
             return self._enum(layout, checks)
-        if checks:
+        if checks:  # Only a replay checks a value that is not a scalar, and the plain path decides that.
             return ["raise ValueError"]
         if isinstance(layout, UnionLayout):
             return self._union(layout)
@@ -210,7 +175,7 @@ class _Generator:
             return ["n, p = index_at(d, p)", f"if skip := {table}[n]: p = skip({_ARGUMENTS})"]
         lines = ["b = d[p]; p += 1"]
         for index, branch in enumerate(union.branches):
-            lines.append(f"{'elif' if index else 'if'} b == {2 * index}:")
+            lines.append(f"{'elif' if index else 'if'} b == {2 * index:d}:")
             lines += _indented(["pass"] if branch is NULL else self._value(branch))
         return [*lines, "else: raise ValueError"] if union.branches else ["raise ValueError"]
 
@@ -281,6 +246,7 @@ def _text() -> list[str]:
 
 
 def _varint(most_bytes: int, largest_last_byte: int) -> list[str]:
+    """Find the end of a varint without computing it. One of the full size must not have bits beyond its type's."""
     return [
         "if d[p] < 128: p += 1",
         *(f"elif d[p + {offset}] < 128: p += {offset + 1}" for offset in range(1, most_bytes - 1)),
