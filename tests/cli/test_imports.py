@@ -1,4 +1,7 @@
-"""A local check is quick because of what it does not import, and a server imports all of that as it starts."""
+"""A local check is quick because of what it does not import, and a server imports all of that as it starts.
+
+Neither imports the checks of records.
+"""
 
 import re
 import shutil
@@ -20,6 +23,9 @@ FOR_JSON_SCHEMA = {"jsonschema_rs", "referencing", "compatgate_rules.compare.reg
 FOR_A_POLICY = {"pydantic", "ruamel.yaml", "importlib.metadata"}
 FOR_VIEWS = {"compatgate_rules.sql"}
 DEFERRED = FOR_AVRO | FOR_JSON_SCHEMA | FOR_A_POLICY | FOR_VIEWS
+FOR_RECORDS = re.compile(
+    r"cel_expr_python|compatgate_rules\.(records|formats\.\w+\.decoding)|compatgate_proxy\.(records|monitor|producer)"
+)
 
 LIST_MODULES_AFTER_COMMAND = """
 import sys
@@ -68,6 +74,7 @@ def test_a_local_check_imports_only_what_it_needs(arguments, decision, needed):
     assert process.stdout.startswith(f"{arguments.split()[0]}: {decision}")
     assert "compatgate_rules" in modules
     assert modules & (NEVER_NEEDED | DEFERRED) <= needed
+    assert not any(map(FOR_RECORDS.fullmatch, modules))
 
 
 def imported_in(verbose_output):
@@ -80,11 +87,15 @@ def test_a_worker_imports_everything_before_its_first_job():
     process = subprocess.run(command, input="", capture_output=True, text=True, check=True)
 
     assert imported_in(process.stderr) >= DEFERRED
+    assert not any(map(FOR_RECORDS.fullmatch, imported_in(process.stderr)))
 
 
 def test_the_gate_imports_everything_before_its_first_request(tmp_path):
     with Gate(tmp_path, command=[sys.executable, "-v", "-m", "compatgate_proxy"]) as gate:
-        assert imported_in(gate.log_file.read_text()) >= DEFERRED
+        modules = imported_in(gate.log_file.read_text())
+
+    assert modules >= DEFERRED
+    assert not any(map(FOR_RECORDS.fullmatch, modules))
 
 
 def test_the_built_in_policy_is_that_of_a_file_that_says_nothing():
