@@ -170,7 +170,7 @@ groups:
           )
         labels: {severity: warning}
         annotations:
-          summary: A version of {{ $labels.subject }} went round the gate, whose decision would have been {{ $labels.decision }}.
+          summary: A version of {{ $labels.subject }} bypassed the gate, whose decision would have been {{ $labels.decision }}.
           runbook: Read the verdict in the subject's decisions, find the client in the registry's log, and close its way in.
 
       - alert: CompatgateAltered

@@ -282,7 +282,7 @@ def test_settings_cannot_repeat_an_option_that_the_chart_sets():
         ({}, "exec deployment/main-compatgate -- cat /data/admin-token"),
         (PRODUCTION, "schema.registry.url=https://main-compatgate.data.svc:8081"),
         (DEPLOYMENTS["throwaway"], "The ledger and every schema will be lost"),
-        (UPSTREAM, "does not stop clients from going round the gate"),
+        (UPSTREAM, "does not stop clients from bypassing the gate"),
     ],
 )
 def test_notes(tmp_path, values, expected_text):

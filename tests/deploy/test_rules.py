@@ -201,7 +201,7 @@ SCENARIOS = [
         RUNNING | {f'compatgate_bypassed_versions_total{{{A},subject="orders",decision="reject"}}': "_x5 1x90"},
         [4, 67],
         5,
-        "A version of orders went round the gate, whose decision would have been reject.",
+        "A version of orders bypassed the gate, whose decision would have been reject.",
         labelled(subject="orders", decision="reject"),
     ),
     Scenario(

@@ -72,7 +72,7 @@ class DenialSearch:
     def _asks_for_version(self, approval: ApprovalRecord, version: VersionRecord) -> bool:
         if approval.id == version.approval_id or approval.request == version.request:
             return True
-        # Another spelling has another digest, and a version that went around the gate has none.
+        # Another spelling has another digest, and a version that bypassed the gate has none.
         decision = self._stored.get(version.decision_id or 0)
         return bool(decision and decision.changes and approval.verdict and decision.changes == approval.verdict.changes)
 

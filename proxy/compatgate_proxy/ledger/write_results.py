@@ -21,9 +21,9 @@ class WriteResult(StrEnum):
     REJECTED = "rejected"
     """The gate stopped it for good. That includes an invalid schema and a denied request."""
     LET_THROUGH = "let_through"
-    """The policy would have stopped it, but it was only observed or it went round the gate."""
+    """The policy would have stopped it, but it was only observed or it bypassed the gate."""
     BYPASSED = "bypassed"
-    """It went round the gate, and the policy has no objection."""
+    """It bypassed the gate, and the policy has no objection."""
     REGISTRY_REFUSED = "registry_refused"
     FAILED = "failed"
     """It was forwarded, and the registry did not confirm it."""
@@ -35,7 +35,7 @@ class WriteResult(StrEnum):
 
 _LABELS = {
     WriteResult.LET_THROUGH: "stored against the policy",
-    WriteResult.BYPASSED: "went round the gate",
+    WriteResult.BYPASSED: "bypassed the gate",
     WriteResult.REGISTRY_REFUSED: "refused by the registry",
 }
 _THROUGH_THE_GATE = (

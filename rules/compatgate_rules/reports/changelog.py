@@ -12,7 +12,7 @@ from compatgate_rules.verdict import Change, Verdict
 from compatgate_rules.versions import SemVer, major_line
 
 OriginName = Literal["gate", "history", "bypass"]
-"""How a version reached the registry: through the gate, before there was a gate, or round the gate."""
+"""How a version reached the registry: through the gate, before there was a gate, or bypassing it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
