@@ -58,7 +58,7 @@ _OPTIONS = combine_options(
 
 @dataclass(frozen=True)
 class CheckOptions:
-    """The values of the options that `with_inputs` adds to a command."""
+    """The values of the options that `with_check_options` adds to a command."""
 
     against: tuple[Path, ...]
     registry: str | None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.text import jsontext
+from compatgate_rules.text.jsontext import Json
 
 _AVRO_ONLY_TYPES = ("record", "error", "enum", "fixed", "map", "int", "long", "float", "double", "bytes")
 _SHARED_TYPES = ("array", "string", "boolean", "null")
@@ -42,6 +43,11 @@ def possible_languages(text: str) -> Language:
         else:  # An Avro array must have items.
             return Language.JSON_SCHEMA if type_name == "array" else Language.AVRO | Language.JSON_SCHEMA
     return Language.JSON_SCHEMA if isinstance(document, bool) else Language.AVRO
+
+
+def load_stored(text: str) -> Json:
+    """Read a schema as leniently as a registry may have stored it, with any comments."""
+    return jsontext.load(text, comments=True, strict=False, max_depth=DEEPEST_STORED)
 
 
 def text_identity(text: str) -> str:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from compatgate_rules.errors import SchemaError
-from compatgate_rules.formats.json_based import DEEPEST_STORED
+from compatgate_rules.formats.json_based import load_stored
 from compatgate_rules.model.tags import TAGS
-from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 
@@ -28,7 +27,7 @@ class TagEdit(NamedTuple):
 
 def edit_tags(text: str, edits: Sequence[TagEdit], taggable_parts: TaggableParts) -> str:
     """Apply the edits in order. An entity's path may leave out a namespace, so the shortest match takes the edit."""
-    document = _load(text)
+    document = load_stored(text)
     parts = [(_names_in(path), part) for path, part in taggable_parts(document)]
     parts.sort(key=lambda named_part: len(named_part[0]))
     for edit in edits:
@@ -51,11 +50,11 @@ def _names_in(path: str) -> list[str]:
 
 def propagate_tags(text: str, previous_text: str, taggable_parts: TaggableParts) -> str:
     """Add the tags of `previous_text` to the same parts of `text`. Raise `SchemaError` if such a part is gone."""
-    previous_parts = taggable_parts(_load(previous_text))
+    previous_parts = taggable_parts(load_stored(previous_text))
     previous_tags = {path: tags for path, part in previous_parts if (tags := _tags_of(part))}
     if not previous_tags:
         return text
-    document = _load(text)
+    document = load_stored(text)
     parts = dict(taggable_parts(document))
     for path, tags in previous_tags.items():
         if path not in parts:
@@ -72,7 +71,3 @@ def _dump(document: Json) -> str:
 def _tags_of(part: dict[str, Json]) -> list[Json]:
     tags = part.get(TAGS)
     return tags if isinstance(tags, list) else []
-
-
-def _load(text: str) -> Json:
-    return jsontext.load(text, comments=True, strict=False, max_depth=DEEPEST_STORED)

@@ -1,4 +1,4 @@
-"""Confluent's inline tags, such as PII, which both formats keep among their custom properties."""
+"""Confluent's inline tags, such as PII, which the formats keep among their custom properties."""
 
 import json
 

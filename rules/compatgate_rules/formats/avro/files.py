@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from compatgate_rules.formats.avro.names import name_of
+from compatgate_rules.formats.avro.names import NAMED_KINDS, name_of
 from compatgate_rules.formats.avro.shared_types import PRIMITIVES
 from compatgate_rules.formats.document_locator import DocumentLocator, DocumentNode, WrittenField
 from compatgate_rules.formats.files import AmbiguousReferenceError, FieldLocator, Neighbours, SourceFile
@@ -12,8 +12,7 @@ from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json, spelling
 from compatgate_rules.text.wording import show
 
-_NAMED_TYPES = ("record", "error", "enum", "fixed")
-_RECOGNISED_TYPES = (*_NAMED_TYPES, "map", "array", "string", "boolean")
+_RECOGNISED_TYPES = (*NAMED_KINDS, "map", "array", "string", "boolean")
 _SEARCHED_SUFFIXES = (".avsc", ".json")
 
 
@@ -95,7 +94,7 @@ def _type_names(node: DocumentNode, namespace: str = "") -> Iterator[_TypeName]:
     if isinstance(schema, str):
         if schema not in PRIMITIVES:
             yield _TypeName(schema if "." in schema or not namespace else f"{namespace}.{schema}", None)
-    elif isinstance(schema, dict) and schema.get("type") in _NAMED_TYPES:
+    elif isinstance(schema, dict) and schema.get("type") in NAMED_KINDS:
         yield from _names_in_definition(node, namespace)
     else:
         is_collection = isinstance(schema, dict) and schema.get("type") in ("array", "map")

@@ -2,8 +2,7 @@
 
 import json
 
-from compatgate_rules.formats.json_based import DEEPEST_STORED
-from compatgate_rules.text import jsontext
+from compatgate_rules.formats.json_based import load_stored
 from compatgate_rules.text.jsontext import Json
 
 _PROPERTY = "avro.java.string"
@@ -13,7 +12,7 @@ _HOLD_TYPES = ("type", "fields", "items", "values")
 def without_java_strings(text: str) -> str:
     if _PROPERTY not in text:
         return text
-    return json.dumps(_stripped(jsontext.load(text, comments=True, strict=False, max_depth=DEEPEST_STORED)))
+    return json.dumps(_stripped(load_stored(text)))
 
 
 def _stripped(source: Json) -> Json:

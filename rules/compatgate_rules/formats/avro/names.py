@@ -9,6 +9,9 @@ from compatgate_rules.model.types import Type, TypeName
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 
+NAMED_KINDS = ("record", "error", "enum", "fixed")
+"""The values of `type` that define a named type."""
+
 
 def is_name(text: str) -> bool:
     """Tell whether Avro's Java parser takes the text as a name without dots."""

@@ -13,17 +13,15 @@ from typing import NamedTuple
 from compatgate_rules import catalog
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.avro.defaults import quoted_number
-from compatgate_rules.formats.avro.names import name_of
+from compatgate_rules.formats.avro.names import NAMED_KINDS, name_of
 from compatgate_rules.formats.avro.shared_types import PRIMITIVES
 from compatgate_rules.formats.base import LintWarning, Normalized
-from compatgate_rules.formats.json_based import DEEPEST_STORED
+from compatgate_rules.formats.json_based import load_stored
 from compatgate_rules.model.paths import join
 from compatgate_rules.schema import Schema
-from compatgate_rules.text import jsontext
 from compatgate_rules.text.jsontext import Json
 from compatgate_rules.text.wording import show
 
-_NAMED_TYPES = ("record", "error", "enum", "fixed")
 _FLOATING = ("float", "double")
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 _LARGEST_FLOAT = 3.4028235e38
@@ -45,16 +43,12 @@ def normalize(schema: Schema) -> Normalized:
     """Rewrite a schema as the registry would. What is malformed is left for the parser to report."""
     definitions: dict[str, _Definition] = {}
     for text in schema.references.values():
-        _Normalizer(definitions, is_own_text=False).rewrite(_load(text), "", "")
+        _Normalizer(definitions, is_own_text=False).rewrite(load_stored(text), "", "")
     normalizer = _Normalizer(definitions, is_own_text=True)
-    document = normalizer.rewrite(_load(schema.text), "", "")
+    document = normalizer.rewrite(load_stored(schema.text), "", "")
     normalizer.convert_defaults()
     text = json.dumps(document, separators=(",", ":"), ensure_ascii=False) if normalizer.has_changed else schema.text
     return Normalized(text, tuple(normalizer.warnings))
-
-
-def _load(text: str) -> Json:
-    return jsontext.load(text, comments=True, strict=False, max_depth=DEEPEST_STORED)
 
 
 class _Normalizer:
@@ -73,7 +67,7 @@ class _Normalizer:
         if not isinstance(source, dict) or not isinstance(type_name := source.get("type"), str):
             return source
         self._check_property_names(source, path)
-        if type_name in _NAMED_TYPES:
+        if type_name in NAMED_KINDS:
             self._define(source, namespace, path)
         elif type_name in ("array", "map"):
             key = "items" if type_name == "array" else "values"

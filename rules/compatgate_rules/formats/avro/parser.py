@@ -12,7 +12,7 @@ from compatgate_rules.formats.avro.defaults import DefaultChecker, DefaultValidi
 from compatgate_rules.formats.avro.faults import Faults, required_key
 from compatgate_rules.formats.avro.logical_types import avro_logical_type, read_differently, with_ignored_logical_type
 from compatgate_rules.formats.avro.misplaced import with_misplaced_meaning
-from compatgate_rules.formats.avro.names import NamedTypes, is_name, name_of
+from compatgate_rules.formats.avro.names import NAMED_KINDS, NamedTypes, is_name, name_of
 from compatgate_rules.formats.avro.pending import PendingDefault, PendingUnion, PendingWork, Redefinition
 from compatgate_rules.formats.avro.shared_types import (
     PRIMITIVES,
@@ -46,7 +46,6 @@ from compatgate_rules.schema import Schema
 from compatgate_rules.text.jsontext import Json, canonical, ends_in_comment
 from compatgate_rules.text.wording import show
 
-_NAMED_TYPES = ("record", "error", "enum", "fixed")
 _TYPE_KEYS = frozenset(
     {"type", "name", "namespace", "aliases", "doc", "fields", "symbols", "default", "items", "values", "size"}
     | {"logicalType", "precision", "scale"}
@@ -66,7 +65,7 @@ def parse_avro(schema: Schema, options: ParseOptions) -> ParsedSchema:
     root = parser.read_own_text(document)
 
     properties = document if isinstance(document, dict) else {}
-    keeps_properties = properties.get("type") in (*_NAMED_TYPES, "array", "map")
+    keeps_properties = properties.get("type") in (*NAMED_KINDS, "array", "map")
     is_from_connect = "connect.name" in properties or properties.get("namespace") == "io.confluent.connect.avro"
     return ParsedSchema(
         root=root,
@@ -129,7 +128,7 @@ class _AvroParser:
             reason = f'"type" must be a name here, not {show(type_name)}: remove the object around it'
             self.faults.refuse(reason, path, identity="wrapped type")
             return self._read(type_name, namespace, path)
-        if type_name in _NAMED_TYPES:
+        if type_name in NAMED_KINDS:
             return self._define(source, namespace, path)
         annotations = self._annotations(source, _TYPE_KEYS, path)
         if alternative := self._unnamed(source, annotations, namespace, path):

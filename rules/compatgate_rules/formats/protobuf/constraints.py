@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 else:  # Most schemas have no patterns.
     regex = deferred("compatgate_rules.compare.regex")
 
-_FIELD_OPTIONS = ("(buf.validate.field)", "(validate.rules)")
+VALIDATION_OPTIONS = ("(buf.validate.field)", "(validate.rules)")
 _MESSAGE_OPTION = "(buf.validate.message)"
 _IF_ZERO = "IGNORE_IF_ZERO_VALUE"
 _RULE_FILES = ("buf/validate/validate.proto", "validate/validate.proto")
@@ -68,7 +68,7 @@ class FieldRules:
 
     @classmethod
     def of(cls, options: Options, *, skips_zero: bool = False) -> "FieldRules | None":
-        return next((cls(options[name], skips_zero=skips_zero) for name in _FIELD_OPTIONS if name in options), None)
+        return next((cls(options[name], skips_zero=skips_zero) for name in VALIDATION_OPTIONS if name in options), None)
 
     @property
     def skips_inner_rules(self) -> bool:
@@ -196,7 +196,7 @@ def rules_in(file: FileDefinition) -> FileRules:
         return FileRules(has_rules=False, are_unknown=False)
     messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
     has_rules = any(map(message_rules, messages)) or any(
-        name in field.options for message in messages for field in message.fields for name in _FIELD_OPTIONS
+        name in field.options for message in messages for field in message.fields for name in VALIDATION_OPTIONS
     )
     return FileRules(has_rules, are_unknown=not has_rules and not file.has_comments)
 

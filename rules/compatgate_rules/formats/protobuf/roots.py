@@ -4,15 +4,14 @@ from collections.abc import Collection, Iterable, Iterator
 
 from compatgate_rules.compare.pairing import Pairing
 from compatgate_rules.formats.protobuf.reading.definitions import (
-    EnumDefinition,
     FileDefinition,
     LinkedSchema,
     MessageDefinition,
 )
+from compatgate_rules.formats.protobuf.reading.symbols import NamedType
 from compatgate_rules.formats.protobuf.types import Numbered, ProtobufFile, ProtobufMessage, local_name, numbered_inside
 from compatgate_rules.model.types import Alternative
 
-_Definition = MessageDefinition | EnumDefinition
 _Pairs = Collection[tuple[Alternative, Alternative]]
 
 
@@ -35,7 +34,7 @@ def passed_on(file: FileDefinition, linked: LinkedSchema) -> list[FileDefinition
     return files[1:]
 
 
-def find_roots(file: FileDefinition, linked: LinkedSchema) -> tuple[list[MessageDefinition], list[_Definition]]:
+def find_roots(file: FileDefinition, linked: LinkedSchema) -> tuple[list[MessageDefinition], list[NamedType]]:
     """List the first message and the top-level ones that no field uses, and then the types that those do not reach."""
     messages = [definition for definition in file.types() if isinstance(definition, MessageDefinition)]
     used = {target for message in messages for target in _targets(message, linked)}
@@ -43,7 +42,7 @@ def find_roots(file: FileDefinition, linked: LinkedSchema) -> tuple[list[Message
     for root in roots:  # A message without fields only groups those inside it, as in `Events.Created`.
         if not (root.fields or root.extension_numbers or root.reserved_numbers):
             roots += (message for message in root.messages if message not in used)
-    reached: set[_Definition] = set()
+    reached: set[NamedType] = set()
     _add_reachable(roots, reached, linked)
     for message in file.messages:
         if message not in reached:  # It is used only by itself, or by other messages that no root reaches.
@@ -57,11 +56,11 @@ def find_roots(file: FileDefinition, linked: LinkedSchema) -> tuple[list[Message
     return roots, unused
 
 
-def _targets(message: MessageDefinition, linked: LinkedSchema) -> Iterator[_Definition]:
+def _targets(message: MessageDefinition, linked: LinkedSchema) -> Iterator[NamedType]:
     return (field.target for field in (*message.fields, *linked.extensions.get(message, ())) if field.target)
 
 
-def _add_reachable(starts: Iterable[_Definition], reached: set[_Definition], linked: LinkedSchema) -> None:
+def _add_reachable(starts: Iterable[NamedType], reached: set[NamedType], linked: LinkedSchema) -> None:
     queue = list(starts)
     for definition in queue:
         if definition not in reached:

@@ -61,7 +61,7 @@ class ProtobufChecker(CompatibilityChecker):
         return root
 
     def refuses_null(self, reader: Type, writer: Type) -> bool:
-        return False  # Null is an unset field, which `_compare_presence` judges.
+        return False  # Null is an unset field, which `_presence_fault` judges.
 
     def branches_to_check(self, reader: Type, writer: Type, meanings: Meanings) -> Sequence[Alternative]:
         if not (isinstance(reader, ProtobufFile) and isinstance(writer, ProtobufFile)):

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from compatgate_rules.formats.protobuf.constraints import VALIDATION_OPTIONS
 from compatgate_rules.formats.protobuf.editing.members import MemberText
 from compatgate_rules.formats.protobuf.editing.splices import Splices
 from compatgate_rules.formats.protobuf.editing.words import range_of, with_depths
@@ -12,7 +13,6 @@ WrittenField = MemberText[FieldDefinition]
 
 FIELD_META = "(confluent.field_meta)"
 _PRESENCE = "features.field_presence"
-_VALIDATIONS = ("(buf.validate.field)", "(validate.rules)")
 
 
 def is_collection(field: WrittenField) -> bool:
@@ -69,7 +69,7 @@ def deprecate(field: WrittenField, notice: DeprecationNotice | None, end: date |
 
 
 def _drop_required_rule(field: WrittenField) -> None:
-    for option in field.options.named(*_VALIDATIONS):
+    for option in field.options.named(*VALIDATION_OPTIONS):
         words = option.words
         texts = [word.text for word in words]
         if texts[-3:] == ["required", "=", "true"] or texts[-6:] == ["=", "{", "required", ":", "true", "}"]:
