@@ -14,7 +14,7 @@ from compatgate_rules.text.wording import suggestion
 _INTRODUCTION = """\
 # Rules
 
-<!-- Made by `make docs`, from the catalogue in rules/compatgate_rules/catalog.py. -->
+<!-- Made by `make docs`, from the catalogue in rules/compatgate_rules/catalog/. -->
 
 Every change and finding names a rule. An id is permanent, so a [policy](policy.md) can name it under `rules` and
 `bumps`. `compatgate rules ID` prints one.
@@ -28,7 +28,8 @@ _SECTIONS_BY_KIND = {
     "change and conflict": "## Changes that are also conflicts\n\nEach is major, and takes `actions.incompatible` "
     "where the level checks a direction that it breaks.",
     "conflict": "## Conflicts\n\nEach takes `actions.incompatible`, or `actions.inherited`.",
-    "notice": "## Notices\n\nEach takes this action at least, unless the policy names it under `rules`.",
+    "notice": "## Notices\n\nEach takes this action at least, unless the policy names it under `rules`. "
+    "For a [record](reference/records.md), `reject` means that it is invalid.",
 }
 
 
