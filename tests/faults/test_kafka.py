@@ -116,7 +116,7 @@ def test_consumer_groups_on_the_topic_are_observed(tmp_path, kafka):
     assert producer.flush(90) == 0
     active = Consumer({**kafka.client, "group.id": "never-commits", "enable.auto.commit": False})
     active.subscribe(["shipments"])
-    for group, topic in (("stopped", "shipments"), ("unrelated", "elsewhere")):
+    for group, topic in (("stopped", "shipments"), ("unrelated", "elsewhere"), ("compatgate-monitor", "shipments")):
         consumer = Consumer({**kafka.client, "group.id": group})
         consumer.commit(offsets=[TopicPartition(topic, 0, 0)], asynchronous=False)
         consumer.close()

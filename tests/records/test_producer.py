@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from itertools import count
@@ -30,6 +31,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, ti
 
 from compatgate_proxy.producer import CheckedProducer, CheckedSerializer, InvalidRecordError, log_limit, schemas
 from compatgate_rules import PolicyError
+from tests.records.commands import report_of, write_records
 from tests.support.docs import code_blocks
 from tests.support.gate import Gate, eventually, fresh
 from tests.support.upstream import error, recording_upstream
@@ -315,6 +317,20 @@ def test_the_rule_set_and_the_references_come_from_the_registry(gate, client, co
 
     assert serializer({"line": {"count": "1"}}, context)
     assert refusal(serializer, {"line": {"count": 0}}, context) == [("record-condition-failed", "line.count")]
+
+
+def test_the_checks_are_not_observed_as_consumers(gate, client, context, tmp_path):
+    own_schema = json.dumps(json.loads(AVRO) | {"doc": context.topic})  # Other tests fetch the shared one's id.
+    record = CheckedSerializer(AvroSerializer(client, own_schema), client)(GOOD, context)
+    for _ in range(2):  # The second fetch is answered from the gate's cache.
+        assert report_of(context.topic, gate.url, "--file", write_records(tmp_path / "r", [record]))["invalid"] == 0
+    gate.as_user(f"Basic {b64encode(b'billing:secret').decode()}").get(f"/schemas/ids/{int.from_bytes(record[1:5])}")
+
+    def observed():
+        return [listed["id"] for listed in gate.cli_json("consumers", "list", f"{context.topic}-value")]
+
+    eventually(lambda: "billing" in observed())
+    assert observed() == ["billing"]
 
 
 def test_threads_share_one_serializer_and_one_lookup(upstream, context):

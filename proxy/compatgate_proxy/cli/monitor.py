@@ -13,6 +13,7 @@ from compatgate_proxy.cli.options import FILE, context_option, encoding_option, 
 from compatgate_proxy.config import Address, parse_address
 from compatgate_proxy.errors import StartError
 from compatgate_proxy.kafka_settings import client_settings
+from compatgate_proxy.own_reads import MONITOR_GROUP
 
 _REGISTRY_TIMEOUT_SECONDS = 10
 
@@ -55,7 +56,7 @@ def _seconds(text: str) -> float:
     "--group",
     envvar="COMPATGATE_MONITOR_GROUP",
     type=_not_blank,
-    default="compatgate-monitor",
+    default=MONITOR_GROUP,
     show_default=True,
     metavar="NAME",
     help="The consumer group. Monitors with the same one share the partitions.",

@@ -10,6 +10,7 @@ from typing import Any
 
 from compatgate_proxy.errors import Unavailable
 from compatgate_proxy.ledger import Ledger, observed
+from compatgate_proxy.own_reads import MONITOR_GROUP
 from compatgate_rules.text.wording import printable
 
 _TIMEOUT_SECONDS = 20
@@ -52,7 +53,7 @@ class ConsumerGroupLister:
         listing = await _wait_for(self._admin.list_consumer_groups(request_timeout=_TIMEOUT_SECONDS))
         if listing.errors:
             raise self._kafka.KafkaException(listing.errors[0])
-        group_ids = sorted({group.group_id for group in listing.valid})
+        group_ids = sorted({group.group_id for group in listing.valid if not group.group_id.startswith(MONITOR_GROUP)})
         pairs: set[tuple[str, str]] = set()
         for start in range(0, len(group_ids), _GROUPS_PER_BATCH):
             batch = group_ids[start : start + _GROUPS_PER_BATCH]

@@ -9,6 +9,7 @@ from aiohttp import web
 from cachetools import TTLCache
 
 from compatgate_proxy.gate.request import ProxyRequest
+from compatgate_proxy.own_reads import CHECK_PARAMETER, CHECK_VALUE
 from compatgate_proxy.registry.client import Reply
 from compatgate_proxy.registry.reader import TRACING_HEADERS
 from compatgate_proxy.service.fetches import FetchLog
@@ -31,7 +32,7 @@ class _IdRequest(NamedTuple):
     @classmethod
     def of(cls, request: ProxyRequest) -> "_IdRequest | None":
         match = _ID_PATH.search(request.http.path)
-        if match is None:
+        if match is None or request.http.query.get(CHECK_PARAMETER) == CHECK_VALUE:
             return None
         path_context = None if match["context"] is None else subjects.parse_context(match["context"])
         context = subjects.context_of(request.http.query.get("subject", ""), path_context or "")

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from compatgate_proxy.producer.serializing import marking_its_reads
 from compatgate_rules import Schema, subjects
 from compatgate_rules.records.envelope import SchemaId
 from compatgate_rules.schema import DEFAULT_TYPE
@@ -81,7 +82,7 @@ class SchemaLookup:
         if isinstance(self._schema_id, UUID):
             stored = self._client.get_schema_by_guid(str(self._schema_id))
         else:
-            stored = self._client.get_schema(self._schema_id, subject)
+            stored = marking_its_reads(self._client).get_schema(self._schema_id, subject)
         texts: dict[str, str] = {}
         references = list(stored.references or ())
         for reference in references:  # The list grows by the references of each reference.

@@ -1,11 +1,13 @@
-"""Calls one of confluent-kafka's serializers. This is the only module that reads their private attributes."""
+"""Calls one of confluent-kafka's serializers. Only this module reads private attributes of that library."""
 
 from copy import copy, deepcopy
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from confluent_kafka.serialization import SerializationContext, SerializationError
 
+from compatgate_proxy.own_reads import CHECK_PARAMETER, CHECK_VALUE
 from compatgate_rules.records.envelope import SchemaId
 
 _MODULES_OF_OUTAGES = ("httpx", "httpcore", "authlib")
@@ -67,6 +69,20 @@ def writes_as_given(serializer: Any, value: object) -> bool:
 def runs_rules(serializer: Any) -> bool:
     """Tell whether it takes its schema from the registry. Only then does it run the schema's `ruleSet`."""
     return any(getattr(serializer, name, None) for name in _SETTINGS_THAT_RUN_RULES)
+
+
+def marking_its_reads(client: Any) -> Any:
+    """Copy a registry client for reading, so that a gate does not take the producer for a consumer of the schema.
+
+    The copy shares the client's cache and connections. The client has no public way to add to one call's query.
+    """
+
+    def get(url: str, query: dict[str, Any] | None = None) -> Any:
+        return client._rest_client.get(url, {**(query or {}), CHECK_PARAMETER: CHECK_VALUE})
+
+    marking = copy(client)
+    marking._rest_client = SimpleNamespace(get=get)
+    return marking
 
 
 def _copied(value: Any) -> Any:

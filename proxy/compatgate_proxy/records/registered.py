@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from compatgate_proxy.concurrent import map_concurrently
 from compatgate_proxy.errors import Refusal
+from compatgate_proxy.own_reads import CHECK_PARAMETER, CHECK_VALUE
 from compatgate_proxy.registry.direct import MAX_REFERENCES
 from compatgate_proxy.registry.history import HistoryEntry
 from compatgate_proxy.registry.reader import RegistryReader, RegistryVersion
@@ -66,7 +67,8 @@ async def read_writer_schema(reader: RegistryReader, subject: str, schema_id: Sc
     else:
         # In a context, Confluent's registry finds an id by a subject only if that very subject has it.
         for scope in (subject, subjects.join(subjects.context_of(subject), "")):
-            if stored := await reader.get(f"/schemas/ids/{schema_id}?{_subject_query(scope)}", _SCHEMA):
+            target = f"/schemas/ids/{schema_id}?{CHECK_PARAMETER}={CHECK_VALUE}&{_subject_query(scope)}"
+            if stored := await reader.get(target, _SCHEMA):
                 break
         places = [(schema_id, scope)]
     if stored is None:
