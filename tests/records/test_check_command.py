@@ -27,6 +27,7 @@ from tests.records.commands import (
     run_check,
     write_records,
 )
+from tests.records.test_monitor_without_broker import write_header_that_is_not_utf8
 from tests.support.gate import fresh
 from tests.support.postgres import free_port
 from tests.support.upstream import error, load_unread, recording_upstream
@@ -341,14 +342,28 @@ def test_a_topic_on_the_mock_cluster_is_read_to_its_end(upstream, good, topic):
     producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     [mock] = producer.list_topics(timeout=30).brokers.values()
     for offset in range(20_000):
-        headers = [(b"not UTF-8: \xff", b"")] if offset == 5 else []
-        producer.produce(topic, good[:-1] if offset == 19_000 else good, partition=1, headers=headers)
+        producer.produce(topic, good[:-1] if offset == 19_000 else good, partition=1)
     assert producer.flush(30) == 0
 
     report = report_of(topic, upstream.url, "--kafka-bootstrap", f"{mock.host}:{mock.port}")
 
     assert (report["records"], report["versions"]) == (20_000, {"1": 19_999})
     assert faults_in(report) == [(19_000, UNDECODABLE)]
+
+
+@pytest.mark.integration
+def test_a_record_whose_headers_cannot_be_read_is_no_pass(registry, upstream):
+    cluster = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    [mock] = cluster.list_topics("orders", timeout=30).brokers.values()
+    good = framed(register(registry, "orders-value"))
+    for _ in range(100):  # The client's error comes differently once Python has optimized the call.
+        cluster.produce("orders", good, partition=0, headers={"name": "value"})
+    assert cluster.flush(30) == 0
+    write_header_that_is_not_utf8(mock, good)
+
+    report = report_of("orders", upstream.url, "--kafka-bootstrap", f"{mock.host}:{mock.port}")
+
+    assert (faults_in(report), report["invalid"], report["baselines"]) == ([(0, "record-unchecked")], 1, {})
 
 
 def test_each_protobuf_message_needs_a_subject_even_if_it_is_registered_later(registry, upstream, topic, check):

@@ -1,10 +1,25 @@
 """What a topic and a file of records have in common."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from operator import methodcaller
+from typing import Any, NamedTuple, Protocol
 
 from compatgate_rules.records.envelope import RecordHeaders
 from compatgate_rules.records.magnitude import RecordPlace
+
+_call_headers = methodcaller("headers")
+
+
+def readable_headers(message: Any) -> RecordHeaders | None:
+    """Return the headers of a Kafka message, or None if the name of one is not UTF-8. Call it once for a message.
+
+    The client then returns a broken list and sets an error as well. Python stops looking for such an error at a plain call
+    that it has run a few times, and raises it at some later line. It always looks after a call through `methodcaller`.
+    """
+    try:
+        return _call_headers(message) or ()
+    except (SystemError, UnicodeDecodeError):
+        return None
 
 
 class SourceError(Exception):
@@ -31,6 +46,8 @@ class SourceBatch(NamedTuple):
     partitions: Sequence[int]
     keys: Callable[[], Sequence[bytes | None]]
     place_of: Callable[[int], RecordPlace]
+    with_unreadable_headers: Sequence[int] = ()
+    """The positions of the records whose headers the Kafka client could not give."""
 
 
 class RecordSource(Protocol):

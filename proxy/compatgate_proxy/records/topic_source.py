@@ -8,8 +8,7 @@ from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from compatgate_proxy.records.sources import RecordSelection, SourceBatch, SourceError
-from compatgate_rules.records.envelope import RecordHeaders
+from compatgate_proxy.records.sources import RecordSelection, SourceBatch, SourceError, readable_headers
 from compatgate_rules.records.magnitude import RecordPlace
 from compatgate_rules.text.wording import listing, show, suggestion
 
@@ -203,24 +202,15 @@ def _sampled(offsets: _Offsets, size: int) -> list[_Offsets]:
 
 
 def _batch_of(messages: Sequence[Any]) -> SourceBatch:
+    headers = list(map(readable_headers, messages))
     return SourceBatch(
         values=[message.value() for message in messages],
-        headers=_headers_of(messages),
+        headers=headers,
         partitions=[message.partition() for message in messages],
         keys=lambda: [message.key() for message in messages],
         place_of=partial(_place_of, messages),
+        with_unreadable_headers=[position for position, each in enumerate(headers) if each is None],
     )
-
-
-def _headers_of(messages: Sequence[Any]) -> list[RecordHeaders | None]:
-    """Read each record's headers. The client cannot give any of them if the name of one is not UTF-8."""
-    headers = []
-    for message in messages:
-        try:
-            headers.append(message.headers())
-        except (SystemError, UnicodeDecodeError):
-            headers.append(None)
-    return headers
 
 
 def _place_of(messages: Sequence[Any], position: int) -> RecordPlace:

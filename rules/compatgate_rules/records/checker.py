@@ -168,6 +168,11 @@ class RecordChecker:
             del self._known[schema_id]
         return checked
 
+    def add_fault(self, checked: CheckedBatch, positions: Iterable[int], fault: RecordFault) -> None:
+        """Give some records of a batch a fault that was found in reading them."""
+        for position in positions:
+            self._add(checked, position, [fault])
+
     def finding(self, fault: RecordFault) -> RecordFinding | None:
         """Give a fault the policy's action, or return None if the policy allows it."""
         matched = self._field_patterns.matched(self._field_patterns.at(fault.path)) if self.settings.fields else ()

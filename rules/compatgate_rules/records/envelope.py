@@ -17,6 +17,10 @@ RecordHeaders = Sequence[tuple[str, bytes | str | None]]
 
 VALUE_SCHEMA_HEADER = "__value_schema_id"
 KEY_SCHEMA_HEADER = "__key_schema_id"
+UNREADABLE_HEADERS = RecordFault(
+    catalog.RECORD_UNCHECKED, "", "The record's headers cannot be read, because the name of one is not UTF-8."
+)
+"""The Kafka client then gives none of them, although one may name the schema."""
 
 _ID_PREFIX_BYTES = 5
 _PREFIX_BYTES = {b"\x00": _ID_PREFIX_BYTES, b"\x01": 17}

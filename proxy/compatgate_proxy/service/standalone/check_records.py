@@ -10,6 +10,7 @@ from compatgate_proxy.service.standalone.file_inputs import RegistrySession
 from compatgate_rules import Policy
 from compatgate_rules.levels import Action
 from compatgate_rules.records.checker import RecordChecker, RecordFinding
+from compatgate_rules.records.envelope import UNREADABLE_HEADERS
 from compatgate_rules.records.magnitude import MagnitudeWatch
 from compatgate_rules.records.replay import ProposalReplay
 from compatgate_rules.records.report import CheckedPart, RecordReport
@@ -52,6 +53,8 @@ class RecordCheckRun:
         report, magnitudes = self._report, MagnitudeWatch()
         for batch in self._source.batches():
             parts = [self._check(checker, batch) for checker in self._lookups]
+            self.values.add_fault(parts[0].checked, batch.with_unreadable_headers, UNREADABLE_HEADERS)
+            report.has_unidentified_versions |= bool(batch.with_unreadable_headers)
             report.add_batch(batch.partitions, parts, batch.place_of)
             magnitudes.observe(parts[0].checked, batch.place_of)
             for position, faults in replay.faults(parts[0].checked) if replay else ():
