@@ -4,6 +4,7 @@ import re
 import struct
 from decimal import Decimal
 from fractions import Fraction
+from math import inf
 from types import NoneType
 from typing import Any
 
@@ -35,6 +36,7 @@ WORDS = {
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,100})?")
 _BOOLEANS = {"true": True, "false": False}
+_FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 _EXACT_INTEGERS = 2**53
 """From here on, a float stands for several integers, so it may have been rounded already."""
 
@@ -48,7 +50,7 @@ def sure_kinds(value_type: Type) -> frozenset[type]:
                 kinds.add(bytes if binary and not alternative.is_base64 else str)
             case Integer():
                 kinds.add(int)
-            case Number() if not _is_binary_decimal(alternative):
+            case Number() if not _is_binary_decimal(alternative) and alternative.encoding.bits != 32:
                 kinds.add(float)
             case Boolean():
                 kinds.add(bool)
@@ -56,7 +58,10 @@ def sure_kinds(value_type: Type) -> frozenset[type]:
 
 
 def has_type(value: Any, alternative: Alternative) -> bool:
-    """Tell whether a value is of the right kind, whatever its range or length. One that is not plain always is."""
+    """Tell whether a value is of the right kind, leaving ranges and lengths to the check of the bytes.
+
+    One that is not plain always is.
+    """
     kind = dict if isinstance(value, dict) else list if isinstance(value, list) else type(value)
     if kind not in WORDS:
         return True
@@ -70,7 +75,7 @@ def has_type(value: Any, alternative: Alternative) -> bool:
         case Number() if _is_binary_decimal(alternative):
             return kind is bytes
         case Number():
-            return kind is float or (kind is int and _holds_exactly(alternative, value))
+            return _takes_float(alternative, value) or (kind is int and _holds_exactly(alternative, value))
         case Boolean():
             return kind is bool
     return kind is (dict if isinstance(alternative, Object) else list)
@@ -78,7 +83,7 @@ def has_type(value: Any, alternative: Alternative) -> bool:
 
 def converted(value: Any, value_type: Type) -> object:
     """Convert a plain value to the first alternative that holds it exactly, or return `NO_CONVERSION`."""
-    if type(value) in sure_kinds(value_type):
+    if type(value) in sure_kinds(value_type) or any(_takes_float(each, value) for each in value_type.alternatives):
         return value
     for alternative in value_type.alternatives:
         carrier = alternative.carrier if isinstance(alternative, Date) and type(value) is float else alternative
@@ -118,6 +123,14 @@ def _as_number(value: Decimal, number: Number) -> Decimal | float | None:
         return Decimal(f"{unscaled}e{-scale}") if fits else None
     as_float = float(value)
     return as_float if Decimal(repr(as_float)) == value and _holds_exactly(number, as_float) else None
+
+
+def _takes_float(alternative: Alternative, value: object) -> bool:
+    """A float may be rounded to 32 bits, but the serializer would write one that is too large as infinity."""
+    number = physical(alternative)
+    if type(value) is not float or not isinstance(number, Number) or _is_binary_decimal(number):
+        return False
+    return number.encoding.bits != 32 or not _FLOAT32_OVERFLOW <= abs(value) < inf
 
 
 def _holds_exactly(number: Number, value: float) -> bool:
