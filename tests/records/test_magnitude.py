@@ -12,7 +12,8 @@ from compatgate_rules.records.magnitude import MagnitudeWatch, RecordPlace
 from compatgate_rules.records.writer_schemas import WriterSchema
 from tests.records.commands import doubles_schema, framed_doubles
 
-SEEDS = int(os.environ.get("COMPATGATE_TEST_MAGNITUDE_SEEDS", "0"))
+SEEDS = int(os.environ.get("COMPATGATE_TEST_MAGNITUDE_SEEDS", "1"))
+LARGE_TOPICS = [pytest.param(*size, marks=pytest.mark.integration) for size in [(3000, 1), (3000, 4), (30_000, 4)]]
 
 # Each takes a source of randomness, the record's number, and the share of the topic that lies before the record.
 AMOUNTS = {
@@ -75,11 +76,6 @@ def in_turn(partitions):
     return lambda n: n % partitions
 
 
-@pytest.mark.parametrize(("records", "partitions"), [(300, 4), (1500, 1)])
-def test_data_without_a_change_of_unit_is_quiet(records, partitions):
-    assert watched(AMOUNTS | OTHERS, records, partition_of=in_turn(partitions)) == {}
-
-
 @pytest.mark.parametrize(("power", "partitions"), [(-2, 1), (1, 3), (3, 12)])
 def test_a_change_of_unit_is_found_in_a_small_topic(power, partitions):
     shifts = watched(AMOUNTS, 400, partition_of=in_turn(partitions), factor_of=lambda n: 10.0 ** (power * (n >= 200)))
@@ -108,9 +104,9 @@ def test_partitions_that_are_filled_in_turn_may_each_have_their_own_scale():
     assert not watched(AMOUNTS, 200, partition_of=lambda n: n // 100, factor_of=lambda n: 100 ** (n // 100))
 
 
-@pytest.mark.skipif(not SEEDS, reason="It takes minutes; set COMPATGATE_TEST_MAGNITUDE_SEEDS.")
-@pytest.mark.parametrize(("records", "partitions"), [(300, 1), (300, 6), (3000, 1), (3000, 4), (30_000, 4)])
+@pytest.mark.parametrize(("records", "partitions"), [(300, 1), (300, 6), *LARGE_TOPICS])
 def test_false_alarms_and_misses_are_rare(records, partitions):
+    """With one seed, the limits allow none of either."""
     alarms, misses = [], []
     for seed in range(5000, 5000 + SEEDS):
         alarms += watched(AMOUNTS | OTHERS, records, seed=seed, partition_of=in_turn(partitions))
