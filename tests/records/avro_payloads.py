@@ -7,24 +7,22 @@ from typing import Any
 
 from compatgate_rules import Schema, formats
 from compatgate_rules.formats.decoding import RecordDecoder, RecordReplay
-from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.model.types import Type
-from compatgate_rules.schema import Limits
 from tests.rules.avro_build import array, connect, decimal, logical, mapping
 from tests.rules.avro_records import encode
 
 
-def parsed_avro(source: Any) -> tuple[Schema, Type]:
+def _parsed(source: Any) -> tuple[Schema, Type]:
     schema = source if isinstance(source, Schema) else Schema(json.dumps(source))
-    return schema, formats.parse(schema, ParseOptions(False, (), Limits())).root
+    return schema, formats.stored_root(schema)
 
 
 def decoder_for(source: Any) -> RecordDecoder:
-    return formats.FORMATS["AVRO"].record_decoder(*parsed_avro(source))
+    return formats.FORMATS["AVRO"].record_decoder(*_parsed(source))
 
 
 def replay_of(writer: Any, reader: Any) -> RecordReplay:
-    return decoder_for(writer).replay(*parsed_avro(reader))
+    return decoder_for(writer).replay(*_parsed(reader))
 
 
 def varint(number: int) -> bytes:

@@ -5,8 +5,7 @@ import subprocess
 import sys
 
 from compatgate_rules import formats
-from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.schema import Limits, Schema
+from compatgate_rules.schema import Schema
 from tests.support.schemas import ROOT
 
 
@@ -17,7 +16,7 @@ def parsed(schema, references=None):
     else:
         texts = {name: json.dumps(document) for name, document in (references or {}).items()}
         given = Schema(text=json.dumps(schema), type="JSON", references=texts)
-    return given, formats.parse(given, ParseOptions(False, (), Limits())).root
+    return given, formats.stored_root(given)
 
 
 def decoder_of(schema, references=None):

@@ -9,9 +9,10 @@ from random import Random
 
 import pytest
 
+from compatgate_rules import Schema, formats
 from compatgate_rules.formats.avro.decoding.fast_path import generated_source
 from compatgate_rules.formats.avro.decoding.layout import layout_of
-from tests.records.avro_payloads import RandomSchema, damaged, decoder_for, parsed_avro, sized, varint
+from tests.records.avro_payloads import RandomSchema, damaged, decoder_for, sized, varint
 from tests.rules.avro_build import array, field, holding, logical, record
 
 SCHEMAS = int(os.environ.get("COMPATGATE_TEST_SCHEMAS", "40"))
@@ -90,7 +91,7 @@ def test_the_generated_source_has_no_text_and_no_name_of_its_schema():
         r"|payloads|suspects|spare|depth|index|count|end|skip|len|iter|next|range|enumerate"
     )
     for seed in range(SCHEMAS):
-        _, root = parsed_avro(RandomSchema(Random(seed)).source)
+        root = formats.stored_root(Schema(json.dumps(RandomSchema(Random(seed)).source)))
 
         nodes = list(ast.walk(ast.parse(generated_source(layout_of(root, is_root=True)))))
 

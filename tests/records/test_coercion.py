@@ -7,9 +7,7 @@ from decimal import Decimal
 import pytest
 
 from compatgate_rules import Schema, formats
-from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.records.coercion import ValueFitter
-from compatgate_rules.schema import Limits
 
 DECIMAL = {"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2}
 REFUSED = object()
@@ -20,7 +18,7 @@ def record(name="R", /, **types):
 
 
 def fit(schema, value, type="AVRO", *, converts=True, **options):
-    root = formats.parse(Schema(json.dumps(schema), type), ParseOptions(False, (), Limits())).root
+    root = formats.stored_root(Schema(json.dumps(schema), type))
     before = deepcopy(value)
     fitted = ValueFitter(root, converts=converts, **options).fit(value)
     assert repr(value) == repr(before)

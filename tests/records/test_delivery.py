@@ -4,10 +4,7 @@ import random
 import pytest
 
 from compatgate_rules import Schema, formats
-from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.policy import Policy, settings_for
 from compatgate_rules.records.delivery import InvalidShareWatch, Promises, arrival_time, cadence_fault, event_time
-from compatgate_rules.schema import Limits
 
 NOON = 1_767_268_800  # 2026-01-01T12:00:00Z
 
@@ -23,9 +20,8 @@ NOON = 1_767_268_800  # 2026-01-01T12:00:00Z
 )
 def test_promises_are_read_in_seconds(contract, expected):
     schema = Schema(json.dumps({"type": "record", "name": "R", "fields": [], "x-contract": contract}))
-    options = ParseOptions(False, settings_for(Policy(), "s").meanings, Limits())
 
-    assert Promises.of(formats.parse(schema, options).root) == expected
+    assert Promises.of(formats.stored_root(schema)) == expected
 
 
 def test_a_cadence_is_missed_only_once_it_has_passed():

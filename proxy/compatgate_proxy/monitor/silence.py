@@ -11,11 +11,9 @@ from compatgate_proxy.registry.history import HistoryEntry
 from compatgate_proxy.registry.reader import RegistryReader
 from compatgate_proxy.registry.references import ReferenceResolver
 from compatgate_rules import SchemaError, formats
-from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.policy import record_settings_for
 from compatgate_rules.policy.topics import subjects_of_topic
 from compatgate_rules.records.delivery import Promises, arrival_time
-from compatgate_rules.schema import Limits
 from compatgate_rules.text.globs import is_pattern, matches_subject
 
 
@@ -26,7 +24,7 @@ async def read_cadence(reader: RegistryReader, plan: MonitorPlan, topic: str) ->
     if patterns := set(names) - subjects:
         listed = [subject for subject in await reader.subjects() if not subject.endswith("-key")]
         subjects |= {subject for subject in listed if any(matches_subject(pattern, subject) for pattern in patterns)}
-    options = ParseOptions(False, record_settings_for(plan.policy, topic, context=plan.context).meanings, Limits())
+    meanings = record_settings_for(plan.policy, topic, context=plan.context).meanings
     cadences = []
     for subject in subjects:
         version = await reader.version(subject, "latest")
@@ -34,9 +32,10 @@ async def read_cadence(reader: RegistryReader, plan: MonitorPlan, topic: str) ->
             continue
         texts = await ReferenceResolver(reader, subject, MAX_REFERENCES, strict=False).texts(version.references)
         try:
-            cadences.append(Promises.of(formats.parse(HistoryEntry.of(version, texts).schema, options).root).cadence)
+            root = formats.stored_root(HistoryEntry.of(version, texts).schema, meanings)
         except SchemaError:  # Its records are reported as `record-unchecked`.
             continue
+        cadences.append(Promises.of(root).cadence)
     return min((cadence for cadence in cadences if cadence is not None), default=None)
 
 

@@ -1,5 +1,6 @@
 """The schema formats. `FORMATS` is the only table that names them, and `base` says what each provides."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,7 +12,8 @@ from compatgate_rules.formats.base import Format, ParsedSchema
 from compatgate_rules.formats.json_schema.format import JsonSchema
 from compatgate_rules.formats.options import ParseOptions
 from compatgate_rules.formats.protobuf.format import Protobuf
-from compatgate_rules.schema import Schema
+from compatgate_rules.model.types import Type
+from compatgate_rules.schema import Limits, Schema
 
 if TYPE_CHECKING:
     from compatgate_rules.formats.json_schema import prover
@@ -27,6 +29,7 @@ __all__ = [
     "matches_pattern",
     "normalized",
     "parse",
+    "stored_root",
     "was_unsupported",
 ]
 
@@ -59,6 +62,11 @@ def parse(schema: Schema, options: ParseOptions) -> ParsedSchema:
         return FORMATS[schema.type].parse(schema, options)
     except RecursionError:
         raise LimitError("its definitions are nested too deeply to follow") from None
+
+
+def stored_root(schema: Schema, meanings: Sequence[str] = ()) -> Type:
+    """Read a stored version under the built-in limits, which count for each schema anew."""
+    return parse(schema, ParseOptions(strict=False, meanings=meanings, limits=Limits())).root
 
 
 def normalized(schema: Schema) -> Schema:

@@ -7,12 +7,10 @@ from typing import NamedTuple
 from compatgate_rules import catalog, formats, subjects
 from compatgate_rules.errors import SchemaError
 from compatgate_rules.formats.decoding import RecordDecoder, RecordFault
-from compatgate_rules.formats.options import ParseOptions
-from compatgate_rules.model.types import Type
 from compatgate_rules.policy import Settings
 from compatgate_rules.records.conditions import Conditions
 from compatgate_rules.records.rule_sets import WriteRules
-from compatgate_rules.schema import Limits, Schema
+from compatgate_rules.schema import Schema
 from compatgate_rules.text.globs import matches
 from compatgate_rules.text.wording import show
 
@@ -66,7 +64,7 @@ class UsableSchema:
         if not formats.is_supported(schema.type):
             raise SchemaError(f"its type {show(schema.type)} is not supported")
         self.schema = schema
-        self.root: Type = formats.parse(schema, ParseOptions(False, settings.meanings, Limits())).root
+        self.root = formats.stored_root(schema, settings.meanings)
         self.decoder: RecordDecoder = formats.FORMATS[schema.type].record_decoder(schema, self.root)
         self.write_rules = WriteRules(schema, self.root)
         self.conditions = Conditions(settings, self.write_rules)
