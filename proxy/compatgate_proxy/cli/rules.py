@@ -9,6 +9,7 @@ from compatgate_proxy.cli.failure import Failure
 from compatgate_proxy.cli.options import format_option
 from compatgate_proxy.cli.output.report import table
 from compatgate_rules.catalog import RULES, Rule
+from compatgate_rules.catalog import records as record_rules
 from compatgate_rules.text.wording import suggestion
 
 _INTRODUCTION = """\
@@ -28,8 +29,9 @@ _SECTIONS_BY_KIND = {
     "change and conflict": "## Changes that are also conflicts\n\nEach is major, and takes `actions.incompatible` "
     "where the level checks a direction that it breaks.",
     "conflict": "## Conflicts\n\nEach takes `actions.incompatible`, or `actions.inherited`.",
-    "notice": "## Notices\n\nEach takes this action at least, unless the policy names it under `rules`. "
-    "For a [record](reference/records.md), `reject` means that it is invalid.",
+    "notice": "## Notices\n\nEach takes this action at least, unless the policy names it under `rules`.",
+    "record": "## Records\n\nThese are about the [records on a topic](reference/records.md). `reject` means that a record "
+    "is invalid. The policy can give each another action under `rules`.",
 }
 
 
@@ -66,6 +68,8 @@ def _render_one(rule: Rule, style: str) -> str:
 def _kind_of(rule: Rule) -> str:
     if rule.bump:
         return "change and conflict" if rule.is_break else "change"
+    if rule in vars(record_rules).values():
+        return "record"
     return "conflict" if rule.is_break else "notice"
 
 
@@ -96,7 +100,7 @@ def _cells_by_heading(rule: Rule) -> dict[str, str]:
     cells = {"Rule": f"`{rule.id}` ⚠" if warns_at_least else f"`{rule.id}`"}
     if _kind_of(rule) == "change":
         cells |= {"Consumer scale": str(rule.bump), "API scale": str(rule.api_bump or "")}
-    elif _kind_of(rule) == "notice":
+    elif _kind_of(rule) in ("notice", "record"):
         cells["Action"] = str(rule.action)
     fix = f"{rule.fix} If the new schema is the writer: {rule.forward_fix}" if rule.forward_fix else rule.fix
     return cells | {"Meaning": rule.summary, "Fix": fix}
