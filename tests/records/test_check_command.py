@@ -363,7 +363,7 @@ def test_a_record_whose_headers_cannot_be_read_is_no_pass(registry, upstream):
 
     report = report_of("orders", upstream.url, "--kafka-bootstrap", f"{mock.host}:{mock.port}")
 
-    assert (faults_in(report), report["invalid"], report["baselines"]) == ([(0, "record-unchecked")], 1, {})
+    assert (faults_in(report), report["invalid"], report["baselines"]) == ([(100, "record-unchecked")], 1, {})
 
 
 def test_each_protobuf_message_needs_a_subject_even_if_it_is_registered_later(registry, upstream, topic, check):

@@ -13,8 +13,8 @@ _call_headers = methodcaller("headers")
 def readable_headers(message: Any) -> RecordHeaders | None:
     """Return the headers of a Kafka message, or None if the name of one is not UTF-8. Call it once for a message.
 
-    The client then returns a broken list and sets an error as well. Python stops looking for such an error at a plain call
-    that it has run a few times, and raises it at some later line. It always looks after a call through `methodcaller`.
+    The client then returns a broken list and sets an error as well. Python stops looking for such an error at a plain
+    call that it has run a few times, and raises it at some later line. After `methodcaller`, it always looks.
     """
     try:
         return _call_headers(message) or ()
