@@ -24,7 +24,7 @@ from compatgate_proxy.monitor.broker import BrokerProbe
 from compatgate_proxy.monitor.clients import KafkaClients, error_of
 from compatgate_proxy.monitor.member import GroupMember
 from compatgate_proxy.monitor.metrics import MonitorMetrics
-from compatgate_proxy.monitor.overseer import Overseer
+from compatgate_proxy.monitor.refresher import Refresher
 from compatgate_proxy.monitor.registry_calls import RegistryCalls
 from compatgate_proxy.monitor.reports import GateReporter
 from compatgate_proxy.periodic import run_periodically
@@ -64,26 +64,28 @@ async def run_monitor(config: MonitorConfig, reader: RegistryReader) -> None:
         member = GroupMember(clients, registry, metrics, _REFRESHES_PER_RETRY * config.refresh_seconds)
     except KafkaException as exception:
         raise StartError(f"the Kafka settings are not valid: {error_of(exception).str()}") from None
-    overseer = Overseer(policy, member, probe, registry, config.context)
-    metrics.statuses = overseer.statuses
-    metrics.kafka_up.set_function(lambda: bool(overseer.kafka_is_up))
+    refresher = Refresher(policy, member, probe, registry, config.context)
+    metrics.statuses = refresher.statuses
+    metrics.kafka_up.set_function(lambda: bool(refresher.kafka_is_up))
 
     async with AsyncExitStack() as stack:
-        runner = web.AppRunner(_create_app(member, overseer, metrics), access_log=None, shutdown_timeout=1)
+        runner = web.AppRunner(_create_app(member, refresher, metrics), access_log=None, shutdown_timeout=1)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         url = await listen(runner, config.listen, None, "--listen")
         log.info("listening", url=url, group=config.group, monitor=clients.monitor_id)
 
-        survey_registry = partial(overseer.survey_registry, _REFRESHES_PER_CADENCE * config.refresh_seconds)
-        chores = [
+        refresh_from_registry = partial(
+            refresher.refresh_from_registry, _REFRESHES_PER_CADENCE * config.refresh_seconds
+        )
+        periodic_work = [
             policy.watch_file(lambda texts, path: asyncio.to_thread(load_policy_job, None, texts, path)),
-            run_periodically(config.refresh_seconds, "surveying Kafka", overseer.survey_kafka),
-            run_periodically(config.refresh_seconds, "surveying the registry", survey_registry),
+            run_periodically(config.refresh_seconds, "refreshing from Kafka", refresher.refresh_from_kafka),
+            run_periodically(config.refresh_seconds, "refreshing from the registry", refresh_from_registry),
         ]
         if config.gate:
-            chores.append(GateReporter(config.gate, overseer, metrics).run(config.refresh_seconds))
-        tasks: list[asyncio.Future[Any]] = [asyncio.create_task(work) for work in (stop.wait(), *chores)]
+            periodic_work.append(GateReporter(config.gate, refresher, metrics).run(config.refresh_seconds))
+        tasks: list[asyncio.Future[Any]] = [asyncio.create_task(work) for work in (stop.wait(), *periodic_work)]
         for task in tasks:
             stack.callback(task.cancel)
         consuming = asyncio.wrap_future(_in_daemon_thread(member.run))
@@ -115,7 +117,7 @@ def _in_daemon_thread(work: Callable[[], None]) -> Future[None]:
     return outcome
 
 
-def _create_app(member: GroupMember, overseer: Overseer, metrics: MonitorMetrics) -> web.Application:
+def _create_app(member: GroupMember, refresher: Refresher, metrics: MonitorMetrics) -> web.Application:
     async def liveness(request: web.Request) -> web.Response:
         is_stuck = time.monotonic() > member.polled_at + _STUCK_SECONDS
         return json_response({"status": "stuck" if is_stuck else "ok"}, 503 if is_stuck else 200)
@@ -124,8 +126,8 @@ def _create_app(member: GroupMember, overseer: Overseer, metrics: MonitorMetrics
         # A monitor stays ready in a later outage, so that its metrics, which tell of the outage, are still scraped.
         has_started = member.plan is not None and (member.has_joined or not member.plan.topics)
         is_ready = has_started and not member.stopping.is_set()
-        status = "unavailable" if not is_ready else "degraded" if overseer.outage else "ok"
-        return json_response({"status": status, "waiting_for": overseer.outage}, 200 if is_ready else 503)
+        status = "unavailable" if not is_ready else "degraded" if refresher.outage else "ok"
+        return json_response({"status": status, "waiting_for": refresher.outage}, 200 if is_ready else 503)
 
     async def scrape(request: web.Request) -> web.Response:
         text = await asyncio.to_thread(generate_latest, metrics.registry)

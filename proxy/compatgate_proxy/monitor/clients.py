@@ -47,8 +47,12 @@ class KafkaClients:
     def tail_reader(self) -> Consumer:
         """Make a consumer that never joins the group or commits, and fetches little more than it is asked for."""
         settings = {key: value for key, value in self._settings.items() if key != "group.instance.id"}
-        frugal = {"auto.offset.reset": "earliest", "max.partition.fetch.bytes": 16 * 1024, "fetch.wait.max.ms": 50}
-        return Consumer({**settings, **_CONSUMER_REQUIREMENTS, **frugal, "group.id": self.group})
+        small_fetches = {
+            "auto.offset.reset": "earliest",
+            "max.partition.fetch.bytes": 16 * 1024,
+            "fetch.wait.max.ms": 50,
+        }
+        return Consumer({**settings, **_CONSUMER_REQUIREMENTS, **small_fetches, "group.id": self.group})
 
     def producer(self) -> Producer:
         settings = {**_PRODUCER_DEFAULTS, **self._settings, **_PRODUCER_REQUIREMENTS}

@@ -51,7 +51,7 @@ class GroupMember:
         self._errors_logged_at: dict[tuple[int, str | None], float] = {}
 
     def run(self) -> None:
-        """Work until `stopping` is set, and then leave the group. Raise `KafkaException` if the consumer is ruined."""
+        """Work until `stopping` is set, and then leave the group. Raise `KafkaException` on a fatal error."""
         try:
             while not self.stopping.is_set():
                 self._follow_plan()

@@ -6,7 +6,7 @@ from typing import Literal
 from compatgate_proxy import log
 from compatgate_proxy.admin_client import AdminApiError, AdminConnection, ReportSender
 from compatgate_proxy.monitor.metrics import MonitorMetrics
-from compatgate_proxy.monitor.overseer import Overseer
+from compatgate_proxy.monitor.refresher import Refresher
 from compatgate_proxy.monitor.status import TopicStatus
 from compatgate_proxy.monitor_reports import FaultCount, StoppedPartition, TopicSummary, TopicWarning, VersionCount
 
@@ -16,9 +16,9 @@ _LONGEST_GAP_SECONDS = 30
 class GateReporter:
     """Nothing else waits for this, so a gate that is down or slow changes nothing else."""
 
-    def __init__(self, connection: AdminConnection, overseer: Overseer, metrics: MonitorMetrics) -> None:
+    def __init__(self, connection: AdminConnection, refresher: Refresher, metrics: MonitorMetrics) -> None:
         self._sender = ReportSender(connection)
-        self._overseer = overseer
+        self._refresher = refresher
         self._metrics = metrics
         self._last_failure: str | None = None
 
@@ -30,7 +30,7 @@ class GateReporter:
 
     async def _report(self) -> None:
         try:
-            await self._sender.send([_summary(status, self._overseer.outage) for status in self._overseer.statuses()])
+            await self._sender.send([_summary(status, self._refresher.outage) for status in self._refresher.statuses()])
         except AdminApiError as error:
             self._metrics.report_failures.inc()
             if str(error) != self._last_failure:

@@ -1,4 +1,4 @@
-"""The monitor's periodic work: choosing the topics, measuring lag and silence, and saying what holds now."""
+"""The work of each `--refresh-seconds`: choosing the topics, measuring lag and silence, and saying what holds now."""
 
 import asyncio
 import time
@@ -21,7 +21,7 @@ from compatgate_rules.policy import monitored_topics
 from compatgate_rules.records.delivery import cadence_fault
 
 
-class Overseer:
+class Refresher:
     def __init__(
         self,
         policy: LivePolicy,
@@ -42,10 +42,10 @@ class Overseer:
         self._silences: dict[str, float] = {}
         self._logged_warnings: set[tuple[str, str, str]] = set()
 
-    async def survey_kafka(self) -> None:
+    async def refresh_from_kafka(self) -> None:
         """Look for new topics, and measure lag and silence."""
         try:
-            await asyncio.to_thread(self._survey_kafka)
+            await asyncio.to_thread(self._refresh_from_kafka)
         except KafkaException as exception:
             if self.kafka_is_up is not False:
                 log.warning("kafka unavailable", error=error_of(exception).str())
@@ -56,7 +56,7 @@ class Overseer:
             self.kafka_is_up = True
         self._log_warnings()
 
-    async def survey_registry(self, cadence_seconds: float) -> None:
+    async def refresh_from_registry(self, cadence_seconds: float) -> None:
         """Probe the registry, and read the cadences that are older than `cadence_seconds`."""
         led, plan = self._led_topics(), self._member.plan
         self._cadences = {topic: cadence for topic, cadence in self._cadences.items() if topic in led}
@@ -85,7 +85,7 @@ class Overseer:
         """The group gives partition 0 to exactly one monitor, which therefore speaks for the topic as a whole."""
         return {status.topic for status in self._member.statuses if 0 in status.partitions}
 
-    def _survey_kafka(self) -> None:
+    def _refresh_from_kafka(self) -> None:
         counts = self._probe.partition_counts()
         policy, earlier = self._policy.policy, self._member.plan
         if earlier is None or earlier.policy is not policy or earlier.partition_counts != counts:
