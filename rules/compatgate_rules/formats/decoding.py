@@ -21,7 +21,7 @@ class RecordFault(NamedTuple):
     path: str
     """The field's dotted names, as in a verdict. It is empty if the fault is in the record as a whole."""
     message: str
-    """One whole sentence."""
+    """Whole sentences."""
 
 
 class RecordReplay(Protocol):

@@ -26,8 +26,8 @@ WORDS = {
     bool: "a boolean",
     int: "an integer",
     float: "a floating-point number",
-    str: "a text",
-    bytes: "a string of bytes",
+    str: "a string",
+    bytes: "a byte string",
     dict: "an object",
     list: "an array",
 }

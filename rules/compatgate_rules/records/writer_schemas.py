@@ -95,7 +95,10 @@ class Membership:
         self.version = next(iter(found)) if len(found) == 1 else None
         """The version of every record, unless that depends on the record or the schema is foreign."""
         registered = ", ".join(map(show, sorted(versions)[:3])) or "no subject"
-        message = f"The schema is not under {show(topic.name)} or a subject of the record's name, but {registered}."
+        message = (
+            f"The schema is registered under {registered}. "
+            f"It belongs neither to {show(topic.name)} nor to a subject that is named after the record."
+        )
         self.fault = RecordFault(catalog.RECORD_SCHEMA_FOREIGN, "", message)
 
     def version_of(self, payload: bytes) -> SubjectVersion | None:
