@@ -234,6 +234,25 @@ def test_a_lagging_follower_is_asked_again(check, good, upstream, route):
     assert not refusals
 
 
+def test_an_id_that_was_foreign_before_gets_time_to_reach_a_follower(good, upstream, topic):
+    checker = RecordChecker.for_topic(Policy(), topic)
+    lookup = WriterLookup(checker, lag_seconds=0.5)
+
+    async def invalid_after(refusals):
+        async def lag(request, proceed):
+            is_refused = "/versions?" in request.path and "/schemas/ids/" in request.path and refusals
+            return refusals.pop() if is_refused else await proceed()
+
+        client, batch = Upstream(upstream.url, Metrics(), timeout=30), checker.split([good])
+        with upstream.misbehaving(lag):
+            await lookup.resolve(RegistryReader(client, {}), batch)
+        await client.close()
+        return checker.check(batch).invalid
+
+    assert asyncio.run(invalid_after([error(404, 40403, "Schema not found") for _ in range(20)])) == {0}
+    assert asyncio.run(invalid_after([error(404, 40403, "Schema not found")])) == set()
+
+
 @pytest.mark.parametrize(("can_list", "rule"), [(True, UNKNOWN), (False, "record-unchecked")])
 def test_many_distinct_ids_cost_few_calls_and_hide_no_good_record(check, good, upstream, topic, can_list, rule):
     by_record_name = framed(register(upstream.direct, f"{topic}-shop.Order", unique_order()))

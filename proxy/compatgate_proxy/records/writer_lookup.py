@@ -1,7 +1,8 @@
 """Tells a `RecordChecker` about the schemas that its records name.
 
 A producer registers a schema before it writes with it, but a follower of the registry can lag. So an answer that
-condemns a record counts only if it was given after the record was read, and has stood for `lag_seconds`.
+condemns a record counts only if it was given `lag_seconds` after the record was written. That holds for an id that was
+in doubt before too, since it may have been registered just now.
 """
 
 import asyncio
@@ -32,7 +33,6 @@ class _Doubt(NamedTuple):
     """An answer that would condemn a record."""
 
     answer: WriterSchema | NoSchema
-    first_asked_at: float
     asked_at: float
 
 
@@ -66,7 +66,7 @@ class WriterLookup:
         unsettled = []
         for schema_id in pending:
             doubt = self._doubts.get(schema_id)
-            if doubt and doubt.asked_at >= max(read_at, min(doubt.first_asked_at, read_at) + self._lag_seconds):
+            if doubt and doubt.asked_at >= read_at + self._lag_seconds:
                 self._checker.learn(schema_id, doubt.answer)
             else:
                 unsettled.append(schema_id)
@@ -87,9 +87,9 @@ class WriterLookup:
 
         in_doubt = []
         for schema_id, answer in zip(schema_ids, await map_concurrently(schema_ids, ask), strict=True):
-            earlier = self._doubts.pop(schema_id, None)
+            self._doubts.pop(schema_id, None)
             if answer is not None:
-                self._doubts[schema_id] = _Doubt(answer, earlier.first_asked_at if earlier else asked_at, asked_at)
+                self._doubts[schema_id] = _Doubt(answer, asked_at)
                 in_doubt.append(schema_id)
         return in_doubt
 
