@@ -218,6 +218,18 @@ def test_a_registry_outage_pauses_and_condemns_nothing(monitor, topics, registry
     assert len(monitor.log("partitions revoked")) == rebalances
 
 
+def test_an_id_on_which_the_registry_fails_stops_only_its_partition(monitor, topics, registry):
+    topic, good_id = topics.source("warn", 2)
+    failing_id = topics.registry.register(f"{topic}-value", ORDER | {"doc": topic}).json["id"]
+
+    with registry.misbehaving(lambda asked, proceed: answer(500) if f"/ids/{failing_id}" in asked.path else proceed()):
+        topics.producer.produce(topic, order(failing_id), partition=0)
+        topics.write(topic, order(good_id), order(good_id), partition=1)
+        monitor.reaches(2, "records_total", topic=topic)
+
+    monitor.reaches(3, "records_total", topic=topic, result="valid")
+
+
 def test_lateness_is_measured_from_the_event_time_and_not_by_the_lag(monitor, topics):
     topic, schema_id = topics.source("timed", schema=promising(allowed_lateness="15m"))
     long_ago = now_ms() - 5 * HOUR_MS

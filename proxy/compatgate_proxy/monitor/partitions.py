@@ -1,6 +1,7 @@
 """What a monitor knows about one partition that the group has given it."""
 
 import time
+from bisect import bisect_right
 from collections import deque
 from dataclasses import dataclass
 from enum import StrEnum
@@ -31,6 +32,8 @@ class SourceRecord(NamedTuple):
     headers: RecordHeaders | None
     """None if they cannot be read."""
     size: int
+    fetched_at: float
+    """By `time.monotonic()`."""
 
     @classmethod
     def of(cls, message: Message) -> "SourceRecord":
@@ -45,7 +48,8 @@ class SourceRecord(NamedTuple):
             size += sum(len(name) + len(content or b"") for name, content in headers)
         kind, timestamp = message.timestamp()
         partition, offset = message.partition() or 0, message.offset() or 0
-        return cls(partition, offset, timestamp, kind == TIMESTAMP_CREATE_TIME, key, value, headers, size)
+        has_create_time = kind == TIMESTAMP_CREATE_TIME
+        return cls(partition, offset, timestamp, has_create_time, key, value, headers, size, time.monotonic())
 
 
 class StopReason(StrEnum):
@@ -115,8 +119,14 @@ class SourcePartition:
     def is_full(self) -> bool:
         return self._waiting_bytes > _MAX_WAITING_BYTES
 
-    def next_records(self) -> list[SourceRecord]:
-        return self.waiting[: 1 if self.stop else self.suspect_limit or MAX_RECORDS_PER_TURN]
+    @property
+    def goes_alone(self) -> bool:
+        """Whether its next records may fail a whole batch, and so must not share one with another partition."""
+        return bool(self.stop or self.suspect_limit)
+
+    def next_records(self, written_by: float = float("inf")) -> list[SourceRecord]:
+        records = self.waiting[: 1 if self.stop else self.suspect_limit or MAX_RECORDS_PER_TURN]
+        return records[: bisect_right(records, written_by, key=self.written_by)]
 
     def advance(self, count: int) -> None:
         """Forget the first records, whose offsets have been committed."""
@@ -151,9 +161,10 @@ class SourcePartition:
         else:
             self._ends.append(_EndOffset(offset, answered_at, asked_at))
 
-    def written_by(self, offset: int) -> float:
+    def written_by(self, record: SourceRecord) -> float:
         """Return the earliest `time.monotonic()` at which a fetched record is known to have been on the broker."""
-        return next((end.first_seen for end in self._ends if end.offset > offset), time.monotonic())
+        seen_at = next((end.first_seen for end in self._ends if end.offset > record.offset), record.fetched_at)
+        return min(seen_at, record.fetched_at)
 
     def absent_at(self, offset: int) -> float | None:
         """Return the latest time since the epoch at which no consumer could read a record yet, if that is known."""

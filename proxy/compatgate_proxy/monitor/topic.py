@@ -22,10 +22,13 @@ from compatgate_proxy.monitor.registry_calls import RegistryCalls, describe_refu
 from compatgate_proxy.monitor.routing import Obstacle, Routed, TopicRouter
 from compatgate_proxy.monitor.status import MonitorPlan, TopicStatus
 from compatgate_proxy.monitor.tally import TopicTally
+from compatgate_proxy.records.writer_lookup import LAG_SECONDS
 from compatgate_rules import catalog
 from compatgate_rules.levels import Action
 
 _POSITION_RETRY_SECONDS = 5
+_LOOKUP_SPAN_SECONDS = 1
+"""Records that were written within this time of each other wait for a lagging registry together."""
 _WAIT_PER_SECOND_LOST = 5
 """A topic whose transactions time out waits so much longer than they took, to leave the time to the other topics."""
 
@@ -42,7 +45,12 @@ class TopicContext(NamedTuple):
 class _Batch(NamedTuple):
     by_partition: dict[SourcePartition, list[SourceRecord]]
     records: list[SourceRecord]
-    lookup: Future[None] | None
+    lookup: Future[None] | None = None
+
+    @classmethod
+    def of(cls, partitions: Iterable[SourcePartition], written_by: float = float("inf")) -> "_Batch":
+        by_partition = {partition: own for partition in partitions if (own := partition.next_records(written_by))}
+        return cls(by_partition, [record for own in by_partition.values() for record in own])
 
 
 class TopicWorker:
@@ -127,7 +135,7 @@ class TopicWorker:
                 )
 
     def _due_partitions(self) -> list[SourcePartition]:
-        """Choose those that have waited longest. One that a target has refused goes alone, to blame no other."""
+        """Choose those that have waited longest. One that is in trouble goes alone, to stop no other."""
         now = time.monotonic()
         due = [partition for partition in self.partitions.values() if partition.waiting and partition.is_positioned]
         chosen: list[SourcePartition] = []
@@ -135,11 +143,11 @@ class TopicWorker:
         for partition in sorted(due, key=lambda partition: partition.next_turn_at):
             if partition.next_turn_at > now or records >= MAX_RECORDS_PER_TURN:
                 break
-            if partition.suspect_limit and chosen:
+            if partition.goes_alone and chosen:
                 continue
             chosen.append(partition)
             partition.next_turn_at = now
-            records += MAX_RECORDS_PER_TURN if partition.suspect_limit else len(partition.waiting)
+            records += MAX_RECORDS_PER_TURN if partition.goes_alone else len(partition.waiting)
         return chosen
 
     def _work_on(self, partitions: list[SourcePartition]) -> None:
@@ -154,17 +162,21 @@ class TopicWorker:
     def _begin(self, partitions: list[SourcePartition]) -> _Batch:
         if in_doubt := [partition for partition in partitions if partition.is_in_doubt]:
             self._context.offsets.settle(in_doubt)
-        by_partition = {partition: partition.next_records() for partition in partitions if partition.waiting}
-        records = [record for own in by_partition.values() for record in own]
-        if not records or not self._check.begin(records):
-            return _Batch(by_partition, records, None)
-        # The registry is asked anew about the record at which a partition has stopped, since that may be the remedy.
-        written_by = max(
-            time.monotonic() if partition.stop else partition.written_by(own[-1].offset)
-            for partition, own in by_partition.items()
-        )
+        batch = _Batch.of(partitions)
+        if not batch.records or not self._check.begin(batch.records):
+            return batch
+        # An id in doubt holds a batch until its newest record is old enough, so new records must not join a backlog.
+        oldest = min(partition.written_by(own[0]) for partition, own in batch.by_partition.items())
+        old_enough = time.monotonic() - LAG_SECONDS
+        older = _Batch.of(partitions, written_by=max(old_enough, oldest + _LOOKUP_SPAN_SECONDS))
+        if len(older.records) < len(batch.records):
+            batch = older
+            self._check.begin(batch.records)
+        written_by = max(partition.written_by(own[-1]) for partition, own in batch.by_partition.items())
+        if any(partition.stop for partition in partitions):  # The registry is asked anew, since it may have the remedy.
+            written_by = max(written_by, old_enough)
         lookup = self._context.registry.start(partial(self._check.ask_registry, written_by=written_by))
-        return _Batch(by_partition, records, lookup)
+        return batch._replace(lookup=lookup)
 
     def _finish(self, batch: _Batch) -> None:
         if not batch.records:
