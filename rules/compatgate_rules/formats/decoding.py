@@ -32,13 +32,20 @@ class RecordReplay(Protocol):
 
 
 class RecordDecoder(Protocol):
-    """Checks the records that were written with one schema. No payload makes it raise, or use memory without bound."""
+    """Checks the records that were written with one schema.
+
+    No payload makes `faults`, `faults_in_batch` or `record_name` raise, or use memory without bound. The other methods
+    take only a payload that decodes.
+    """
 
     def faults(self, payload: bytes) -> Sequence[RecordFault]:
         """Check one record in the plain way: it must decode with nothing left over, and its values must fit."""
 
     def faults_in_batch(self, payloads: Sequence[bytes]) -> Mapping[int, Sequence[RecordFault]]:
-        """Give what `faults` would, by the positions of the records that have any, but faster."""
+        """Give what `faults` would, by the positions of the records that have any, but faster.
+
+        Each format picks out the *suspects*, which include every record with a fault, and calls `faults` on those.
+        """
 
     @property
     def unchecked_parts(self) -> Sequence[RecordFault]:

@@ -87,7 +87,7 @@ class Avro:
         return samples.sample_records(root)
 
     def record_decoder(self, schema: Schema, root: Type) -> "RecordDecoder":
-        return decoder.AvroDecoder(root)
+        return decoder.AvroRecordDecoder(root)
 
     def how_to_declare(self, key: str, version: str) -> str:
         return declare_at_top_level(key, version)

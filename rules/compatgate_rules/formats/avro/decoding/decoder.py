@@ -25,7 +25,7 @@ else:  # It brings in protobuf, whose timestamps are the only ones that CEL take
     condition_values = deferred("compatgate_rules.formats.avro.decoding.condition_values", in_servers=False)
 
 
-class AvroDecoder:
+class AvroRecordDecoder:
     unchecked_parts: Sequence[RecordFault] = ()
 
     def __init__(self, root: Type) -> None:

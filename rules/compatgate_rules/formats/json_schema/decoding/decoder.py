@@ -34,8 +34,8 @@ class JsonRecordDecoder:
 
     def faults_in_batch(self, payloads: Sequence[bytes]) -> Mapping[int, Sequence[RecordFault]]:
         accepts = self._validators[0].accepts
-        doubted = [position for position, payload in enumerate(payloads) if not accepts(payload)]
-        return {position: faults for position in doubted if (faults := self.faults(payloads[position]))}
+        suspects = [position for position, payload in enumerate(payloads) if not accepts(payload)]
+        return {position: faults for position in suspects if (faults := self.faults(payloads[position]))}
 
     @property
     def record_names(self) -> Sequence[str]:

@@ -61,8 +61,8 @@ class ProtobufRecordDecoder:
         return [record] if isinstance(record, RecordFault) else self._reader(record.definition).faults(record.body)
 
     def faults_in_batch(self, payloads: Sequence[bytes]) -> Mapping[int, Sequence[RecordFault]]:
-        doubted = sorted(self._doubted(payloads))
-        return {position: faults for position in doubted if (faults := self.faults(payloads[position]))}
+        suspects = sorted(self._suspects(payloads))
+        return {position: faults for position in suspects if (faults := self.faults(payloads[position]))}
 
     @property
     def record_names(self) -> Sequence[str]:
@@ -112,14 +112,14 @@ class ProtobufRecordDecoder:
         assert isinstance(record, _MessageBytes)
         return record
 
-    def _doubted(self, payloads: Sequence[bytes]) -> Iterator[int]:
+    def _suspects(self, payloads: Sequence[bytes]) -> Iterator[int]:
         for prefix, positions in _by_indexes(payloads).items():
             indexes = read_indexes(prefix)
             if not (indexes and (candidates := self._messages_at(indexes.path))):
                 yield from positions
                 continue
             bodies = list(map(itemgetter(slice(len(prefix), None)), map(payloads.__getitem__, positions)))
-            yield from (positions[index] for index in self._reader(candidates[0]).doubted(bodies))
+            yield from (positions[index] for index in self._reader(candidates[0]).suspects(bodies))
 
 
 def _by_indexes(payloads: Sequence[bytes]) -> Mapping[bytes, Sequence[int]]:

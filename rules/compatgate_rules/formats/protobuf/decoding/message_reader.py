@@ -62,19 +62,19 @@ class MessageReader:
         # A policy may allow unknown values, so many of those must not crowd out a fault of another rule.
         return faults + sorted(of_values, key=lambda fault: fault.rule is RECORD_FIELD_UNKNOWN)[:MOST_FAULTS]
 
-    def doubted(self, bodies: Sequence[bytes]) -> Iterator[int]:
+    def suspects(self, bodies: Sequence[bytes]) -> Iterator[int]:
         """Yield the positions of the records that may have faults. All the others are valid."""
         for start in range(0, len(bodies), _RECORDS_AT_ONCE):
-            yield from self._doubted(bodies[start : start + _RECORDS_AT_ONCE], start)
+            yield from self._suspects(bodies[start : start + _RECORDS_AT_ONCE], start)
 
-    def _doubted(self, bodies: Sequence[bytes], start: int) -> Iterator[int]:
+    def _suspects(self, bodies: Sequence[bytes], start: int) -> Iterator[int]:
         if (records := self._parse_together(bodies)) is not None:
             yield from {start + position for position, _ in misfits(self.plan, records)}
         elif len(bodies) <= 16:
             yield from range(start, start + len(bodies))
         else:
             for offset in range(0, len(bodies), 16):
-                yield from self._doubted(bodies[offset : offset + 16], start + offset)
+                yield from self._suspects(bodies[offset : offset + 16], start + offset)
 
     def _parse_together(self, bodies: Sequence[bytes]) -> list[LosslessMessage] | None:
         """Parse the records in one call, or return None if one does not decode exactly.
