@@ -30,7 +30,8 @@ _SECTIONS_BY_KIND = {
     "where the level checks a direction that it breaks.",
     "conflict": "## Conflicts\n\nEach takes `actions.incompatible`, or `actions.inherited`.",
     "notice": "## Notices\n\nEach takes this action at least, unless the policy names it under `rules`.",
-    "record": "## Records\n\nThese are about the [records on a topic](reference/records.md). `reject` means that a record "
+    "record": "## Records\n\nThese are about the [records on a topic](reference/records.md). "
+    "`reject` means that a record "
     "is invalid. The policy can give each another action under `rules`.",
 }
 
