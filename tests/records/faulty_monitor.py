@@ -1,6 +1,7 @@
 """Runs `compatgate` with a real Kafka producer that meets a fault at a chosen step of a chosen transaction.
 
-The first argument is JSON: a list of [the transaction's number, the step, the fault].
+The first argument is JSON: a list of [the transaction's number, the step, the fault]. A fault is "time-out", the name
+of a signal, or the seconds after which the process is killed.
 """
 
 import json
@@ -14,7 +15,7 @@ from confluent_kafka import KafkaError, KafkaException
 
 from compatgate_proxy.cli import main
 
-FAULTS = {(number, step): fault for number, step, fault in json.loads(sys.argv.pop(1))}
+FAULTS = {step: (number, fault) for number, step, fault in json.loads(sys.argv.pop(1))}
 
 
 class FaultyProducer(confluent_kafka.Producer):
@@ -32,14 +33,17 @@ class FaultyProducer(confluent_kafka.Producer):
         self._reach("offsets-sent")
 
     def commit_transaction(self, *arguments):
-        if (self.transactions, "committing") in FAULTS:
-            threading.Timer(0.001, os.kill, (os.getpid(), signal.SIGKILL)).start()
+        self._reach("committing")
         super().commit_transaction(*arguments)
         self._reach("committed")
 
     def _reach(self, step):
-        fault = FAULTS.get((self.transactions, step))
-        if fault is None:
+        # A rebalance can fail the chosen transaction before this step, and then a later one meets the fault.
+        if step not in FAULTS or self.transactions < FAULTS[step][0]:
+            return
+        _, fault = FAULTS.pop(step)
+        if isinstance(fault, float):
+            threading.Timer(fault, os.kill, (os.getpid(), signal.SIGKILL)).start()
             return
         self.flush(10)  # The copies must be on the broker, or there would be nothing to abort.
         print(json.dumps({"event": "fault", "step": step}), file=sys.stderr, flush=True)

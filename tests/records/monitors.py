@@ -25,7 +25,14 @@ ORDER = {
     ],
 }
 _PARSED_ORDER = fastavro.parse_schema(ORDER)
-_QUICK_RECOVERY = {"session.timeout.ms": 2000, "heartbeat.interval.ms": 200, "transaction.timeout.ms": 3000}
+_QUICK_RECOVERY = {"session.timeout.ms": 2000, "heartbeat.interval.ms": 100, "transaction.timeout.ms": 3000}
+_SHORT_WAITS = {"fetch.wait.max.ms": 30, "retry.backoff.ms": 10, "reconnect.backoff.ms": 10}
+"""By default, a new partition or connection waits for most of a second."""
+
+
+def without_tls(broker):
+    """Give the Kafka settings for the listener at which a new client costs the broker least."""
+    return {"bootstrap.servers": broker.plaintext_bootstrap, "log_level": 0, **_SHORT_WAITS}
 
 
 def order(schema_id, amount=1, at=0, card=SECRET):
@@ -38,10 +45,10 @@ class Topics:
     """Makes, writes and reads topics on a broker, and registers their schemas."""
 
     def __init__(self, broker, registry):
-        self.broker = broker
+        self.kafka = without_tls(broker)
         self.registry = registry
-        self.admin = AdminClient(broker.client)
-        self.producer = Producer(broker.client | {"message.max.bytes": 10**7})
+        self.admin = AdminClient(self.kafka)
+        self.producer = Producer(self.kafka | {"message.max.bytes": 10**7})
 
     def create(self, name, partitions=1, **config):
         settings = {key.replace("_", "."): value for key, value in config.items()}
@@ -73,7 +80,7 @@ class Topics:
     def read(self, topic, isolation="read_committed"):
         numbers = set(self.admin.list_topics(timeout=10).topics[topic].partitions)
         settings = {"group.id": "reader", "enable.partition.eof": True, "isolation.level": isolation}
-        consumer = Consumer(self.broker.client | settings | {"enable.auto.commit": False, "fetch.wait.max.ms": 10})
+        consumer = Consumer(self.kafka | settings | {"enable.auto.commit": False})
         consumer.assign([TopicPartition(topic, number, 0) for number in numbers])
         messages = []
         while numbers:
@@ -106,11 +113,11 @@ class Monitor:
         self.log_file.write_text("")
         self.group = group or fresh("group")
         settings = folder / "kafka.properties"
-        properties = _QUICK_RECOVERY | kafka | {"log_level": 6}
+        properties = _QUICK_RECOVERY | _SHORT_WAITS | kafka | {"log_level": 6}
         settings.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
         options = ["monitor", "--kafka-bootstrap", kafka["bootstrap.servers"], "--kafka-config", settings]
         options += ["--registry", registry_url, "--policy", self.policy_file, "--group", self.group]
-        options = list(map(str, [*options, "--listen", "127.0.0.1:0", "--refresh-seconds", 0.2, *arguments]))
+        options = list(map(str, [*options, "--listen", "127.0.0.1:0", "--refresh-seconds", 0.1, *arguments]))
         variables = environment(**variables)
         if faults is None and forks.can_fork(variables):
             self.process = forks.Fork(options, folder, variables, self.log_file)

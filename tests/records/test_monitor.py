@@ -57,7 +57,7 @@ def topics(broker, registry):
 
 @pytest.fixture(scope="module")
 def monitor(tmp_path_factory, broker, registry):
-    """Its gate is down, which must change nothing else."""
+    """It uses TLS and SASL. Its gate is down, which must change nothing else."""
     folder = tmp_path_factory.mktemp("monitor")
     with recording_upstream(folder) as gate:
         gate.fault = lambda *_: answer(503)
@@ -86,10 +86,10 @@ def test_warn_counts_and_needs_no_transactions(monitor, topics):
     assert [monitor.admin.get(path)["status"] for path in ("/healthz", "/readyz")] == ["ok", "ok"]
 
 
-def test_copies_are_byte_for_byte_and_leave_out_aborted_records(monitor, topics, broker):
+def test_copies_are_byte_for_byte_and_leave_out_aborted_records(monitor, topics):
     topic, schema_id = topics.source("split", 2, ("good", "bad"))
     headers = [("trace", SECRET.encode()), ("trace", b""), ("none", None)]
-    aborting = Producer(broker.client | {"transactional.id": topic})
+    aborting = Producer(topics.kafka | {"transactional.id": topic})
     aborting.init_transactions(30)
     aborting.begin_transaction()
     aborting.produce(topic, order(schema_id, 99), partition=0)
@@ -269,7 +269,7 @@ def test_a_change_from_pence_to_pounds_is_a_warning(monitor, topics):
     assert monitor.metric("warning", topic=topic, rule="magnitude-shifted") == 1
 
 
-def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, broker, registry, topics):
+def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, registry, topics):
     """No test waits for the cadence: the records' own timestamps say that it has passed."""
     schema = promising(cadence="1h")
     silent, alive = (topics.source("cadence", 2, schema=schema)[0] for _ in range(2))
@@ -278,7 +278,7 @@ def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, broker, 
         topics.write(topic, order(schema_id), BAD, timestamp=now_ms() - 3 * HOUR_MS)
     for topic in (alive, behind):
         topics.write(topic, order(schema_id), partition=1)
-    aborting = Producer(broker.client | {"transactional.id": silent})
+    aborting = Producer(topics.kafka | {"transactional.id": silent})
     aborting.init_transactions(30)
     aborting.begin_transaction()
     for _ in range(100):
@@ -290,7 +290,7 @@ def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, broker, 
     group = fresh("group")
 
     def start(name):
-        return Monitor(tmp_path / name, broker.client, registry.url, policy, group=group)
+        return Monitor(tmp_path / name, topics.kafka, registry.url, policy, group=group)
 
     def expect_one_silent_topic(*monitors):
         def total(name, **labels):
@@ -314,22 +314,22 @@ def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, broker, 
         assert restarted.metric("silence_seconds", topic=silent) < 3600
 
 
-def test_the_gate_hears_of_a_stop_and_an_operator_can_skip_the_record(tmp_path, broker, registry, topics):
+def test_the_gate_hears_of_a_stop_and_an_operator_can_skip_the_record(tmp_path, registry, topics):
     topic, schema_id = topics.source("skipped", 1, ("good",))
     topics.write(topic, order(schema_id, 1), BAD, order(schema_id, 2))
     policy = only(topic, records="monitor: true, mode: strict, clean_topic: 'good.{topic}'")
 
     with Gate(tmp_path / "gate", "--upstream", registry.url) as gate:
-        options = (broker.client, registry.url, policy, "--admin-url", gate.admin.url)
+        options = (topics.kafka, registry.url, policy, "--admin-url", gate.admin.url)
         with Monitor(tmp_path, *options, COMPATGATE_ADMIN_TOKEN=TOKEN) as monitor:
             monitor.reaches(1, "stopped_partitions", reason="invalid-record")
             page = f"/subjects/{topic}-value"
             eventually(lambda: "record-envelope-invalid" in gate.admin.send("GET", page).body.decode())
             assert monitor.metric("report_failures_total") == 0
 
-    operator = Consumer(broker.client | {"group.id": monitor.group})
+    operator = Consumer(topics.kafka | {"group.id": monitor.group})
     assert operator.committed([TopicPartition(topic, 0)], 30)[0].offset == 1
     operator.commit(offsets=[TopicPartition(topic, 0, 2)], asynchronous=False)
     operator.close()
-    with Monitor(tmp_path, broker.client, registry.url, policy, group=monitor.group):
+    with Monitor(tmp_path, topics.kafka, registry.url, policy, group=monitor.group):
         assert topics.values(f"good.{topic}", 2) == [order(schema_id, 1), order(schema_id, 2)]

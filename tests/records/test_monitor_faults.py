@@ -16,7 +16,7 @@ from tests.support.peers import embedded_registry
 
 pytestmark = pytest.mark.integration
 
-KILLS = int(os.environ.get("COMPATGATE_TEST_KILLS", 4))
+KILLS = int(os.environ.get("COMPATGATE_TEST_KILLS", 5))
 SEED = int(os.environ.get("COMPATGATE_TEST_SEED", 19))
 OPEN_STEPS = ("copied", "offsets-sent")
 
@@ -34,7 +34,9 @@ class Pipeline:
     def monitor(self, faults=None):
         records = "{monitor: true, mode: quarantine, clean_topic: 'good.{topic}', quarantine_topic: 'bad.{topic}'}"
         policy = f"subjects: [{{match: {self.topic}*, records: {records}}}]"
-        addresses = (self.topics.broker.client, self.topics.registry.url)
+        # A live monitor that misses these time-outs is replaced too, which must do no harm either.
+        impatient = {"session.timeout.ms": 1000, "transaction.timeout.ms": 1500}
+        addresses = (self.topics.kafka | impatient, self.topics.registry.url)
         return Monitor(self._folder / fresh(), *addresses, policy, group=self.group, faults=faults)
 
     def write(self, records):
@@ -84,8 +86,12 @@ def new_pipeline(tmp_path, broker):
 
 def test_two_monitors_that_are_killed_copy_each_record_exactly_once(new_pipeline):
     pipeline, choices = new_pipeline(4), random.Random(SEED)
-    steps = [*OPEN_STEPS, "committing", "committed"] * KILLS
-    deaths = [[[choices.randint(2, 8), step, "SIGKILL"]] for step in choices.sample(steps[:KILLS], KILLS)]
+    # Chance would seldom hit the steps of a transaction, so only the last of these kills comes at any moment.
+    kills = [*((step, "SIGKILL") for step in (*OPEN_STEPS, "committed")), ("committing", 0.001), ("checked", None)]
+    deaths = [
+        [[choices.randint(2, 5), step, fault or choices.uniform(0, 0.3)]]
+        for step, fault in choices.sample((kills * KILLS)[:KILLS], KILLS)
+    ]
     started = [pipeline.monitor(deaths.pop()) for _ in range(2)]
     running = list(started)
 
@@ -131,14 +137,14 @@ def test_a_monitor_that_wakes_after_it_was_replaced_is_fenced(new_pipeline):
         assert pipeline.expect_each_record_once_and_in_order() > 0
 
 
-def test_a_rebalance_during_a_dead_monitors_transaction_keeps_the_offset(new_pipeline, broker):
+def test_a_rebalance_during_a_dead_monitors_transaction_keeps_the_offset(new_pipeline):
     """librdkafka falls back on `auto.offset.reset` here, as if the group had never committed an offset."""
     pipeline = new_pipeline(1)
     pipeline.topics.write(pipeline.topic, b"copied long ago")
     pipeline.write(10)
-    earlier = Consumer(broker.client | {"group.id": pipeline.group})
+    earlier = Consumer(pipeline.topics.kafka | {"group.id": pipeline.group})
     earlier.commit(offsets=[TopicPartition(pipeline.topic, 0, 1)], asynchronous=False)
-    dead = Producer(broker.client | {"transactional.id": pipeline.group})
+    dead = Producer(pipeline.topics.kafka | {"transactional.id": pipeline.group})
     dead.init_transactions(30)
     dead.begin_transaction()
     dead.send_offsets_to_transaction([TopicPartition(pipeline.topic, 0, 5)], earlier.consumer_group_metadata(), 30)
