@@ -31,8 +31,8 @@ _SECTIONS_BY_KIND = {
     "conflict": "## Conflicts\n\nEach takes `actions.incompatible`, or `actions.inherited`.",
     "notice": "## Notices\n\nEach takes this action at least, unless the policy names it under `rules`.",
     "record": "## Records\n\nThese are about the [records on a topic](reference/records.md). "
-    "`reject` means that a record "
-    "is invalid. The policy can give each another action under `rules`.",
+    ""
+    "`reject` means that a record is invalid. The policy can give each another action under `rules`.",
 }
 
 
