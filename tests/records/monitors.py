@@ -77,6 +77,18 @@ class Topics:
             self.producer.produce(topic, value, partition=partition, **options)
         assert self.producer.flush(30) == 0
 
+    def begin_transaction(self, name):
+        producer = Producer(self.kafka | {"transactional.id": name})
+        producer.list_topics(timeout=30)  # Unless it is connected, the next call idles for a while.
+        producer.init_transactions(30)
+        producer.begin_transaction()
+        return producer
+
+    def group_client(self, group):
+        consumer = Consumer(self.kafka | {"group.id": group})
+        consumer.list_topics(timeout=30)
+        return consumer
+
     def read(self, topic, isolation="read_committed"):
         numbers = set(self.admin.list_topics(timeout=10).topics[topic].partitions)
         settings = {"group.id": "reader", "enable.partition.eof": True, "isolation.level": isolation}

@@ -5,7 +5,7 @@ import random
 import time
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import TopicPartition
 
 from tests.records.monitors import ORDER, SECRET, Monitor, Topics, order
 from tests.support.gate import TOKEN, Gate, eventually, fresh
@@ -89,9 +89,7 @@ def test_warn_counts_and_needs_no_transactions(monitor, topics):
 def test_copies_are_byte_for_byte_and_leave_out_aborted_records(monitor, topics):
     topic, schema_id = topics.source("split", 2, ("good", "bad"))
     headers = [("trace", SECRET.encode()), ("trace", b""), ("none", None)]
-    aborting = Producer(topics.kafka | {"transactional.id": topic})
-    aborting.init_transactions(30)
-    aborting.begin_transaction()
+    aborting = topics.begin_transaction(topic)
     aborting.produce(topic, order(schema_id, 99), partition=0)
     aborting.flush()
     aborting.abort_transaction(30)
@@ -278,9 +276,7 @@ def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, registry
         topics.write(topic, order(schema_id), BAD, timestamp=now_ms() - 3 * HOUR_MS)
     for topic in (alive, behind):
         topics.write(topic, order(schema_id), partition=1)
-    aborting = Producer(topics.kafka | {"transactional.id": silent})
-    aborting.init_transactions(30)
-    aborting.begin_transaction()
+    aborting = topics.begin_transaction(silent)
     for _ in range(100):
         aborting.produce(silent, order(schema_id), partition=0)
     aborting.flush()
@@ -310,26 +306,30 @@ def test_silence_is_of_the_whole_topic_and_outlasts_a_restart(tmp_path, registry
     with start("restarted") as restarted:
         expect_one_silent_topic(restarted)
         topics.write(silent, order(schema_id), partition=1, timestamp=now_ms() - 3 * HOUR_MS)
-        restarted.reaches(0, "warning", rule="cadence-missed")
-        assert restarted.metric("silence_seconds", topic=silent) < 3600
+        eventually(lambda: 0 < restarted.metric("silence_seconds", topic=silent) < 3600)
+        assert restarted.metric("warning", rule="cadence-missed") == 0
 
 
-def test_the_gate_hears_of_a_stop_and_an_operator_can_skip_the_record(tmp_path, registry, topics):
-    topic, schema_id = topics.source("skipped", 1, ("good",))
-    topics.write(topic, order(schema_id, 1), BAD, order(schema_id, 2))
+def test_the_gate_hears_of_a_stop_and_an_operator_can_skip_only_that_record(tmp_path, registry, topics):
+    topic, schema_id = topics.source("skipped", 2, ("good",))
+    topics.write(topic, order(schema_id, 0), partition=1)
+    kafka = topics.kafka | {"auto.offset.reset": "latest"}
     policy = only(topic, records="monitor: true, mode: strict, clean_topic: 'good.{topic}'")
 
     with Gate(tmp_path / "gate", "--upstream", registry.url) as gate:
-        options = (topics.kafka, registry.url, policy, "--admin-url", gate.admin.url)
+        options = (kafka, registry.url, policy, "--admin-url", gate.admin.url)
         with Monitor(tmp_path, *options, COMPATGATE_ADMIN_TOKEN=TOKEN) as monitor:
+            eventually(lambda: f'lag_records{{topic="{topic}"' in monitor.admin.send("GET", "/metrics").body.decode())
+            topics.write(topic, order(schema_id, 1), BAD, order(schema_id, 2))
             monitor.reaches(1, "stopped_partitions", reason="invalid-record")
             page = f"/subjects/{topic}-value"
             eventually(lambda: "record-envelope-invalid" in gate.admin.send("GET", page).body.decode())
             assert monitor.metric("report_failures_total") == 0
 
-    operator = Consumer(topics.kafka | {"group.id": monitor.group})
+    operator = topics.group_client(monitor.group)
     assert operator.committed([TopicPartition(topic, 0)], 30)[0].offset == 1
     operator.commit(offsets=[TopicPartition(topic, 0, 2)], asynchronous=False)
     operator.close()
-    with Monitor(tmp_path, topics.kafka, registry.url, policy, group=monitor.group):
-        assert topics.values(f"good.{topic}", 2) == [order(schema_id, 1), order(schema_id, 2)]
+    topics.write(topic, order(schema_id, 3), partition=1)  # No record of this partition has been copied yet.
+    with Monitor(tmp_path, kafka, registry.url, policy, group=monitor.group):
+        assert topics.values(f"good.{topic}", 3) == [order(schema_id, amount) for amount in (1, 2, 3)]

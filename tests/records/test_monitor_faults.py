@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import TopicPartition
 
 from tests.records.monitors import SECRET, Monitor, Topics, order
 from tests.support.gate import Client, eventually, fresh
@@ -142,11 +142,9 @@ def test_a_rebalance_during_a_dead_monitors_transaction_keeps_the_offset(new_pip
     pipeline = new_pipeline(1)
     pipeline.topics.write(pipeline.topic, b"copied long ago")
     pipeline.write(10)
-    earlier = Consumer(pipeline.topics.kafka | {"group.id": pipeline.group})
+    earlier = pipeline.topics.group_client(pipeline.group)
     earlier.commit(offsets=[TopicPartition(pipeline.topic, 0, 1)], asynchronous=False)
-    dead = Producer(pipeline.topics.kafka | {"transactional.id": pipeline.group})
-    dead.init_transactions(30)
-    dead.begin_transaction()
+    dead = pipeline.topics.begin_transaction(pipeline.group)
     dead.send_offsets_to_transaction([TopicPartition(pipeline.topic, 0, 5)], earlier.consumer_group_metadata(), 30)
     earlier.close()
 

@@ -56,8 +56,19 @@ class GroupOffsets:
 
         librdkafka usually has. But if the assignment changes while a dead monitor's transaction hides an offset, its
         version 2.16 falls back on `auto.offset.reset`, which would repeat or lose records.
+
+        A partition without an offset gets one at once. With `auto.offset.reset=latest`, its next owner would otherwise
+        begin at a later end, and skip the records in between.
         """
-        for partition, committed in self._committed(partitions).items():
+        offsets = self._committed(partitions)
+        beginnings = [
+            TopicPartition(partition.topic, partition.number, partition.position)
+            for partition, committed in offsets.items()
+            if committed < 0 and partition.position is not None
+        ]
+        if beginnings:
+            self._consumer.commit(offsets=beginnings, asynchronous=False)
+        for partition, committed in offsets.items():
             if committed >= 0 and committed != partition.position:
                 place = TopicPartition(partition.topic, partition.number, committed)
                 if partition.is_paused:  # Resuming it later could undo the seek.
