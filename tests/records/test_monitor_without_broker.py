@@ -59,7 +59,8 @@ def test_a_monitor_outlives_an_unreadable_header_and_reports_no_silence_without_
     [broker] = cluster.list_topics(timeout=10).brokers.values()
     with embedded_registry(tmp_path / "registry.db") as registry:
         schema_id = Client(registry.url).register("orders-value", ORDER | {"x-contract": {"cadence": "1h"}}).json["id"]
-        cluster.produce("orders", order(schema_id), timestamp=int(time.time() - 7200) * 1000)
+        for _ in range(100):  # Python stops looking for the client's error at a call that it has run a few times.
+            cluster.produce("orders", order(schema_id), partition=0, timestamp=int(time.time() - 7200) * 1000)
         cluster.flush()
         write_header_that_is_not_utf8(broker, order(schema_id))
         with Monitor(tmp_path, on_mock_broker(f"{broker.host}:{broker.port}"), registry.url, POLICY) as monitor:

@@ -9,15 +9,10 @@ from compatgate_proxy.monitor.status import MonitorPlan
 from compatgate_proxy.records.registered import read_real_name
 from compatgate_proxy.records.writer_lookup import WriterLookup
 from compatgate_proxy.registry.reader import RegistryReader
-from compatgate_rules import catalog
-from compatgate_rules.formats.decoding import RecordFault
 from compatgate_rules.records.checker import CheckedBatch, RecordChecker, RecordFinding
-from compatgate_rules.records.envelope import RecordBatch, RecordHeaders
+from compatgate_rules.records.envelope import UNREADABLE_HEADERS, RecordBatch, RecordHeaders
 
 _KEY_SUBJECT_SECONDS = 60
-_UNREADABLE_HEADERS = RecordFault(
-    catalog.RECORD_UNCHECKED, "", "The record's headers cannot be read, because the name of one is not UTF-8."
-)
 
 
 class CheckedRecords(NamedTuple):
@@ -68,11 +63,8 @@ class BatchCheck:
 
     def finish(self) -> CheckedRecords:
         values, keys = self.value_checker.check(self._values), self._key_checker.check(self._keys)
-        if unreadable := self.value_checker.finding(_UNREADABLE_HEADERS):
-            for position, record in enumerate(self._records):
-                if record.headers is None:
-                    values.findings.setdefault(position, []).insert(0, unreadable)
-                    values.invalid.update([position] if unreadable.makes_invalid else [])
+        unreadable = [position for position, record in enumerate(self._records) if record.headers is None]
+        self.value_checker.add_fault(values, unreadable, UNREADABLE_HEADERS)
         self._records = ()
         self._values = self._keys = RecordBatch({}, {})
         return CheckedRecords(values, keys, values.invalid | keys.invalid)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from confluent_kafka import TIMESTAMP_CREATE_TIME, Message
 
 from compatgate_proxy import log
+from compatgate_proxy.records.sources import readable_headers
 from compatgate_rules.records.envelope import RecordHeaders
 
 MAX_RECORDS_PER_TURN = 5000
@@ -37,12 +38,7 @@ class SourceRecord(NamedTuple):
 
     @classmethod
     def of(cls, message: Message) -> "SourceRecord":
-        headers: RecordHeaders | None
-        try:
-            headers = message.headers() or ()  # type: ignore[assignment]
-        except (UnicodeDecodeError, SystemError):  # The client fails so on a header whose name is not UTF-8.
-            headers = None
-        key, value = message.key(), message.value()
+        key, value, headers = message.key(), message.value(), readable_headers(message)
         size = _OVERHEAD_BYTES + len(key or b"") + len(value or b"")
         if headers:
             size += sum(len(name) + len(content or b"") for name, content in headers)
