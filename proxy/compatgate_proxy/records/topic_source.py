@@ -209,7 +209,7 @@ def _batch_of(messages: Sequence[Any]) -> SourceBatch:
         partitions=[message.partition() for message in messages],
         keys=lambda: [message.key() for message in messages],
         place_of=partial(_place_of, messages),
-        with_unreadable_headers=[position for position, each in enumerate(headers) if each is None],
+        with_unreadable_headers=[position for position, listed in enumerate(headers) if listed is None],
     )
 
 

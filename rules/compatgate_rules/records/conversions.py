@@ -83,7 +83,7 @@ def has_type(value: Any, alternative: Alternative) -> bool:
 
 def converted(value: Any, value_type: Type) -> object:
     """Convert a plain value to the first alternative that holds it exactly, or return `NO_CONVERSION`."""
-    if type(value) in sure_kinds(value_type) or any(_takes_float(each, value) for each in value_type.alternatives):
+    if type(value) in sure_kinds(value_type) or any(_takes_float(branch, value) for branch in value_type.alternatives):
         return value
     for alternative in value_type.alternatives:
         carrier = alternative.carrier if isinstance(alternative, Date) and type(value) is float else alternative

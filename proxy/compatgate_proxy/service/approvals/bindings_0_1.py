@@ -80,7 +80,7 @@ def registration_digest(situation: RegistrationSituation, approval: Approval) ->
     if stored_keys != Counter(map(_FindingKey.of, filter(could_be_stored, situation.findings))):
         return None
     if not _name_same_consumers(
-        stored, [each for each in situation.consumer_findings if could_be_stored(each.finding)]
+        stored, [found for found in situation.consumer_findings if could_be_stored(found.finding)]
     ):
         return None
     covered = [(*key, message if key.names_consumers else False) for key, message in stored]
