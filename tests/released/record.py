@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.contract.api import holder, reference
+from tests.protobuf import gate_schemas
 from tests.support.consumers import put, reader
 from tests.support.gate import Gate, day, eventually
 from tests.support.kits import run_kit
@@ -34,6 +35,7 @@ def fill(gate: Gate) -> str:
     assert gate.cli("deprecate", "orders", "note", "--reason", "nobody fills it").returncode == 0
     gate.load("notices", order(optional("fax") | {"x-deprecated": {"remove_after": day(120)}}))
     gate.load(":.eu:events", {"type": "object", "title": "Zoë's"}, schemaType="JSON")
+    gate_schemas.load(gate, "parcels", gate_schemas.FIRST, gate_schemas.PATCHED_DESCRIPTOR)
     gate.load("holders", holder("Order"), references=[reference("Order", "orders")])
     gate.load("gone", FIRST, PATCHED, metadata={"properties": {"owner": "sales"}})
     assert gate.send("DELETE", "/subjects/gone/versions/2").status == 200
@@ -61,7 +63,7 @@ def fill(gate: Gate) -> str:
 
 def record(gate: Gate) -> dict[str, object]:
     token = fill(gate)
-    subjects = ("orders", "notices", ":.eu:events", "holders", "gone", "held", "certified")
+    subjects = ("orders", "notices", ":.eu:events", "parcels", "holders", "gone", "held", "certified")
     registry = [
         "/subjects?subjectPrefix=:*:",
         "/config/orders",

@@ -13,6 +13,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, create_engine, text
 
+from tests.protobuf import gate_schemas
 from tests.released.record import RIVAL, SECOND, SECRET
 from tests.support.gate import Client, Gate, days_ahead, eventually
 from tests.support.kits import run_kit
@@ -79,6 +80,10 @@ def test_it_reads_as_it_did_and_work_goes_on(release, database, tmp_path, own_up
         for subject, totals in then.get("records", {}).items():  # Release 0.1.0 had no monitor.
             reported = gate.admin.get(f"/api/v1/subjects/{subject}/records")
             assert (reported["status"], known_part(reported["totals"], totals)) == ("stale", totals)
+
+        if "/subjects/parcels/versions/1" in then["registry"]:  # Each is found in the form that it was not stored in.
+            forms = (gate_schemas.FIRST_DESCRIPTOR, gate_schemas.PATCHED)
+            assert [gate_schemas.ask(gate, "/subjects/parcels", text)["version"] for text in forms] == [1, 2]
 
         eventually(lambda: len(events) == 3)
         assert sorted(event["decision"] for event in events) == ["hold", "hold", "reject"]

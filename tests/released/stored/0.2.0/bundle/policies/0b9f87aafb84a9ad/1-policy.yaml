@@ -1,0 +1,4 @@
+
+subjects:
+  - {match: held, owner: shop, actions: {incompatible: approve}}
+  - {match: gone, actions: {delete: allow}}
