@@ -138,7 +138,8 @@ def test_fails_after_it_committed(gate, upstream, ending):
         if not request.is_registration:
             return await proceed()
         # As Confluent does, it stores its own spelling of the text.
-        await proceed(body=json.dumps({"schema": json.dumps(order(fee(), optional("note", {"type": "string"})))}))
+        respelt = json.dumps(order(fee(), optional("note", {"type": "string"})))
+        await proceed(body=json.dumps({"schema": respelt}).encode())
         await asyncio.sleep(TIMEOUT + 0.5 if ending == "silence" else 0)
         return error(500, 50002, "Operation timed out")
 

@@ -46,6 +46,8 @@ class FindingJson(TypedDict):
     fix: str
     example: NotRequired[ExampleJson]
     example_summary: NotRequired[str]
+    version_property: NotRequired[str]
+    root: NotRequired[str]
 
 
 class VerdictJson(TypedDict):
