@@ -34,4 +34,4 @@ def test_no_finding_speaks_of_json_or_avro(level):
 def test_a_new_message_under_forward_is_sent_to_a_subject_of_its_own():
     [finding] = findings(p3(""), p3("", "message Refund {}"), "FORWARD", Policy.from_yaml("defaults: {declare: never}"))
 
-    assert "give it a file and a subject of its own" in finding.fix
+    assert "a file and a subject of its own" in finding.fix

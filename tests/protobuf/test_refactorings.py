@@ -9,7 +9,7 @@ from compatgate_rules.catalog import RULES
 from tests.protobuf.verdict_table import A, B, file, meta, open_enum, p2, p3, validated
 
 POLICY = Policy.from_yaml("{defaults: {declare: never}}")
-UNMET, MISMATCH = "constraint-unmet", "type-mismatch"
+UNMET, MISMATCH, MISSING = "constraint-unmet", "type-mismatch", "message-missing"
 IF_ZERO = " ignore: IGNORE_IF_ZERO_VALUE"
 ADDRESS = "message Address { string street = 1; }"
 ORDER = "message Order { Address to = 1; }"
@@ -57,9 +57,9 @@ PAIRS = {
     "root passed on": (p3(A, ADDRESS), importing("import public", f"message M {{ {A} }}", ADDRESS), "", ""),
     "root replaced by an unrelated one": (
         file("message Refund { string reason = 1; }"), file("message Parcel { string carrier = 1; }"),
-        MISMATCH, MISMATCH),
-    "root wrapped in an envelope": (file(ADDRESS), file(ORDER + ADDRESS), "", MISMATCH),
-    "grouped message removed": (events("Events", "message Paid {}"), events("Events", ""), MISMATCH, ""),
+        MISSING, MISSING),
+    "root wrapped in an envelope": (file(ADDRESS), file(ORDER + ADDRESS), "", MISSING),
+    "grouped message removed": (events("Events", "message Paid {}"), events("Events", ""), MISSING, ""),
     "group of messages renamed": (events("Events", ""), events("Facts", ""), "", ""),
     "unused message changed in a renamed root": (
         file(f"message M {{ {A} message N {{ int32 n = 1; }} }}"),

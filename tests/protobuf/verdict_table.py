@@ -145,7 +145,7 @@ ROWS = [
     Row("field's message moved", typed("N"), p3(f"N f = 1; {N}"), "type-renamed", "major"),
     Row("root renamed", p3(A), file(f"message O {{ {A} }}"), "message-renamed", "major"),
     Row("root removed", p3(A, N), p3(A), "branch-removed", "major",
-        'type-mismatch: {"a": 7} fails: the reader\'s schema has no message "N"'),
+        'message-missing: {"a": 7} fails: the reader\'s schema has no message "N"'),
     Row("messages reordered", p3(A, N), file(f"{N} message M {{ {A} }}"), "messages-reordered", "patch"),
     Row("timestamp to duration", typed(TIMESTAMP), typed("google.protobuf.Duration"), "type-changed", "major",
         'type-mismatch: "2023-11-14T22:13:20Z" is read as "1700000000s"',

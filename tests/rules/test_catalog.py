@@ -34,7 +34,7 @@ IDS = """
     fault-inherited tag-removed data-rule-changed data-rule-removed logical-type-moved consumer-field-widened
     field-renumbered enum-renumbered number-reused oneof-conflict oneof-member-unknown default-replaces-zero
     number-not-reserved reservation-dropped presence-differs enum-value-unknown constraint-unverified
-    messages-reordered message-renamed oneof-changed enum-value-renamed
+    message-missing messages-reordered message-renamed oneof-changed enum-value-renamed
     record-envelope-invalid record-schema-unknown record-schema-foreign record-undecodable record-value-invalid
     record-condition-failed record-unchecked record-unreadable-by-proposal magnitude-shifted cadence-missed
     records-late invalid-records-rose record-partly-checked record-field-unknown

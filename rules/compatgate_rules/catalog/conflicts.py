@@ -200,6 +200,16 @@ NUMBER_REUSED = Rule(
     ),
     fix="Use a number that no version has used, and add the old one to `reserved`.",
 )
+MESSAGE_MISSING = Rule(
+    id="message-missing",
+    is_break=True,
+    description="The writer may send a Protobuf message as a whole record, and the reader's schema lacks that message.",
+    fix="Put the message back, or use another subject. Rename only one message in each version.",
+    forward_fix=(
+        "Give the new message a file and a subject of its own, or use it in a field and declare it after the first "
+        "message."
+    ),
+)
 ONEOF_CONFLICT = Rule(
     id="oneof-conflict",
     is_break=True,

@@ -20,12 +20,7 @@ FIXES = {
         if DEPRECATION_MARK in rule.fix
     },
     **{rule.id: FormatFix(_USE_A_NEW_FIELD) for rule in catalog.RULES.values() if rule.fix == ADD_A_NEW_FIELD},
-    catalog.TYPE_MISMATCH.id: FormatFix(
-        f"{_USE_A_NEW_FIELD} If a whole message is gone, put it back or use another subject. "
-        "Rename only one message in each version.",
-        forward_fix=f"{_USE_A_NEW_FIELD} If a whole message is new, give it a file and a subject of its own, "
-        "or use it in a field and declare it after the first message.",
-    ),
+    catalog.TYPE_MISMATCH.id: FormatFix(_USE_A_NEW_FIELD),
     catalog.RANGE_EXCEEDED.id: FormatFix(_KEEP_THE_TYPE, forward_fix=_KEEP_THE_TYPE),
     catalog.NULL_REMOVED.id: FormatFix("Keep the field's explicit presence, as `optional` gives it in proto3."),
     catalog.NAMESPACE_CHANGED.id: FormatFix("Keep the package, or have consumers regenerate their classes."),

@@ -77,7 +77,7 @@ class ProtobufChecker(CompatibilityChecker):
         conflict = super().unreadable_branches(reader, writer, unreadable)
         if not isinstance(reader, ProtobufFile):
             return conflict
-        return replace(conflict, rule=catalog.TYPE_MISMATCH)  # The rule for another name is about Avro's aliases.
+        return replace(conflict, rule=catalog.MESSAGE_MISSING)
 
     def choose_branch(
         self, pair: TypePair, reader: Type, writer: Alternative, meanings: Meanings
