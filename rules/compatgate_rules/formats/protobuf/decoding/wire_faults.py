@@ -12,7 +12,7 @@ from compatgate_rules.formats.protobuf.reading.definitions import (
     FieldDefinition,
     MessageDefinition,
 )
-from compatgate_rules.formats.protobuf.reading.wire import WireType, wire_type_of
+from compatgate_rules.formats.protobuf.reading.wire import FIXED_SIZES, WireType, wire_type_of_field
 from compatgate_rules.model.paths import join
 
 DEEPEST_RECORD = 100
@@ -21,7 +21,6 @@ MOST_FAULTS = 10
 MOST_MEMORY = 64 << 20
 """How many bytes the messages in one record may take once they are parsed."""
 
-_FIXED_SIZES: dict[int, int] = {WireType.FIXED32: 4, WireType.FIXED64: 8}
 _CUT_OFF = "A value is cut off, or claims more bytes than there are."
 _NO_FIELD = "The record holds bytes that are not a field."
 
@@ -102,7 +101,7 @@ class WireWalk:
             return None, owner.path
         path = join(owner.path, field.name) if adds_path_segments(owner.message) else owner.path
         may_be_packed = field.label == "repeated" and not isinstance(field.target, MessageDefinition)
-        if wire_type == _wire_type(field) or (may_be_packed and wire_type == WireType.LENGTH):
+        if wire_type == wire_type_of_field(field) or (may_be_packed and wire_type == WireType.LENGTH):
             return field, path
         self._note(RECORD_UNDECODABLE, path, "The field is written with another wire type than its schema gives it.")
         return None, path
@@ -117,7 +116,7 @@ class WireWalk:
         self._open.append(inner)
 
     def _check_contents(self, field: FieldDefinition, end: int, path: str) -> None:
-        if (item_type := _wire_type(field)) != WireType.LENGTH:
+        if (item_type := wire_type_of_field(field)) != WireType.LENGTH:
             while self._position < end:
                 self._skip(item_type, end, path)
         elif field.type_name == "string":
@@ -129,10 +128,10 @@ class WireWalk:
     def _skip(self, wire_type: int, end: int, path: str) -> None:
         if wire_type == WireType.VARINT:
             self._varint(end, path)
-        elif self._position + _FIXED_SIZES[wire_type] > end:
+        elif self._position + FIXED_SIZES[wire_type] > end:
             raise _stop(path, _CUT_OFF)
         else:
-            self._position += _FIXED_SIZES[wire_type]
+            self._position += FIXED_SIZES[wire_type]
 
     def _varint(self, end: int, path: str) -> int:
         number = 0
@@ -154,9 +153,3 @@ class WireWalk:
 
 def _stop(path: str, message: str, rule: Rule = RECORD_UNDECODABLE) -> _Stop:
     return _Stop(RecordFault(rule, path, message))
-
-
-def _wire_type(field: FieldDefinition) -> WireType:
-    if isinstance(field.target, MessageDefinition):
-        return WireType.START_GROUP if field.is_delimited else WireType.LENGTH
-    return WireType.VARINT if field.target else wire_type_of(field.type_name)

@@ -97,7 +97,7 @@ class OptionsCodec:
         return None
 
     def _decode_values(self, wire_fields: list[WireField], field: FieldDefinition, depth: int) -> list[OptionValue]:
-        is_repeated, target, wire_type = field.label == "repeated", field.target, _wire_type(field)
+        is_repeated, target, wire_type = field.label == "repeated", field.target, wire.wire_type_of_field(field)
         payloads: list[bytes] = []
         for wire_field in wire_fields:
             if wire_field.wire_type == wire_type:
@@ -129,7 +129,7 @@ class OptionsCodec:
         values = as_list(value)
         if len(values) != 1 and field.label != "repeated" and not isinstance(field.target, MessageDefinition):
             raise WireError("the field takes one value")
-        wire_type = _wire_type(field)
+        wire_type = wire.wire_type_of_field(field)
         return b"".join(
             wire.encode_field(field.number, wire_type, self._payload(item, field, scope)) for item in values
         )
@@ -196,12 +196,6 @@ def _declared_extensions(linked: LinkedSchema | None) -> Iterator[tuple[str, str
             for field in container.extensions if scope != "confluent" else ():
                 if field.extended:
                     yield field.extended.full_name, f"{scope}.{field.name}".lstrip("."), field
-
-
-def _wire_type(field: FieldDefinition) -> WireType:
-    if isinstance(field.target, MessageDefinition):
-        return WireType.START_GROUP if field.is_delimited else WireType.LENGTH
-    return WireType.VARINT if field.target else wire.wire_type_of(field.type_name)
 
 
 def _unknown_bytes(key: str, value: OptionValue) -> bytes:

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from compatgate_rules.formats.protobuf.reading.definitions import LARGEST_FIELD_NUMBER, EnumConstant, OptionValue
+from compatgate_rules.formats.protobuf.reading.definitions import (
+    LARGEST_FIELD_NUMBER,
+    EnumConstant,
+    FieldDefinition,
+    MessageDefinition,
+    OptionValue,
+)
 
 
 class WireType(IntEnum):
@@ -31,7 +37,7 @@ class WireField(NamedTuple):
 
 
 _FIXED_LAYOUTS = {"double": "<d", "float": "<f", "fixed32": "<I", "fixed64": "<Q", "sfixed32": "<i", "sfixed64": "<q"}
-_FIXED_SIZES: dict[int, int] = {WireType.FIXED32: 4, WireType.FIXED64: 8}
+FIXED_SIZES: dict[int, int] = {WireType.FIXED32: 4, WireType.FIXED64: 8}
 _BOOLEAN_WORDS = {"true": True, "True": True, "t": True, "false": False, "False": False, "f": False}
 
 
@@ -39,6 +45,13 @@ def wire_type_of(scalar_type: str) -> WireType:
     if scalar_type in _FIXED_LAYOUTS:
         return WireType.FIXED32 if struct.calcsize(_FIXED_LAYOUTS[scalar_type]) == 4 else WireType.FIXED64
     return WireType.LENGTH if scalar_type in ("string", "bytes") else WireType.VARINT
+
+
+def wire_type_of_field(field: FieldDefinition) -> WireType:
+    """Return the wire type of one value of a linked field, outside any packed list."""
+    if isinstance(field.target, MessageDefinition):
+        return WireType.START_GROUP if field.is_delimited else WireType.LENGTH
+    return WireType.VARINT if field.target else wire_type_of(field.type_name)
 
 
 def wire_fields(data: bytes) -> Iterator[WireField]:
@@ -153,8 +166,8 @@ def _read_payload(data: bytes, position: int, wire_type: int) -> tuple[bytes, in
         size = _read_varint(data, position)[1] - position
     elif wire_type == WireType.LENGTH:
         size, position = _read_varint(data, position)
-    elif wire_type in _FIXED_SIZES:
-        size = _FIXED_SIZES[wire_type]
+    elif wire_type in FIXED_SIZES:
+        size = FIXED_SIZES[wire_type]
     else:
         raise WireError(f"the wire type {wire_type} is out of place")
     if position + size > len(data):
